@@ -11,6 +11,7 @@ from hepatomics.study.features import FeatureSettings
 from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import spelt_out_selection
+from hepatomics.study.split import LEAVE_ONE_OUT
 from hepatomics.study.yaml_file import format_yaml, parse_yaml, read_yaml
 
 _RECIPES = resources.files("hepatomics.study") / "recipes"
@@ -101,6 +102,8 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], parent: str = "
     for choice in _CHOICES:
         if choice & changes.keys():
             merged = {key: value for key, value in merged.items() if key not in choice}
+    if parent == "validation" and changes.get("folds") == LEAVE_ONE_OUT:
+        merged.pop("repeats", None)
     for key, value in changes.items():
         if value is False and parent in _NAMED_PARTS and key in merged:
             del merged[key]

@@ -1,6 +1,7 @@
 """Which patients train, which test, and how the training set validates itself."""
 
 import datetime
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -8,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from hepatomics.study.section import Names, Section
 
 Pooling = Literal["none", "median", "mean"]
+LEAVE_ONE_OUT = "leave one patient out"
 
 
 class Split(Section):
@@ -47,7 +49,9 @@ class Validation(Section):
     folds: Annotated[int, Field(ge=2, le=100)] | Literal["leave one patient out"] = Field(
         5, description="The folds of cross-validation, or 'leave one patient out'."
     )
-    repeats: int = Field(1, ge=1, le=100, description="How often cross-validation is repeated with new folds.")
+    repeats: int = Field(
+        5, ge=1, le=100, description="How often cross-validation is repeated with new folds. Once, if one is left out."
+    )
     inner_folds: int = Field(5, ge=2, le=20, description="The folds, within each fold, that tune and choose models.")
     pool: Pooling = Field("none", description="Score each row ('none'), or each patient by the 'median' or 'mean'.")
     bootstrap: int = Field(
@@ -60,10 +64,17 @@ class Validation(Section):
         2000, ge=100, le=100_000, description="Samples of patients for intervals that have no formula."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fixed_folds_run_once(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and data.get("folds") == LEAVE_ONE_OUT:
+            return {"repeats": 1, **data}
+        return data
+
     @field_validator("folds", mode="before")
     @classmethod
     def _known_words(cls, value: Any) -> Any:
-        if isinstance(value, str) and not value.strip().isdigit() and value != "leave one patient out":
+        if isinstance(value, str) and not value.strip().isdigit() and value != LEAVE_ONE_OUT:
             raise ValueError(f"Give a number of folds or 'leave one patient out', not {value!r:.60}.")
         return value
 

@@ -12,7 +12,7 @@ from hepatomics.errors import InputError, blaming, nearest_match, note
 from hepatomics.extraction.frames import one_case_a_frame
 from hepatomics.study.clinical import Variable
 from hepatomics.study.images import ImageSource
-from hepatomics.study.models import default_comparisons, default_models
+from hepatomics.study.models import default_models
 from hepatomics.study.schema import Study
 from hepatomics.workflow.absent import without_absent_columns
 from hepatomics.workflow.columns import columns_of, usual_source, without_absent_masks
@@ -30,7 +30,7 @@ _WITHOUT_LIMIT = "Without these values, delete that entry of 'limits' from the s
 
 @dataclass
 class Plan:
-    """`study` has every default filled in. `problems` are those of the whole study; with any, it cannot run."""
+    """`study` has its images and models filled in. `problems` are those of the whole study; with any, it cannot run."""
 
     study: Study
     exclusions: Exclusions
@@ -170,8 +170,7 @@ def _completed(study: Study, images: Mapping[str, ImageSource]) -> Study:
     models = study.models or default_models(
         features=bool(images or study.cohort.columns), size=bool(images), clinical=bool(study.clinical.modelled)
     )
-    comparisons = study.comparisons or default_comparisons(models)
-    return Study.parse({**dict(study), "images": images, "models": models, "comparisons": comparisons})
+    return Study.parse({**dict(study), "images": images, "models": models})
 
 
 def _reserved(study: Study, cohort: Cohort) -> list[str]:
