@@ -1,21 +1,24 @@
 """The part of the results that is the same whether the scores come from training or from elsewhere."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from hepatomics.analysis import circumstances
+from hepatomics.analysis import circumstances, origins
 from hepatomics.analysis.comparisons import ByModel, by_subgroup, compare, overfitting
 from hepatomics.analysis.findings import Questions, findings
 from hepatomics.analysis.results import Results
+from hepatomics.analysis.results.cohort import Confounder
 from hepatomics.analysis.scored import Cases
 from hepatomics.analysis.worries import worries
 from hepatomics.errors import Note, collecting_notes
+from hepatomics.stats.sample import Flags, crossed_codes
 
 
 @dataclass(frozen=True)
 class Context:
-    """`patients`, `centres`, each subgroup column and `acquisition` have one entry for each row of the cohort."""
+    """Each sequence, and each column of a mapping, has one entry for each row of the cohort."""
 
     patients: Sequence[str]
     centres: Sequence[str] | None = None
@@ -23,22 +26,56 @@ class Context:
     acquisition: Sequence[Mapping[str, str]] = ()
     exclusions: Iterable[Any] = ()
     notes: Iterable[Note] = ()
+    origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    knows_patients: bool = True
+
+    @cached_property
+    def scans(self) -> dict[str, list[str]]:
+        return circumstances.by_field(self.acquisition)
+
+    @cached_property
+    def places(self) -> dict[str, Sequence[str]]:
+        """The centre and the scanner, as far as they are known and differ."""
+        declared = {} if self.centres is None else {origins.CENTRE: self.centres}
+        known = {**declared, **self.origins}
+        own_scanner = {
+            f"{name} in the headers" if name in known else name: v for name, v in origins.scanners(self.scans).items()
+        }
+        return {name: cells for name, cells in (known | own_scanner).items() if len(set(cells)) > 1}
+
+
+@dataclass(frozen=True)
+class Located:
+    """All rows, each with the centre that it is judged within. `judged_within` names what those are made of."""
+
+    cases: Cases
+    context: Context
+    confounders: Sequence[Confounder]
+    judged_within: Sequence[str]
+
+
+def located(cases: Cases, context: Context, scored: Flags | slice = slice(None)) -> Located:
+    """A scan setting that the outcome follows among the `scored` rows counts as another scanner."""
+    settings = origins.as_groups(context.scans)
+    tests = list(origins.confounders(cases.take(scored), {**settings, **context.places}))
+    columns = dict(context.places)
+    centres = crossed_codes(columns.values(), len(cases))
+    for name in (test.name for test in origins.followed(tests, settings) if test.name in settings):
+        finer = crossed_codes([centres, settings[name]], len(cases))
+        if finer.max() > centres.max():
+            columns[name], centres = settings[name], finer
+    tests.sort(key=lambda test: test.name in settings)
+    return Located(replace(cases, centres=centres), context, tests, list(columns))
 
 
 def assemble(
-    cases: Cases,
-    scores: ByModel,
-    pairs: Iterable[tuple[str, str]],
-    questions: Questions,
-    context: Context,
-    **fields: Any,
+    cohort: Located, scores: ByModel, pairs: Iterable[tuple[str, str]], questions: Questions, **fields: Any
 ) -> Results:
-    """`cases` are all that are scored, and `fields` are the rest of the results."""
-    centres = {} if context.centres is None or len(set(context.centres)) < 2 else {"centre": context.centres}
-    scans = circumstances.by_field(context.acquisition)
+    """`fields` are the rest of the results."""
+    context = cohort.context
     with collecting_notes() as noted:
-        subgroups = list(by_subgroup(scores, {**centres, **context.subgroups}))
-    asked = [*pairs, *((model, against) for _, model, against in questions.contests)]
+        subgroups = list(by_subgroup(scores, {**context.places, **context.subgroups}))
+    asked = [*pairs, *((contest.model, contest.against) for contest in questions.contests if contest.against)]
     results = Results(
         primary_model=next(iter(questions.signals)),
         comparisons=[found for a, b in dict.fromkeys(asked) for found in compare(scores, a, b)],
@@ -46,9 +83,11 @@ def assemble(
         subgroups=subgroups,
         flow=circumstances.flow(context.patients, context.exclusions),
         notes=circumstances.group_notes([*context.notes, *noted]),
-        confounders=list(circumstances.confounders(cases, {**centres, **scans}, scans)),
-        scans=list(circumstances.scan_facts(scans)),
+        confounders=cohort.confounders,
+        judged_within=cohort.judged_within,
+        by_patient=context.knows_patients,
+        scans=list(circumstances.scan_facts(context.scans)),
         **fields,
     )
-    results = results.model_copy(update={"findings": tuple(findings(results, scores, questions))})
+    results = results.model_copy(update={"findings": tuple(findings(results, questions))})
     return results.model_copy(update={"worries": tuple(worries(results))})

@@ -9,6 +9,7 @@ from hepatomics.analysis.results.cohort import BaselineRow, BaselineTable, Level
 from hepatomics.analysis.results.record import Estimate
 from hepatomics.analysis.scored import Cases, Scored
 from hepatomics.analysis.survival import as_ratio
+from hepatomics.stats.estimate import widened_p
 from hepatomics.stats.sample import Floats, Ints, floats, ratio
 from hepatomics.study.clinical import Variable
 
@@ -37,7 +38,13 @@ def baseline_tables(
         yield _table(None, cohort, {name: one.rows for name, one in sets.items()}, [*variables, *risks, status], shown)
     for name, cases in sets.items() if variables else ():
         groups = {outcome.nonevent: cases.rows[cases.known & (cases.y == 0)], outcome.event: cases.rows[cases.y == 1]}
-        yield _table(name, cohort, groups, [*variables, *risks], shown)
+        table = _table(name, cohort, groups, [*variables, *risks], shown)
+        rows = list(table.rows)
+        for place, by_set in enumerate(scores.values(), len(variables)):
+            if (p := rows[place].p) is not None:
+                widening = by_set["cv" if name == "train" else name].widening
+                rows[place] = rows[place].model_copy(update={"p": widened_p(p, widening)})
+        yield table.model_copy(update={"rows": tuple(rows)})
 
 
 def _table(
@@ -104,10 +111,12 @@ def ratio_table(
         inputs = {term: column for name in names for term, column in terms[name].items()}
         x = floats(list(inputs.values())).reshape(len(inputs), len(cases)).T
         if survival and cases.time is not None:
-            found = stats.cox(x, cases.time, cases.event, groups=cases.patients)
+            found = stats.cox(x, cases.time, cases.event, groups=cases.patients, firth="auto", profile=True)
         else:
             found = stats.logistic(x, cases.y, cases.weights, cases.patients, firth="auto", profile=True)
-        return {term: as_ratio(found, j) for j, term in enumerate(inputs, len(found.coef) - len(inputs))}, found
+        return {
+            term: as_ratio(found.estimate(j)) for j, term in enumerate(inputs, len(found.coef) - len(inputs))
+        }, found
 
     adjusted, together = fit([name for name in terms if name in kept])
     rows = []

@@ -9,17 +9,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hepatomics import stats
+from hepatomics.analysis.origins import as_numbers
 from hepatomics.analysis.phrases import time_phrase
-from hepatomics.analysis.results.cohort import Confounder, Exclusion, Flow, NoteGroup, Outcome, ScanFact, SetSize
+from hepatomics.analysis.results.cohort import Exclusion, Flow, NoteGroup, Outcome, ScanFact, SetSize
 from hepatomics.analysis.scored import Cases
 from hepatomics.errors import Note
-from hepatomics.stats.sample import Floats, floats
 from hepatomics.study import outcome as settings
 
 _EXAMPLE_NOTES = 5
 _MOST_VALUES = 8
-_MOST_CONFOUNDER_LEVELS = 30
 
 
 def describe_outcome(outcome: settings.Outcome) -> Outcome:
@@ -48,6 +46,8 @@ def set_size(cases: Cases, role: Literal["train", "cv", "test", "all"], external
         patients_without_event=cases.count_patients(cases.known & (cases.y == 0)),
         censored=int((~cases.known).sum()),
         external=external,
+        centres=cases.centre_count,
+        measure=cases.measure,
     )
 
 
@@ -82,7 +82,7 @@ def by_field(acquisition: Sequence[Mapping[str, str]]) -> dict[str, list[str]]:
 def scan_facts(fields: Mapping[str, Sequence[str]]) -> Iterator[ScanFact]:
     for name, cells in fields.items():
         counts = Counter(filter(None, cells))
-        if len(counts) > 1 and (numbers := _numbers(cells)) is not None:
+        if len(counts) > 1 and (numbers := as_numbers(cells)) is not None:
             low, middle, high = np.nanquantile(numbers, [0, 0.5, 1])
             yield ScanFact(name=name, known=counts.total(), minimum=low, median=middle, maximum=high)
         else:
@@ -91,34 +91,6 @@ def scan_facts(fields: Mapping[str, Sequence[str]]) -> Iterator[ScanFact]:
             yield ScanFact(name=name, known=counts.total(), counts=shown | rest)
 
 
-def confounders(cases: Cases, columns: Mapping[str, Sequence[str]], measured: Iterable[str]) -> Iterator[Confounder]:
-    """Those of the `measured` columns that hold many different numbers are cut at their median."""
-    for name, cells in columns.items():
-        if name in measured and len(set(cells)) > _MOST_VALUES and (numbers := _numbers(cells)) is not None:
-            middle = np.nanmedian(numbers)
-            cells = ["" if np.isnan(n) else f"{'over' if n > middle else 'at most'} {middle:.3g}" for n in numbers]
-        labels = np.asarray(cells, dtype=str)[cases.rows]
-        part = cases.take(usable := (labels != "") & cases.known)
-        levels, level_of = np.unique(labels[usable], return_inverse=True)
-        if 1 < len(levels) <= _MOST_CONFOUNDER_LEVELS:
-            cell_of = 2 * level_of + cases.y[usable].astype(np.intp)
-            every, once = (
-                np.bincount(rows, minlength=2 * len(levels)).reshape(-1, 2)
-                for rows in (cell_of, cell_of[part.first_of_each(cell_of)])
-            )
-            sizes, events = every.sum(axis=1).tolist(), every[:, 1].tolist()
-            yield Confounder(
-                name=name, levels=levels.tolist(), cases=sizes, events=events, p=stats.compare_counts(once)[1]
-            )
-
-
 def software(*packages: str) -> dict[str, str]:
     versions = {name: metadata.version(name) for name in ("hepatomics", "NumPy", "SciPy", *packages)}
     return versions | {"Python": platform.python_version()}
-
-
-def _numbers(cells: Sequence[str]) -> Floats | None:
-    try:
-        return floats([float(cell or "nan") for cell in cells])
-    except ValueError:
-        return None

@@ -21,7 +21,8 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
         _, of_new, of_old = np.intersect1d(new.cases.rows, old.cases.rows, return_indices=True)
         new, old = new.take(of_new), old.take(of_old)
         cases = new.cases
-        difference = stats.delong_paired(cases.y, new.score, old.score, *new.design)
+        widening = max(new.widening, old.widening)
+        difference = stats.delong_paired(cases.y, new.score, old.score, *new.design).widened(widening, (-1, 1))
         yield Comparison(
             a=a,
             b=b,
@@ -31,23 +32,39 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
             auc_b=stats.auc(cases.y, old.score, cases.weights),
             delong_p=difference.p,
             **with_intervals(auc_difference=difference),
-            **_further_tests(new, old),
+            **_reclassification(new, old, widening),
+            **{key: one.widened(widening, (-1, 1)) for key, one in _further_differences(new, old).items()},
         )
 
 
-def _further_tests(new: Scored, old: Scored) -> dict[str, Any]:
-    cases, found = new.cases, dict[str, Any]()
-    if new.is_probability and old.is_probability:
-        moved = stats.nri_idi(cases.y, new.score, old.score, *new.design)
-        found |= with_intervals(nri=moved.nri, idi=moved.idi) | {"nri_p": moved.nri.p, "idi_p": moved.idi.p}
-        found |= {"nri_events": moved.nri_events, "nri_nonevents": moved.nri_nonevents}
+def _reclassification(new: Scored, old: Scored, widening: float) -> dict[str, Any]:
+    if not (new.is_probability and old.is_probability):
+        return {}
+    moved = stats.nri_idi(new.cases.y, new.risk, old.risk, *new.design)
+    nri, idi = moved.nri.widened(widening, (-2, 2)), moved.idi.widened(widening)
+    return with_intervals(nri=nri, idi=idi) | {
+        "nri_p": nri.p,
+        "idi_p": idi.p,
+        "nri_events": moved.nri_events.widened(widening, (-1, 1)),
+        "nri_nonevents": moved.nri_nonevents.widened(widening, (-1, 1)),
+    }
+
+
+def _further_differences(new: Scored, old: Scored) -> dict[str, stats.Estimate]:
+    cases, found = new.cases, {}
     if new.threshold is not None and old.threshold is not None:
         calls = new.called, old.called
         found["ppv_difference"], found["npv_difference"] = stats.compare_predictive_values(cases.y, *calls, *new.design)
-    if cases.time is not None:
-        found["c_index_difference"] = stats.concordance_paired(
-            cases.time, cases.event, new.score, old.score, cases.patients
-        )
+    if cases.centre_count > 1:
+        within = stats.auc_within(cases.y, new.score, cases.centres, *new.design, against=old.score)
+        found["auc_difference_within_centres"] = within
+    if cases.time is None:
+        return found
+    times = cases.time, cases.event
+    found["c_index_difference"] = stats.concordance_paired(*times, new.score, old.score, cases.patients)
+    if cases.centre_count > 1:
+        within = stats.concordance_within(*times, new.score, cases.centres, cases.patients, against=old.score)
+        found["c_index_difference_within_centres"] = within
     return found
 
 
@@ -55,7 +72,7 @@ def overfitting(scores: ByModel) -> Iterator[Overfitting]:
     for model, sets in scores.items():
         if "train" not in sets:
             continue
-        areas = {name: stats.delong(one.cases.y, one.score, *one.design) for name, one in sets.items()}
+        areas = {name: one.auc for name, one in sets.items()}
         apparent, patients = areas.pop("train"), sets["train"].cases.count_patients()
         for name, area in areas.items():
             test = stats.delong_unpaired(apparent, patients, area, sets[name].cases.count_patients())
@@ -81,10 +98,10 @@ def by_subgroup(scores: ByModel, columns: Mapping[str, Sequence[str]]) -> Iterat
 def _figures(part: Scored) -> dict[str, Any]:
     y = part.cases.y
     cut = None if part.threshold is None else part.classification
-    return with_intervals(auc=stats.delong(y, part.score, *part.design)) | {
+    return with_intervals(auc=part.auc) | {
         "n": len(y),
         "events": int(y.sum()),
         "sensitivity": cut and cut.sensitivity.value,
         "specificity": cut and cut.specificity.value,
-        "brier": stats.brier(y, part.score, *part.design).value if part.is_probability else None,
+        "brier": stats.brier(y, part.risk, *part.design).value if part.is_probability else None,
     }

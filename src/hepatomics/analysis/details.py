@@ -18,6 +18,7 @@ from hepatomics.analysis.results.models import (
     SelectionStep,
     Term,
 )
+from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.scored import Cases
 from hepatomics.clinical.variables import column_named
 from hepatomics.learning.dataset import Dataset
@@ -48,7 +49,7 @@ class Inspector:
     samples: int
     seed: int
 
-    def details(self, trained: Trained, cv_auc: float | None, in_depth: bool) -> ModelDetails:
+    def details(self, trained: Trained, cv: Performance, in_depth: bool) -> ModelDetails:
         """Only a model shown `in_depth` has its SHAP values summarised and its inputs tested one by one."""
         model, choices, formula = trained.model, trained.choices, trained.model.formula
         labels, further = _labels(trained), dict[str, Any]()
@@ -91,9 +92,9 @@ class Inspector:
                 for name in heaviest
             ],
             frequency=dict(list(trained.frequency.items())[:_FREQUENT]),
-            formula=formula and _formula(formula, heaviest, labels),
+            formula=formula and _formula(formula, heaviest, labels, _recodings(model, labels)),
             lasso=choices.lasso and _lasso_path(choices.lasso),
-            permutation=_permutation(trained, cv_auc),
+            permutation=_permutation(trained, cv),
             without_images=trained.role == "combined" and all(term.variable for term in model.terms),
             firth=choices.firth,
             holds_training_rows=model.holds_training_rows,
@@ -124,15 +125,15 @@ def _labels(trained: Trained) -> dict[str, str]:
     variables, labels = {variable.name: variable for variable in trained.model.variables}, {}
     for term in trained.model.terms:
         if variable := variables.get(term.variable or ""):
-            level = term.name.removeprefix(f"{variable.name}=")
-            number = f"ln {variable.title}" if variable.log else variable.title
+            level = term.name.removeprefix(variable.name)[1:]
+            number = f"ln {variable.title}" if trained.model.is_logged(term) else variable.title
             labels[term.name] = f"{variable.title}: {level}" if variable.levels else number
         else:
             labels[term.name] = {"score": f"{trained.choices.score} score", "size": "ln size"}.get(term.kind, term.name)
     return labels
 
 
-def _formula(formula: LinearFormula, order: list[str], labels: Mapping[str, str]) -> Formula:
+def _formula(formula: LinearFormula, order: list[str], labels: Mapping[str, str], recodings: list[str]) -> Formula:
     # Features with a large mean and a small spread nearly cancel the intercept, so many digits matter.
     coefficients = {name: formula.coefficients[name] for name in order}
     lines = [f"score = {formula.intercept:.8g}"]
@@ -140,9 +141,23 @@ def _formula(formula: LinearFormula, order: list[str], labels: Mapping[str, str]
         f"    {'-' if value < 0 else '+'} {abs(value):.8g} × [{labels[name]}]" for name, value in coefficients.items()
     ]
     risk = "1 / (1 + exp(-score))" if formula.link == "logistic" else "1 - exp(-exp(score))"
-    return Formula(
-        intercept=formula.intercept, coefficients=coefficients, text="\n".join([*lines, f"probability = {risk}"])
-    )
+    text = "\n".join([*lines, f"probability = {risk}", *recodings])
+    return Formula(intercept=formula.intercept, coefficients=coefficients, text=text)
+
+
+def _recodings(model: Model, labels: Mapping[str, str]) -> list[str]:
+    """What a reader needs to work out the terms that training recoded."""
+    variables, lines = {variable.name: variable for variable in model.variables}, []
+    for term in (term for term in model.terms if term.is_recoded):
+        variable = variables[str(term.variable)]
+        if term.floor:
+            lines.append(f"where {variable.title} under {term.floor:.8g} counts as {term.floor:.8g}")
+        elif max(term.by_level) > 1:
+            ranks = ", ".join(
+                f"{rank:g} for {level}" for rank, level in zip(term.by_level, variable.levels, strict=True)
+            )
+            lines.append(f"where [{labels[term.name]}] is {ranks}")
+    return lines
 
 
 def _lasso_path(trace: LassoTrace) -> LassoPath:
@@ -159,7 +174,9 @@ def _lasso_path(trace: LassoTrace) -> LassoPath:
     )
 
 
-def _permutation(trained: Trained, cv_auc: float | None) -> Permutation | None:
+def _permutation(trained: Trained, cv: Performance) -> Permutation | None:
+    """A shuffle is cross-validated once, so it is set against the mean AUC of single cross-validations."""
+    cv_auc = cv.repeats.mean if cv.repeats else cv.auc
     if trained.null_aucs is None or cv_auc is None:
         return None
     null = trained.null_aucs[~np.isnan(trained.null_aucs)]

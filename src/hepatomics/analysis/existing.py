@@ -1,6 +1,7 @@
 """Statistics for scores that exist already: somebody's probabilities, or a saved model's on a new cohort."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from hepatomics import stats
 from hepatomics.analysis import circumstances
-from hepatomics.analysis.assembly import Context, assemble
+from hepatomics.analysis.assembly import Context, assemble, located
+from hepatomics.analysis.contests import Contest
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.performance import performance
 from hepatomics.analysis.results import Results
@@ -28,11 +30,13 @@ _SCORES_IN_FINDINGS = 5
 
 
 class Extras(TypedDict, total=False):
-    """`patients`, `time`, `centres`, each subgroup column and `acquisition` have one entry a row."""
+    """Each sequence, and each column of `origins` and `subgroups`, has one entry a row."""
 
     patients: Sequence[str] | None
     time: ArrayLike | None
     centres: Sequence[str] | None
+    origins: Mapping[str, Sequence[str]]
+    knows_patients: bool
     subgroups: Mapping[str, Sequence[str]]
     acquisition: Sequence[Mapping[str, str]]
     exclusions: Iterable[Any]
@@ -133,13 +137,17 @@ def _results(
         extras.get("acquisition", ()),
         extras.get("exclusions", ()),
         extras.get("notes", ()),
+        extras.get("origins", {}),
+        extras.get("knows_patients", patients is not None),
     )
+    cohort = located(cases, context)
+    scored = {name: replace(one, cases=cohort.cases.take(one.cases.rows)) for name, one in scored.items()}
+    contests = [Contest("beats_comparator", first, other) for other in others]
     return assemble(
-        cases,
+        cohort,
         {name: {"all": one} for name, one in scored.items()},
         combinations(scored, 2),
-        Questions(dict.fromkeys([first, *others], 1), [("beats_comparator", first, other) for other in others]),
-        context,
+        Questions(dict.fromkeys([first, *others], 1), contests),
         task=task,
         title=extras["title"],
         simulated=extras.get("simulated", False),
@@ -149,7 +157,7 @@ def _results(
             name: {"all": performance(one, BOOTSTRAP_SAMPLES, extras.get("seed", 0))} for name, one in scored.items()
         },
         details=details,
-        sets={"all": circumstances.set_size(cases, "all")},
+        sets={"all": circumstances.set_size(cohort.cases, "all")},
         missing={
             name: gap for name, one in scored.items() if task == "evaluate" and (gap := len(cases) - len(one.cases))
         },

@@ -1,61 +1,92 @@
-"""Which models and which set the answer is about. No test set has a say in the choice of a model."""
+"""Which models, comparisons and set the answer is about. No test set has a say in the choice of a model."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from hepatomics.analysis.contests import ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_SIZE, Contest
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.results.cohort import SetSize
 from hepatomics.analysis.results.performance import Performance
-from hepatomics.study.models import ModelSettings
+from hepatomics.study.models import ModelSettings, default_comparisons
 
 _MOST_COMPARATORS, _MOST_RIVALS = 5, 3
+Pair = tuple[str, str]
 
 
-def questions(
-    settings: Mapping[str, ModelSettings],
-    models: Mapping[str, Mapping[str, Performance]],
-    built_on: Mapping[str, str | None],
-    comparisons: Sequence[tuple[str, str]],
-) -> Questions:
-    """`built_on` gives the model whose score each one took. `comparisons` are those that the study asks for."""
+@dataclass(frozen=True)
+class Lineup:
+    """A study's models. `built_on` gives the model whose score each one took."""
 
-    def with_role(*roles: str) -> list[str]:
-        return [name for name in models if settings[name].role in roles]
+    settings: Mapping[str, ModelSettings]
+    performance: Mapping[str, Mapping[str, Performance]]
+    built_on: Mapping[str, str | None]
 
-    def best(names: list[str], usual: str) -> dict[str, int]:
+    def with_role(self, *roles: str) -> list[str]:
+        return [name for name in self.performance if self.settings[name].role in roles]
+
+    def best(self, names: list[str], usual: str) -> dict[str, int]:
         """The one with the usual name, or else the best in cross-validation and the number of its rivals."""
-        names = [usual] if usual in names else names
-        return {max(names, key=lambda name: models[name]["cv"].auc or 0): len(names)} if names else {}
 
-    radiomics, combined = best(with_role("radiomics"), "radiomics"), best(with_role("combined"), "combined")
-    clinical = best(with_role("clinical"), "clinical")
+        def auc(name: str) -> float:
+            found = self.performance[name]["cv"]
+            return found.auc_within_centres or found.auc or 0
+
+        names = [usual] if usual in names else names
+        return {max(names, key=auc): len(names)} if names else {}
+
+
+def questions(lineup: Lineup, comparisons: Sequence[Pair], knows_size: bool) -> Questions:
+    """`comparisons` are those that the study asks for. They come first, so its first is the primary one."""
+    radiomics, combined, clinical = (lineup.best(lineup.with_role(r), r) for r in ("radiomics", "combined", "clinical"))
     asides = {name: "the best radiomics model in cross-validation" for name, count in radiomics.items() if count > 2}
-    if "radiomics" not in radiomics and (score := built_on.get(next(iter(combined), ""))):
-        radiomics = {score: len(with_role("radiomics"))} | radiomics
+    if "radiomics" not in radiomics and (score := lineup.built_on.get(next(iter(combined), ""))):
+        radiomics = {score: len(lineup.with_role("radiomics"))} | radiomics
         asides[score] = f"whose score ‘{next(iter(combined))}’ takes"
     # A model named radiomics leads its variants, unless one is built on top of it or is named combined.
-    variants = "radiomics" in radiomics and not any(name == "combined" or settings[name].score for name in combined)
-    signals = (radiomics | combined if variants else combined | radiomics) or clinical or best(list(models), "")
-    primary, imaging = next(iter(signals)), {*with_role("radiomics", "combined")}
-    rivals = [(a, b) for a, b in comparisons if {a, b} <= imaging and {a, b} & {*list(signals)[:2]}]
-    comparators = [name for name in with_role("comparator") if name != primary][:_MOST_COMPARATORS]
-    return Questions(
-        signals,
-        [
-            *(
-                ("beats_size", model, size)
-                for model in list(radiomics or combined)[:1]
-                for size in with_role("size")[:1]
-            ),
-            *(("adds_to_clinical", model, against) for model in combined for against in clinical),
-            *(("beats_comparator", model, against) for model in radiomics if not combined for against in clinical),
-            *(("beats_comparator", primary, against) for against in comparators),
-            *(("beats_model", model, against) for model, against in rivals[:_MOST_RIVALS]),
-        ],
-        asides,
-    )
+    has_successor = any(name == "combined" or lineup.settings[name].score for name in combined)
+    signals = radiomics | combined if "radiomics" in radiomics and not has_successor else combined | radiomics
+    signals = signals or clinical or lineup.best(list(lineup.performance), "")
+    primary, imaged = next(iter(signals)), list(radiomics or combined)[:1]
+
+    usual = [(model, against) for model in combined for against in clinical]
+    usual += [(model, size) for model in imaged for size in lineup.with_role("size")[:1]]
+    usual += [(model, against) for model in radiomics if not combined for against in clinical]
+    usual += [(primary, name) for name in lineup.with_role("comparator") if name != primary][:_MOST_COMPARATORS]
+    if not comparisons:
+        imaging, leading = set(lineup.with_role("radiomics", "combined")), set(list(signals)[:2])
+        pairs = default_comparisons(lineup.settings)
+        usual += [pair for pair in pairs if imaging.issuperset(pair) and leading.intersection(pair)][:_MOST_RIVALS]
+    pairs = tuple(dict.fromkeys([*comparisons, *usual]))
+    contests = [_contest(lineup, pair, {} if pair in comparisons else signals) for pair in pairs]
+    if knows_size and not any(contest.score for contest in contests):
+        contests += [Contest(ADDS_TO_SIZE, model, None, model, signals[model]) for model in list(radiomics)[:1]]
+    return Questions(signals, contests, asides)
+
+
+def _contest(lineup: Lineup, pair: Pair, chosen_from: Mapping[str, int]) -> Contest:
+    model, against = pair
+    new, old = lineup.settings[model], lineup.settings[against]
+    rivals = chosen_from.get(model, 1)
+    if new.role == "combined" and old.role == "clinical":
+        return Contest(ADDS_TO_CLINICAL, model, against, _score_of(lineup, model), rivals * max(1, len(new.score)))
+    if old.role == "size":
+        return Contest(BEATS_SIZE, model, against, model if new.role == "radiomics" else None, rivals)
+    code = "beats_model" if old.role in ("radiomics", "combined") else "beats_comparator"
+    return Contest(code, model, against, None, rivals)
+
+
+def _score_of(lineup: Lineup, combined: str) -> str:
+    """The score that it took; else that of a model of the same features alone; else its own."""
+    features = lineup.settings[combined].features
+    alike = (name for name in lineup.with_role("radiomics") if lineup.settings[name].features == features)
+    return lineup.built_on[combined] or next(alike, combined)
 
 
 def headline_set(sets: Mapping[str, SetSize], primary: Mapping[str, Performance]) -> str:
     """The largest external test set, else the largest test set, else cross-validation."""
-    tests = [name for name, size in sets.items() if size.role == "test" and primary[name].auc_ci]
+
+    def can_be_judged(name: str) -> bool:
+        return bool(primary[name].auc_ci if sets[name].measure == "AUC" else primary[name].c_index_ci)
+
+    tests = [name for name, size in sets.items() if size.role == "test" and can_be_judged(name)]
     return max(tests, key=lambda name: (sets[name].external, sets[name].patients), default="cv")

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import logit
 
-from hepatomics import clinical, stats
+from hepatomics import stats
 from hepatomics.analysis.results.models import Nomogram, NomogramAxis, Tick
 from hepatomics.model import Model
+from hepatomics.model.model import at_each_level
 from hepatomics.stats.sample import Floats, floats
 
 MOST_AXES = 10
@@ -25,17 +26,19 @@ def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, st
         variable = variables.get(term.variable or "")
         if variable and variable.levels:
             codes = floats(range(len(variable.levels)))
-            dummies = clinical.design_columns(variable, codes)
-            effects = floats(sum(formula.coefficients.get(name, 0) * column for name, column in dummies.items()))
+            own = [one for one in model.terms if one.variable == variable.name]
+            effects = floats(sum(formula.coefficients[one.name] * at_each_level(one, variable) for one in own))
             untrained = model.untrained_levels(variable)
             names = tuple(level + " (not in training)" * (level in untrained) for level in variable.levels)
             axes[variable.name] = variable.title, codes, names, effects
             continue
         low, high = inputs[term.name].min(), inputs[term.name].max()
-        logged = term.kind == "size" or bool(variable and variable.log)
+        logged = model.is_logged(term)
         ticks = _log_ticks(np.exp(low), np.exp(high)) if logged else stats.round_ticks(low, high, 7)
         if not logged and high - low < 7 and not (inputs[term.name] % 1).any():
             ticks = np.arange(low, high + 1)
+        if term.floor:
+            ticks = np.unique(np.maximum(ticks, term.floor))
         title = variable.title if variable else "Size" if logged else labels[term.name]
         effects = formula.coefficients[term.name] * (np.log(ticks) if logged else ticks)
         axes[term.name] = title, ticks, tuple(map(_spelt, ticks)), effects

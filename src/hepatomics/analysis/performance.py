@@ -17,6 +17,7 @@ from hepatomics.analysis.results.performance import (
 from hepatomics.analysis.results.record import Spread
 from hepatomics.analysis.scored import Cases, Scored
 from hepatomics.analysis.survival import survival_figures
+from hepatomics.stats.estimate import widened_p
 from hepatomics.stats.sample import Flags, Floats, Ints, floats, ratio
 
 RATES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
@@ -28,7 +29,7 @@ _HISTOGRAM_BINS = 40
 def performance(scored: Scored, samples: int, seed: int) -> Performance:
     """`samples` is the number of bootstrap samples, or 0 for none."""
     cases, score = scored.cases, scored.score
-    area = stats.delong(cases.y, score, *scored.design)
+    area = scored.auc
     drawn = stats.bootstrap_roc(cases.y, score, *scored.design, samples, seed)
     return Performance(
         n=len(cases),
@@ -37,13 +38,41 @@ def performance(scored: Scored, samples: int, seed: int) -> Performance:
         auc=area.value,
         auc_ci=area.ci,
         auc_method=_auc_method(cases),
-        auc_bootstrap_ci=drawn.auc,
+        widening=scored.widening,
+        auc_bootstrap_ci=stats.Estimate(area.value, ci=drawn.auc).widened(scored.widening, (0, 1)).ci,
+        chance_p=_chance_p(scored),
+        **_within_centres(scored),
         roc=roc_curve(cases, score),
         threshold_ci=drawn.threshold if scored.chose_threshold else None,
         **_at_threshold(scored),
         **(_calibration(scored) if scored.is_probability and cases.known.any() else {}),
         **survival_figures(scored),
     )
+
+
+def _within_centres(scored: Scored) -> dict[str, Any]:
+    cases = scored.cases
+    if cases.centre_count < 2:
+        return {}
+    found = {"auc_within_centres": stats.auc_within(cases.y, scored.score, cases.centres, *scored.design)}
+    if cases.time is not None:
+        index = stats.concordance_within(cases.time, cases.event, scored.score, cases.centres, cases.patients)
+        found["c_index_within_centres"] = index
+    return with_intervals(**{name: one.widened(scored.widening, (0, 1)) for name, one in found.items()})
+
+
+def _chance_p(scored: Scored) -> float:
+    """A rank test. Unlike DeLong's, its variance does not vanish when a few events happen to rank first."""
+    cases = scored.cases
+    if cases.time is not None and cases.measure == "C-index":
+        ranks = stats.ranks_within(scored.score, cases.centres)
+        p = stats.cox_score_p(ranks, cases.time, cases.event, cases.patients)
+    elif cases.centre_count > 1:
+        ranks = stats.ranks_within(scored.score, cases.centres, cases.weights)
+        p = stats.univariable_p(ranks, cases.y, "t", *scored.design)
+    else:
+        p = stats.univariable_p(scored.score, cases.y, "mann-whitney", *scored.design)
+    return widened_p(float(p[0]), scored.widening)
 
 
 def with_intervals(**estimates: stats.Estimate) -> dict[str, Any]:
@@ -102,12 +131,12 @@ def _at_threshold(scored: Scored) -> dict[str, Any]:
     if scored.threshold is None or np.isnan(scored.threshold):
         return {}
     cut = scored.classification
-    rates = with_intervals(**{rate: getattr(cut, rate) for rate in RATES})
+    rates = with_intervals(**{rate: getattr(cut, rate).widened(scored.widening, (0, 1)) for rate in RATES})
     return {"threshold": scored.threshold, "confusion": Confusion.model_validate(cut), "f1": cut.f1, **rates}
 
 
 def _calibration(scored: Scored) -> dict[str, Any]:
-    y, risk = scored.cases.y, scored.score
+    y, risk = scored.cases.y, scored.risk
     found, binned = stats.calibration(y, risk, *scored.design), stats.hosmer_lemeshow(y, risk, *scored.design)
     predicted, observed = found.curve
     if not len(predicted):
@@ -123,7 +152,7 @@ def _calibration(scored: Scored) -> dict[str, Any]:
     )
     return with_intervals(
         brier=found.brier,
-        calibration_slope=found.slope,
+        calibration_slope=found.slope.widened(scored.widening),
         calibration_intercept=found.intercept,
         calibration_in_the_large=found.in_the_large,
     ) | {

@@ -25,6 +25,16 @@ def set_phrase(results: Results, name: str) -> str:
     return kind if name.casefold().replace("_", " ") in ("test", "external", "external test") else f"{kind} ‘{name}’"
 
 
+def sets_phrase(results: Results, names: Sequence[str]) -> str:
+    return listed(set_phrase(results, name) for name in names) + (" together" if len(names) > 1 else "")
+
+
+def within_phrase(results: Results) -> str:
+    if results.judged_within in (("centre",), ("scanner",)):
+        return f"within {results.judged_within[0]}s"
+    return f"within groups of the same {listed(name.replace('_', ' ') for name in results.judged_within)}"
+
+
 def models_phrase(results: Results, models: Sequence[str]) -> str:
     if len(models) == 1:
         return model_phrase(results, models[0])

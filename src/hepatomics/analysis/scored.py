@@ -1,13 +1,17 @@
 """The rows of one set, and one model's scores for them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics import stats
-from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, floats
+from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, crossed_codes, floats
+
+# Out of fold, two patients each train the model that scores the other. Without signal that doubles a variance.
+CV_WIDENING = 2**0.5
+_FEWEST_FOR_AN_AUC = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,8 @@ class Cases:
     event: Floats
     time: Floats | None
     horizon: float | None
+    centres: Ints
+    """Rows from one centre and scanner share a code."""
     y: Floats = field(init=False)
     weights: Floats = field(init=False)
 
@@ -34,11 +40,12 @@ class Cases:
     def of(cls, event: ArrayLike, patients: ArrayLike | None, time: ArrayLike | None, horizon: float | None) -> Self:
         rows = np.arange(len(floats(event)))
         codes = rows if patients is None else codes_of(patients)
-        return cls(rows, codes, floats(event), None if time is None else floats(time), horizon)
+        return cls(rows, codes, floats(event), None if time is None else floats(time), horizon, np.zeros_like(rows))
 
     def take(self, which: Any) -> Self:
         time = None if self.time is None else self.time[which]
-        return replace(self, rows=self.rows[which], patients=self.patients[which], event=self.event[which], time=time)
+        columns = {name: getattr(self, name)[which] for name in ("rows", "patients", "event", "centres")}
+        return replace(self, time=time, **columns)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,14 +54,21 @@ class Cases:
     def known(self) -> Flags:
         return self.weights > 0
 
+    @property
+    def centre_count(self) -> int:
+        return len(np.unique(self.centres))
+
+    @property
+    def measure(self) -> Literal["AUC", "C-index"]:
+        fewest = min(self.count_patients(self.y == 1), self.count_patients(self.known & (self.y == 0)))
+        return "C-index" if self.time is not None and fewest < _FEWEST_FOR_AN_AUC else "AUC"
+
     def count_patients(self, among: Flags | None = None) -> int:
         return len(np.unique(self.patients if among is None else self.patients[among]))
 
     def first_of_each(self, *keys: ArrayLike) -> Ints:
         """The first row of each patient, or of each of a patient's combinations of the keys."""
-        combined = self.patients
-        for key in keys:
-            combined = codes_of(combined * len(self) + codes_of(key))
+        combined = crossed_codes([self.patients, *keys], len(self))
         return np.sort(np.unique(combined, return_index=True)[1])
 
 
@@ -70,10 +84,23 @@ class Scored:
     """Whether the threshold is Youden's in these very rows."""
     fold_thresholds: Floats | None = None
     """For each row, a threshold that its fold had no say in. It then stands in for `threshold`."""
+    probability: Floats | None = None
+    """For calibration, where `score` only ranks the rows."""
+    widening: float = 1.0
+    """The factor by which the usual standard errors fall short."""
 
     def take(self, which: Any) -> Self:
         own = None if self.fold_thresholds is None else self.fold_thresholds[which]
-        return replace(self, cases=self.cases.take(which), score=self.score[which], fold_thresholds=own)
+        cases, score = self.cases.take(which), self.score[which]
+        return replace(self, cases=cases, score=score, fold_thresholds=own, probability=self.risk[which])
+
+    @property
+    def risk(self) -> Floats:
+        return self.score if self.probability is None else self.probability
+
+    @property
+    def auc(self) -> stats.Estimate:
+        return stats.delong(self.cases.y, self.score, *self.design).widened(self.widening, (0, 1))
 
     def with_folds(self, fold_of: Ints) -> Self:
         """Each fold is called by Youden's threshold in the other folds or, failing that, by their event share."""

@@ -8,7 +8,8 @@ from hepatomics import stats
 from hepatomics.analysis.results.performance import RiskGroups, SurvivalCurve
 from hepatomics.analysis.results.record import Estimate
 from hepatomics.analysis.scored import Scored
-from hepatomics.stats.sample import Floats, Ints
+from hepatomics.stats.estimate import widened_p
+from hepatomics.stats.sample import Floats, Ints, indicators
 
 _MOST_POINTS = 400
 
@@ -17,17 +18,17 @@ def survival_figures(scored: Scored) -> dict[str, Any]:
     cases = scored.cases
     if cases.time is None:
         return {}
-    index = stats.concordance(cases.time, cases.event, scored.score, cases.patients)
+    index = stats.concordance(cases.time, cases.event, scored.score, cases.patients).widened(scored.widening, (0, 1))
     return {"c_index": index.value, "c_index_ci": index.ci, "risk_groups": _risk_groups(scored, cases.time)}
 
 
-def as_ratio(fit: stats.Regression, index: int) -> Estimate:
-    """A coefficient as an odds or hazard ratio."""
-    if np.isnan(fit.se[index]):
+def as_ratio(effect: stats.Estimate) -> Estimate:
+    """From the log scale to an odds or hazard ratio."""
+    if np.isnan(effect.se):
         return Estimate()
     with np.errstate(over="ignore"):
-        value, *ends = np.exp([fit.coef[index], fit.ci_low[index], fit.ci_high[index]])
-    return Estimate(value=value, ci=ends, p=fit.p[index])
+        value, *ends = np.exp([effect.value, *effect.ci])
+    return Estimate(value=value, ci=ends, p=effect.p)
 
 
 def _risk_groups(scored: Scored, time: Floats) -> RiskGroups | None:
@@ -39,16 +40,23 @@ def _risk_groups(scored: Scored, time: Floats) -> RiskGroups | None:
     # Rows that repeat a patient's follow-up would narrow the bands, and swell the numbers at risk.
     once = cases.first_of_each(high, time, cases.event)
     groups = {"Low risk": once[~high[once]], "High risk": once[high[once]]}
+    if cases.count_patients() == len(cases):
+        logrank_p = stats.logrank(time, cases.event, high).p
+    else:
+        logrank_p = stats.cox_score_p(high, time, cases.event, cases.patients)[0]
+
+    def hazard_ratio(*adjusting: Floats) -> Estimate:
+        x = np.column_stack([*adjusting, high])
+        fit = stats.cox(x, time, cases.event, groups=cases.patients, firth="auto")
+        return as_ratio(fit.estimate(-1).widened(scored.widening))
+
     return RiskGroups(
         cut=cut,
         curves=[_curve(label, time[rows], cases.event[rows], ticks) for label, rows in groups.items()],
         risk_times=ticks.tolist(),
-        logrank_p=(
-            stats.logrank(time, cases.event, high).p
-            if cases.count_patients() == len(cases)
-            else stats.cox_score_p(high, time, cases.event, cases.patients)[0]
-        ),
-        hazard_ratio=as_ratio(stats.cox(high, time, cases.event, groups=cases.patients), 0),
+        logrank_p=widened_p(logrank_p, scored.widening),
+        hazard_ratio=hazard_ratio(),
+        hazard_ratio_within_centres=hazard_ratio(indicators(cases.centres)) if cases.centre_count > 1 else None,
     )
 
 

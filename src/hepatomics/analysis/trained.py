@@ -1,33 +1,38 @@
 """The results of a study's own training."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from hepatomics import clinical, stats
-from hepatomics.analysis import circumstances, focus
-from hepatomics.analysis.assembly import Context, assemble
+from hepatomics.analysis import circumstances, focus, origins
+from hepatomics.analysis.added_value import Baseline, added_value, by_patient, covariates
+from hepatomics.analysis.assembly import Context, Located, assemble, located
 from hepatomics.analysis.baseline import baseline_tables, ratio_table
+from hepatomics.analysis.choice import auc_after_choice
+from hepatomics.analysis.comparisons import ByModel
 from hepatomics.analysis.details import Inspector
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.performance import over_folds, performance
 from hepatomics.analysis.results import Results
-from hepatomics.analysis.results.cohort import Outcome, SampleSize, SetSize
-from hepatomics.analysis.results.models import ModelDetails
-from hepatomics.analysis.results.performance import Optimism, Performance
-from hepatomics.analysis.scored import Cases, Scored
+from hepatomics.analysis.results.cohort import Outcome, RatioTable, SetSize
+from hepatomics.analysis.results.performance import AddedValue, Optimism, Performance
+from hepatomics.analysis.sample_size import sample_size
+from hepatomics.analysis.scored import CV_WIDENING, Cases, Scored
+from hepatomics.analysis.sizes import size_columns
 from hepatomics.errors import Note
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.training import Bootstrap, Trained, Training
-from hepatomics.stats.calibrate import finite_logit
-from hepatomics.stats.logit import log_likelihood
-from hepatomics.stats.sample import Sample, floats
+from hepatomics.stats.sample import Floats, floats
 from hepatomics.study.models import default_comparisons
 from hepatomics.study.schema import Study
 
 _CORRECTED_POINTS = 30
+_CALLED_EXTERNAL = r"((test|validation)[\W_]*)?external.*"
 
 
 def analyse(
@@ -41,41 +46,54 @@ def analyse(
     acquisition: Sequence[Mapping[str, str]] = (),
 ) -> Results:
     """Each subgroup column, and `acquisition` (header fields), has an entry for each row of the dataset."""
-    cohort = Cases.of(dataset.outcome, dataset.patients, dataset.time, study.outcome.horizon)
+    context = Context(
+        list(dataset.patients),
+        dataset.centres,
+        subgroups or {},
+        acquisition,
+        exclusions,
+        notes,
+        dataset.origins,
+        dataset.knows_patients,
+    )
     names = [name for name in next(iter(training.models.values())).predictions if name != "cv"]
-    sets = {name: cohort.take(training.sets == name) for name in names}
-    sizes, outcome = _set_sizes(sets, dataset.centres), circumstances.describe_outcome(study.outcome)
-
+    everyone = Cases.of(dataset.outcome, dataset.patients, dataset.time, study.outcome.horizon)
+    cohort = located(everyone, context, np.isin(training.sets, names))
+    sets = {name: cohort.cases.take(training.sets == name) for name in names}
+    sizes, outcome = _set_sizes(sets, dataset), circumstances.describe_outcome(study.outcome)
     if study.followup:
         outcome = Outcome(name="region", event="Lesion site", nonevent="Control", matched=True)
 
-    scores = {name: _scored(trained, cohort) for name, trained in training.models.items()}
+    scores = {name: _scored(trained, cohort.cases) for name, trained in training.models.items()}
     models = {name: _performance(trained, scores[name], study) for name, trained in training.models.items()}
     built_on = {name: trained.choices.score for name, trained in training.models.items()}
-    questions = focus.questions(study.models, models, built_on, study.comparisons)
+    lesion_sizes = _lesion_sizes(dataset)
+    questions = focus.questions(focus.Lineup(study.models, models, built_on), study.comparisons, bool(lesion_sizes))
+    for name in (name for name, rivals in questions.signals.items() if rivals > 1):
+        role = training.models[name].role
+        rivals = [scores[other]["cv"] for other, one in training.models.items() if one.role == role]
+        area = auc_after_choice(rivals, study.seed)
+        models[name]["cv"] = Performance(**{**dict(models[name]["cv"]), "auc_after_choice": area})
     primary = next(iter(questions.signals))
     in_depth = {*questions.signals, built_on[primary]}
     inspector = Inspector(dataset, sets["train"], study.validation.interval_samples, study.seed)
     details = {
-        name: inspector.details(trained, models[name]["cv"].auc, name in in_depth)
+        name: inspector.details(trained, models[name]["cv"], name in in_depth)
         for name, trained in training.models.items()
     }
 
-    variables, values = training.variables, clinical.derive(training.variables, dataset.table)
-    adjusting = next((name for name, one in training.models.items() if one.role == "clinical"), primary)
-    kept = {term.variable for term in training.models[adjusting].model.terms if term.variable}
-    survival = study.outcome.analysis == "survival"
+    values = clinical.derive(training.variables, dataset.table)
     gaps = {name: np.isnan(column).sum() for name, column in values.items()}
     gaps |= {name: np.sum(~np.isfinite(floats(dataset.table[name]))) for name in dataset.features}
-    sized = built_on[primary] or primary
-    pairs = study.comparisons or default_comparisons(study.models)
+    pairs = list(study.comparisons or default_comparisons(study.models))
+    if base := built_on[primary]:
+        pairs.append((primary, base))
     risks = {name: scores[name] for name in _with_risk_scores(training, questions, dataset.patients)}
     return assemble(
-        cohort.take(np.isin(training.sets, names)),
+        cohort,
         scores,
-        [*pairs, *[(primary, sized)] * (sized != primary)],
+        pairs,
         questions,
-        Context(list(dataset.patients), dataset.centres, subgroups or {}, acquisition, exclusions, notes),
         task="run",
         title=study.title,
         simulated=study.simulated,
@@ -84,31 +102,99 @@ def analyse(
         models=models,
         details=details,
         sets=sizes,
-        baseline=list(baseline_tables(cohort, sets, variables, values, outcome, risks)),
-        ratios=ratio_table(sets["train"], variables, values, survival, adjusting, kept) if variables else None,
+        added_value=list(_added_values(questions, scores, cohort, lesion_sizes, dataset, training, study)),
+        baseline=list(baseline_tables(cohort.cases, sets, training.variables, values, outcome, risks)),
+        ratios=_ratios(sets["train"], values, training, study, primary),
         missing={name: count for name, count in gaps.items() if count},
         second_readings=int(np.isin(dataset.second_rows, sets["train"].rows).sum()),
         feature_count=len(dataset.features),
-        sample_size=_sample_size(sized, details[sized], scores[sized]["cv"]),
+        sample_size=sample_size(primary, training, study, scores[primary]["cv"]),
         bootstrap_samples=study.validation.interval_samples,
-        software=circumstances.software("scikit-learn", "Numba", *["SimpleITK", "PyWavelets"] * bool(study.images)),
+        software=circumstances.software(*_packages(study)),
         study=_without_folders(study),
     )
 
 
+def _lesion_sizes(dataset: Dataset) -> list[Floats]:
+    names = [name for name in map(str, dataset.table.keys()) if name in dataset.table]
+    numeric = [name for name in size_columns(names) if np.asarray(dataset.table[name]).dtype.kind in "iuf"]
+    columns = [floats(dataset.table[name]) for name in numeric]
+    return [np.where(np.isfinite(size), size, np.nan) for size in columns if len(np.unique(size)) > 1]
+
+
+def _added_values(
+    questions: Questions,
+    scores: ByModel,
+    cohort: Located,
+    lesion_sizes: Sequence[Floats],
+    dataset: Dataset,
+    training: Training,
+    study: Study,
+) -> Iterator[AddedValue]:
+    is_random = study.split.test_share and not study.split.date
+    asked = dict.fromkeys((contest.score, contest.clinical_model) for contest in questions.contests if contest.score)
+    for model, clinical_model in asked:
+        offered = training.models[clinical_model].choices.offered if clinical_model else ()
+        variables = [variable for variable in training.variables if variable.name in offered]
+        columns = floats([*covariates(variables, dataset.table), *lesion_sizes]).reshape(-1, len(cohort.cases)).T
+        if study.validation.pool != "none":
+            columns = by_patient(columns, cohort.cases.patients)
+        names = ["the clinical variables"] if variables else []
+        if lesion_sizes:
+            names.append("size")
+        names += [name.replace("_", " ") for name in cohort.judged_within]
+        unseen = {name: one.cases for name, one in scores[model].items() if name != "train"}
+        by_hazard = {
+            name: study.outcome.analysis == "survival" or cases.measure == "C-index" for name, cases in unseen.items()
+        }
+        alike = ["cv", "test"] if is_random and "test" in unseen else []
+        yield from added_value(model, scores[model], Baseline(clinical_model, names, columns), by_hazard, alike)
+
+
+def _ratios(
+    train: Cases, values: Mapping[str, Floats], training: Training, study: Study, primary: str
+) -> RatioTable | None:
+    """Each variable is on the scale that the clinical model gave it."""
+    if not training.variables:
+        return None
+    adjusting = next((name for name, one in training.models.items() if one.role == "clinical"), primary)
+    terms = {term.variable: term for term in training.models[adjusting].model.terms if term.variable}
+    logged = {name: term.of_variable(values[name]) for name, term in terms.items() if term.floor}
+    variables = [v.model_copy(update={"log": True}) if v.name in logged else v for v in training.variables]
+    survival = study.outcome.analysis == "survival"
+    return ratio_table(train, variables, {**values, **logged}, survival, adjusting, terms)
+
+
+def _packages(study: Study) -> list[str]:
+    """Those beyond NumPy and SciPy that did part of the work."""
+    is_compiled = any(model.features or set(model.classifiers) != {"logistic"} for model in study.models.values())
+    packages = ["Numba"] if is_compiled or study.images else []
+    if study.images:
+        packages.append("SimpleITK")
+        if any(one.filter == "wavelet" for one in study.features.filters):
+            packages.append("PyWavelets")
+    return packages
+
+
 def _with_risk_scores(training: Training, questions: Questions, patients: Sequence[str]) -> list[str]:
     """The radiomics models that the answer speaks of, where baseline tables can count their scores by patient."""
-    named = dict.fromkeys([*questions.signals, *(model for _, *pair in questions.contests for model in pair)])
+    named = dict.fromkeys(
+        [*questions.signals, *(name for one in questions.contests for name in (one.model, one.against) if name)]
+    )
     one_row_each = len(set(patients)) == len(patients)
     return [name for name in named if training.models[name].role == "radiomics" and one_row_each]
 
 
-def _set_sizes(sets: Mapping[str, Cases], centres: Sequence[str] | None) -> dict[str, SetSize]:
+def _set_sizes(sets: Mapping[str, Cases], dataset: Dataset) -> dict[str, SetSize]:
+    hospitals = (cells for name, cells in dataset.origins.items() if origins.names_a_hospital(name))
+    centres = next(hospitals, None) if dataset.centres is None else dataset.centres
+
     def is_external(name: str) -> bool:
         if centres is None:
-            return "external" in name.casefold()
+            return bool(re.fullmatch(_CALLED_EXTERNAL, name.casefold()))
         labels = np.asarray(centres)
-        return not np.isin(labels[sets[name].rows], labels[sets["train"].rows]).any()
+        own = labels[sets[name].rows]
+        return bool((own != "").all()) and not np.isin(own, labels[sets["train"].rows]).any()
 
     tests = {
         name: circumstances.set_size(cases, "test", is_external(name))
@@ -119,22 +205,27 @@ def _set_sizes(sets: Mapping[str, Cases], centres: Sequence[str] | None) -> dict
 
 
 def _scored(trained: Trained, cohort: Cases) -> dict[str, Scored]:
+    cv = trained.predictions["cv"]
+    assert cv.ranking is not None and cv.folds is not None
+    ranking = cv.ranking.mean(axis=0)
     # The median has not seen the outcomes, as Youden's cut has, so the log-rank test of `cv` stays valid.
-    cut = float(np.median(trained.predictions["cv"].probability))
-    scores = {}
-    for name, one in trained.predictions.items():
-        scored = Scored(
-            cohort.take(one.rows), one.probability, trained.model.threshold, cut, chose_threshold=name == "cv"
-        )
-        scores[name] = scored if one.folds is None else scored.with_folds(one.folds[0])
-    return scores
+    cut = float(np.median(ranking))
+    scores = {
+        name: Scored(cohort.take(one.rows), one.probability, trained.model.threshold, cut)
+        for name, one in trained.predictions.items()
+    }
+    # One column ranks the rows alike whoever trains.
+    is_one_column = trained.role in ("size", "comparator") and len(trained.model.terms) == 1
+    widening = 1.0 if is_one_column else CV_WIDENING
+    out_of_fold = replace(scores["cv"], score=ranking, probability=cv.probability, widening=widening)
+    return scores | {"cv": replace(out_of_fold, chose_threshold=True).with_folds(cv.folds[0])}
 
 
 def _performance(trained: Trained, scores: Mapping[str, Scored], study: Study) -> dict[str, Performance]:
     samples, cv = study.validation.interval_samples, trained.predictions["cv"]
     found = {name: performance(one, 0 if name == "train" else samples, study.seed) for name, one in scores.items()}
-    if cv.by_repeat is not None and cv.folds is not None:
-        found["cv"] = found["cv"].model_copy(update=over_folds(scores["cv"], cv.by_repeat, cv.folds))
+    if cv.ranking is not None and cv.folds is not None:
+        found["cv"] = found["cv"].model_copy(update=over_folds(scores["cv"], cv.ranking, cv.folds))
     if trained.bootstrap:
         found["train"] = _corrected(found["train"], scores["train"], trained.bootstrap)
     return found
@@ -144,34 +235,11 @@ def _corrected(apparent: Performance, scored: Scored, bootstrap: Bootstrap) -> P
     if (curve := apparent.calibration) is None:
         return apparent
     at, cases = np.linspace(curve.predicted[0], curve.predicted[-1], _CORRECTED_POINTS), scored.cases
-    found = stats.correct_optimism(cases.y, scored.score, bootstrap.counts, bootstrap.probability, at, cases.weights)
+    found = stats.out_of_bag(cases.y, scored.score, bootstrap.counts, bootstrap.probability, at, cases.weights)
     corrected = np.clip(curve.observed - np.interp(curve.predicted, at, found.curve_optimism), 0, 1)
+    figures = Optimism.model_validate(found).model_copy(update={"method": "out-of-bag"})
     curve = type(curve)(**{**dict(curve), "corrected": corrected.tolist()})
-    return apparent.model_copy(update={"corrected": Optimism.model_validate(found), "calibration": curve})
-
-
-def _sample_size(model: str, details: ModelDetails, cv: Scored) -> SampleSize | None:
-    """As kind as the rule allows: it counts only the inputs that were kept, and takes the better of two R²."""
-    sample = Sample.of(cv.cases.y, *cv.design)
-    if not sample.both_classes or not details.terms:
-        return None
-    share, parameters = sample.mean(sample.y)[0], len(details.terms)
-    loss = log_likelihood(sample, finite_logit(sample.take(cv.score))) / sample.weights.sum()
-    most, usual = stats.max_r2(share), stats.riley(parameters, share)
-    seen = min(1 - (1 - most) * np.exp(-2 * loss), 0.9 * most)
-    needed = stats.riley(parameters, share, seen) if seen > usual.r2 else usual
-    events = cv.cases.count_patients(cv.cases.y == 1)
-    return SampleSize(
-        model=model,
-        patients=cv.cases.count_patients(),
-        events=events,
-        parameters=parameters,
-        candidates=details.funnel[0].kept if details.funnel else parameters,
-        events_per_parameter=events / parameters,
-        r2_source="15% of the largest possible" if needed is usual else "as seen in cross-validation",
-        required=needed.required,
-        **vars(needed),
-    )
+    return apparent.model_copy(update={"corrected": figures, "calibration": curve})
 
 
 def _without_folders(study: Study) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hepatomics.analysis.findings import ALPHA
+from hepatomics.analysis.evidence import ALPHA
+from hepatomics.analysis.origins import followed
 from hepatomics.analysis.phrases import counted, figure, listed, model_phrase, models_phrase, p_phrase, set_phrase
 from hepatomics.analysis.results import Results, Worry
 
@@ -28,24 +29,25 @@ def _size(results: Results) -> Iterator[Worry]:
     if (needed := results.sample_size) and needed.patients < needed.required:
         text = (
             f"The training set is too small: by Riley’s criteria {model_phrase(results, needed.model)} needs at least "
-            f"{counted(needed.required, 'patient')} for its {counted(needed.parameters, 'input')}, "
+            f"{counted(needed.required, 'patient')} for its {counted(needed.parameters, 'candidate input')}, "
             f"and has {needed.patients:,}."
         )
         yield Worry(code="sample_size", text=text, model=needed.model)
 
 
 def _confounding(results: Results) -> Iterator[Worry]:
-    scanner_fields = {fact.name for fact in results.scans}
-    tested = sum(factor.name in scanner_fields for factor in results.confounders)
-    for factor in results.confounders:
-        if factor.p is not None and factor.p * (tested if factor.name in scanner_fields else 1) < ALPHA:
-            shares = [(e / n, level) for level, n, e in zip(factor.levels, factor.cases, factor.events, strict=True)]
-            (low, rarest), (high, commonest) = min(shares), max(shares)
-            text = (
-                f"The outcome follows the {factor.name.replace('_', ' ')}: events are {low:.0%} of ‘{rarest}’ and "
-                f"{high:.0%} of ‘{commonest}’ ({p_phrase(factor.p)}). A model may recognise that, and not the disease."
-            )
-            yield Worry(code="confounded", text=text, serious=factor.p < 0.001)
+    for factor in followed(results.confounders, [fact.name for fact in results.scans]):
+        if factor.expected:
+            totals, template = factor.expected, "{:.2f} times those expected in ‘{}’"
+        else:
+            totals, template = factor.cases, "{:.0%} of ‘{}’"
+        shares = sorted((e / n, level) for level, n, e in zip(factor.levels, totals, factor.events, strict=True) if n)
+        text = (
+            f"The outcome follows the {factor.name.replace('_', ' ')}: events are {template.format(*shares[0])} and "
+            f"{template.format(*shares[-1])} ({p_phrase(factor.p)}). The verdicts allow for that. Pooled figures, and "
+            "the models themselves, may owe something to recognising it."
+        )
+        yield Worry(code="confounded", text=text, serious=factor.p is not None and factor.p < 0.001)
 
 
 def _losses(results: Results) -> Iterator[Worry]:

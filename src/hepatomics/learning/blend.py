@@ -5,7 +5,7 @@ be sure which holds. Their mean is near the better one either way, but has every
 the mean's own fitted probabilities, finds a short formula that gives nearly the same scores.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,9 +22,18 @@ _FIDELITY = 0.99
 _TAIL = 0.025
 _LEAST_SHARE = 0.2
 _FORMULA_PENALTY = 1e-3
+_STEEPEST_SLOPE = 2.0
 
 
-def blend(z: Floats, target: Target, folds: Integers) -> tuple[Linear, dict[str, float]]:
+@dataclass(frozen=True, eq=False)
+class Blend:
+    scorer: Linear
+    parameters: dict[str, float]
+    out_of_fold: Floats | None
+    """Each row's score from the tuning fold that left it out, if the rows had no say in the features."""
+
+
+def blend(z: Floats, target: Target, folds: Integers, preselected: bool = False) -> Blend:
     tame = _without_tails(z)
     path, ridge = lasso_path(tame, target, folds), tuned_ridge(tame, target, folds)
     # Each counts in proportion to the likelihood that it gives the held-out patients.
@@ -32,9 +41,30 @@ def blend(z: Floats, target: Target, folds: Integers) -> tuple[Linear, dict[str,
     share = float(np.clip(to_probability(evidence, "logistic"), _LEAST_SHARE, 1 - _LEAST_SHARE))
     intercept = 0.0 if target.survival else share * path.intercepts[path.best] + (1 - share) * ridge.intercept
     score = intercept + tame @ (share * path.coefficients[path.best] + (1 - share) * ridge.coefficients)
-    scorer, fidelity = _shorten(z, tame, score, target)
+    out_of_fold = share * path.out_of_fold + (1 - share) * ridge.out_of_fold
+    is_unseen = not preselected and not np.isnan(out_of_fold).any()
+    slope = _slope(out_of_fold, target) if is_unseen else 1.0
+    scorer, fidelity = _shorten(z, tame, _stretched(score, slope, target), target)
     penalties = {"lasso penalty": float(path.penalties[path.best]), "ridge penalty": ridge.penalty}
-    return scorer, {**penalties, "lasso share": share, "fidelity": fidelity}
+    parameters = {**penalties, "lasso share": share, "rescaled by": slope, "fidelity": fidelity}
+    return Blend(scorer, parameters, out_of_fold if is_unseen else None)
+
+
+def _slope(out_of_fold: Floats, target: Target) -> float:
+    """The calibration slope of the inner out-of-fold scores. Penalties shrink a sparse signal further than is true."""
+    likelihood = Likelihood(target)
+    _, (slope,) = small_ridge(out_of_fold[None, likelihood.rows], likelihood, 1e-6)
+    return float(np.clip(slope, 1, _STEEPEST_SLOPE))
+
+
+def _stretched(score: Floats, slope: float, target: Target) -> Floats:
+    """With the intercept that keeps the mean risk at the share of events."""
+    if target.survival or slope == 1:
+        return slope * score
+    likelihood = Likelihood(target)
+    offset = slope * score[likelihood.rows]
+    intercept, _ = small_ridge(np.zeros((1, len(offset))), likelihood, 1, offset)
+    return intercept + slope * score
 
 
 def _without_tails(z: Floats) -> Floats:

@@ -33,6 +33,8 @@ class Tuning:
     horizon: float | None = None
     direction: int = 0
     """For a lone published score: 1 if it rises with risk, −1 if it falls."""
+    preselected: bool = False
+    """Whether these rows' outcomes chose the inputs, so that no inner fold is truly unseen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +45,24 @@ class Fitted:
     path: LassoPath | None = None
     firth: bool = False
     remark: str = ""
+    out_of_fold: Floats | None = None
+    """Where tuning already scored each row without it. NaN for a row that had no part in the fit."""
 
 
 def fit_classifier(name: Classifier, z: Floats, target: Target, tuning: Tuning) -> tuple[Integers, Fitted]:
     """The columns that the scorer uses, and the fit on just those."""
     is_linear = name not in ("svm", "tree", "forest")
+    known = np.ones(len(z), dtype=bool)
     if not (is_linear and target.survival):
         known = target.weight > 0
         z, target = z[known], replace(target.take(known), survival=None)
     if z.shape[1] == 0 or not target.varies:
         return np.empty(0, np.int64), _without_inputs(target)
     fitted = _CLASSIFIERS[name](z, target, tuning)
+    if fitted.out_of_fold is not None:
+        out_of_fold = np.full(len(known), np.nan)
+        out_of_fold[known] = fitted.out_of_fold
+        fitted = replace(fitted, out_of_fold=out_of_fold)
     scorer, used = fitted.scorer, np.arange(z.shape[1])
     if isinstance(scorer, Linear):
         used = np.flatnonzero(scorer.coefficients)
@@ -103,8 +112,8 @@ def _ridge(z: Floats, target: Target, tuning: Tuning) -> Fitted:
 
 
 def _blend(z: Floats, target: Target, tuning: Tuning) -> Fitted:
-    scorer, parameters = blend(z, target, target.folds(tuning.folds, tuning.seed))
-    return Fitted(scorer, parameters=parameters)
+    found = blend(z, target, target.folds(tuning.folds, tuning.seed), tuning.preselected)
+    return Fitted(found.scorer, parameters=found.parameters, out_of_fold=found.out_of_fold)
 
 
 def _platt(held_out: Floats, target: Target) -> tuple[float, float]:

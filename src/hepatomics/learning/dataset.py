@@ -35,6 +35,10 @@ class Dataset:
     second_reading: Table = field(default_factory=dict[str, Any])
     """The features again, from a second reader's or perturbed masks, for the rows in `second_rows`."""
     second_rows: Sequence[int] = ()
+    origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Where else the rows are known to come from, such as a scanner. Like the centres, these enter no model."""
+    knows_patients: bool = True
+    """False where nothing tells whose each row is, so that each was taken for another patient."""
 
 
 class Plan(Protocol):

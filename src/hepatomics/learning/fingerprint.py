@@ -23,6 +23,8 @@ def fingerprint(material: Material, name: str) -> str:
     validation = material.validation.model_dump(exclude={"interval_samples"})
     common = [np.__version__, material.seed, material.outcome, validation, material.others.get(CENTRE)]
     patients = np.unique(material.patients, return_inverse=True)[1]
+    if material.validation.permutations:
+        common.append(material.origins)
     digest = hashlib.sha256(_code())
     for part in (*common, patients, material.event, material.time, *_parts(material, name)):
         content = part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode()
@@ -41,7 +43,6 @@ def _parts(material: Material, name: str) -> Iterator[object]:
     if model.comparator == SIZE:
         yield material[REGION_SIZE]
     for variable in (*model.variables, *([str(model.comparator)] if model.role == "comparator" else [])):
-        for term in material.terms[variable]:
-            yield from (term, material.clinical[term.name])
+        yield from (material.variables[variable], variable in material.ordered, material.clinical[variable])
     for other in model.builds_on:
         yield from _parts(material, other)

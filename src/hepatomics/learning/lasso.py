@@ -31,6 +31,8 @@ class LassoPath:
     cv_mean: Floats
     cv_se: Floats
     measure: str
+    out_of_fold: Floats
+    """Each row's score at the best penalty."""
 
     @property
     def best(self) -> int:
@@ -88,13 +90,15 @@ def lasso_path(
     likelihood = Likelihood(target, folds)
     x = likelihood.arrange(z)
     steps: list[tuple[float, float, Floats, float, float]] = []
-    best = 0
+    best, out_of_fold = 0, np.empty(0)
     for penalty, betas, scores in walk(x, likelihood, mix, penalties, tolerance):
         mean, se = likelihood.held_out_deviance(scores)
         steps.append((penalty, scores[0, 0] - betas[0] @ x[:, 0], betas[0].copy(), mean, se))
         best = len(steps) - 1 if mean < steps[best][3] else best
+        if best == len(steps) - 1:
+            out_of_fold = likelihood.out_of_fold(scores)
         patience = _PATIENCE if mean > steps[best][3] + steps[best][4] else 3 * _PATIENCE
         if penalties is None and len(steps) > best + patience:
             break
     penalty_, intercepts, coefficients, means, ses = (np.array(part) for part in zip(*steps, strict=True))
-    return LassoPath(penalty_, intercepts, coefficients, means, ses, likelihood.measure)
+    return LassoPath(penalty_, intercepts, coefficients, means, ses, likelihood.measure, out_of_fold)

@@ -23,6 +23,7 @@ class Likelihood:
             self.rows = np.flatnonzero(target.weight > 0)
             self.y, weight = target.label[self.rows].astype(np.float64), target.weight[self.rows]
             self.tied = np.empty(0, np.int64)
+        self._row_count = len(target.label)
         masks = np.ones((1, len(weight)), bool)
         if folds is not None:
             trains = training_masks(folds[self.rows])
@@ -54,6 +55,13 @@ class Likelihood:
         residuals, curves = np.empty_like(scores), np.empty_like(scores)
         weights = self.weights if weights is None else weights
         return derivatives(self.y, self.tied, weights, scores, residuals, curves), residuals, curves
+
+    def out_of_fold(self, scores: Floats) -> Floats:
+        """Each row's score from the fit that left it out, in the target's order; NaN where there is no such fit."""
+        folds, rows = self._held
+        found = np.full(self._row_count, np.nan)
+        found[self.rows[rows]] = scores[folds + 1, rows]
+        return found
 
     def held_out_spread(self, scores: Floats) -> float:
         folds, rows = self._held

@@ -15,10 +15,11 @@ from hepatomics.learning.steps import MIN_SECOND_READINGS
 from hepatomics.learning.target import Target
 from hepatomics.model import CENTRE, REGION_SIZE, Term
 from hepatomics.model.archive import Floats, Integers
-from hepatomics.model.model import clinical_terms
+from hepatomics.model.model import clinical_columns
 from hepatomics.model.predictor import Inputs
 from hepatomics.model.preparation import MIN_CALIBRATION_CASES
 from hepatomics.model.table import Rows, numbers
+from hepatomics.stats.sample import crossed_codes
 from hepatomics.study.clinical import Variable
 from hepatomics.study.liver_scores import SCORES
 from hepatomics.study.models import SIZE, ModelSettings, agreement_steps
@@ -50,8 +51,12 @@ class Material:
     others: dict[str, NDArray[np.generic]]
     """The size and the centre, where they are needed."""
     clinical: dict[str, Floats]
-    terms: dict[str, tuple[Term, ...]]
-    """By clinical variable."""
+    variables: dict[str, Variable]
+    """Those that some model uses."""
+    ordered: frozenset[str]
+    """The categories whose order is declared."""
+    origins: Integers
+    """Rows from one centre and scanner share a code."""
     directions: dict[str | None, int]
     """Of the variables that are published scores."""
 
@@ -87,7 +92,7 @@ def gather(dataset: Dataset, study: Plan, variables: Sequence[Variable], rows: I
     wanted = {feature for found in matches.values() for feature in found}
     names = {name: place for place, name in enumerate(dict.fromkeys(f for f in dataset.features if f in wanted))}
     used = {name for model in models.values() for name in (*model.variables, model.comparator)}
-    terms = clinical_terms([variable for variable in variables if variable.name in used], dataset.table)
+    modelled = {variable.name: variable for variable in variables if variable.name in used}
     others: dict[str, NDArray[np.generic]] = {}
     if any(model.comparator == SIZE for model in models.values()):
         if REGION_SIZE not in dataset.table:
@@ -109,8 +114,10 @@ def gather(dataset: Dataset, study: Plan, variables: Sequence[Variable], rows: I
         second=second,
         second_place=place[rows],
         others=others,
-        clinical={term.name: values[rows] for term, values in terms.items()},
-        terms={name: tuple(term for term in terms if term.variable == name) for name in by_name},
+        clinical={name: values[rows] for name, values in clinical_columns(modelled.values(), dataset.table).items()},
+        variables=modelled,
+        ordered=frozenset(v.name for v in study.clinical.variables if v.is_ordered),
+        origins=_origins(dataset, rows),
         directions={v.name: SCORES[v.score].direction for v in variables if v.score and not v.levels},
     )
     _check_size(material)
@@ -141,6 +148,11 @@ def _matching(model: str, patterns: Sequence[str], features: Sequence[str]) -> l
             raise InputError(f"For the model '{model}', no feature matches '{pattern}'.", remedy, "invalid setting")
         found.update(matches)
     return [name for name in dict.fromkeys(features) if name in found]
+
+
+def _origins(dataset: Dataset, rows: Integers) -> Integers:
+    columns = [*dataset.origins.values(), *([] if dataset.centres is None else [dataset.centres])]
+    return crossed_codes([np.asarray(column, dtype=str)[rows] for column in columns], len(rows))
 
 
 def _centres(dataset: Dataset, rows: Integers, selections: Sequence[Selection]) -> NDArray[np.str_]:

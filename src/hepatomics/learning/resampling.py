@@ -7,7 +7,7 @@ import numpy as np
 
 from hepatomics import stats
 from hepatomics.learning.material import Material
-from hepatomics.learning.sample import Fit, Sample
+from hepatomics.learning.sample import Fit, Sample, Settled
 from hepatomics.model import CENTRE
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Predictor, to_probability
@@ -29,20 +29,26 @@ def outer_folds(material: Material) -> Integers:
 
 
 def fit_final(material: Material, names: Sequence[str]) -> dict[str, Fit]:
-    """Also of the models whose scores they take, which have been fitted on the way."""
     sample = Sample(material, material.everyone, (material.seed, _FINAL))
-    bases = [base for name in names if (base := sample.fit(name).choices.score)]
-    return {name: sample.fit(name) for name in (*names, *bases)}
+    return {name: sample.fit(name) for name in names}
 
 
 def fold_sample(material: Material, folds: Integers, repeat: int, fold: int) -> Sample:
     return Sample(material, np.flatnonzero(folds[repeat] != fold), (material.seed, _FOLD, repeat, fold))
 
 
-def run_fold(
-    material: Material, names: Sequence[str], folds: Integers, repeat: int, fold: int
-) -> dict[str, tuple[Floats, list[str]]]:
-    """Each model's probabilities for the held-out rows, and the inputs that it used."""
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One model on one fold's held-out rows."""
+
+    probability: Floats
+    ranking: Floats
+    """The probabilities again or, for a comparator, the same order of the rows on a scale that all folds share."""
+    inputs: list[str]
+    settled: dict[str, Settled]
+
+
+def run_fold(material: Material, names: Sequence[str], folds: Integers, repeat: int, fold: int) -> dict[str, HeldOut]:
     sample, rows = fold_sample(material, folds, repeat, fold), np.flatnonzero(folds[repeat] == fold)
     everyone, results = material.target(material.everyone), {}
     for name in names:
@@ -51,23 +57,32 @@ def run_fold(
         if not predictor.terms:
             # One constant for all such folds. A fold's own would be lowest just where events were held out.
             scores[:] = replace(everyone, survival=everyone.survival if predictor.link == "cox" else None).null_score
-        elif material.models[name].role == "comparator":
-            scores = _on_a_common_scale(material, name, predictor, rows, scores)
-        results[name] = to_probability(scores, predictor.link), [term.name for term in predictor.terms]
+        ranking = scores
+        if predictor.terms and material.models[name].role == "comparator":
+            ranking = _on_a_common_scale(material, name, predictor, rows, scores)
+        results[name] = HeldOut(
+            to_probability(scores, predictor.link),
+            to_probability(ranking, predictor.link),
+            [term.name for term in predictor.terms],
+            sample.settled(name) if material.validation.bootstrap and repeat == 0 else {},
+        )
     return results
 
 
 def _on_a_common_scale(material: Material, name: str, own: Predictor, rows: Integers, scores: Floats) -> Floats:
-    """A fold that orders a comparator's values as the final fit does also takes that fit's scale.
+    """A fold that orders a comparator's values as the final fit does is ranked on that fit's scale.
 
     On scales of their own, the folds would break a sign's ties against the outcome: a fold rates a value lower when it
     holds out more events with that value. The comparator would seem worse than it is, and the new model better.
     """
     inputs = material.inputs(material.everyone)
     common = fit_final(material, [name])[name].predictor.score(inputs)
-    known = ~np.isnan(inputs.values(material.terms[str(material.models[name].comparator)])).any(axis=1)
-    order, final_order = (codes_of(each[known].round(10)) for each in (own.score(inputs), common))
-    return common[rows] if (order == final_order).all() else scores
+    known = ~np.isnan(material.clinical[str(material.models[name].comparator)])
+    final_order = codes_of(common[known].round(10))
+    # A fold that lacks the lowest values of a logarithm ties them, and still orders the column alike.
+    in_that_order = own.score(inputs)[known].round(10)[np.argsort(final_order, kind="stable")]
+    steps, final_steps = np.diff(in_that_order), np.diff(np.sort(final_order))
+    return common[rows] if (steps >= 0).all() and not steps[final_steps == 0].any() else scores
 
 
 def each_fold(folds: Integers) -> list[tuple[int, int]]:
@@ -80,34 +95,55 @@ class Draw:
     probability: dict[str, Floats]
 
 
-def run_bootstrap(material: Material, names: Sequence[str], settled: Mapping[str, Fit], numbers: range) -> list[Draw]:
-    patients, of_row = np.unique(material.patients, return_inverse=True)
+def run_bootstrap(
+    material: Material, names: Sequence[str], folds: Integers, held_out: Sequence[Mapping[str, HeldOut]], numbers: range
+) -> list[Draw]:
+    """`folds` and `held_out` are of one repeat. The samples borrow what each fold settled, in turn.
+
+    A model that borrows is scored only on that fold's held-out rows, since the others had a say. The rest are NaN.
+    """
+    of_row = np.unique(material.patients, return_inverse=True)[1]
+    groups = material.target(material.everyone).outcome_groups
     inputs, draws = material.inputs(material.everyone), []
     for number in numbers:
         seed = (material.seed, _BOOTSTRAP, number)
-        drawn = np.random.default_rng(seed).integers(len(patients), size=len(patients))
-        counts = np.bincount(drawn, minlength=len(patients))[of_row]
+        counts = _drawn_by_outcome(groups, np.random.default_rng(seed))[of_row]
+        fold = number % len(held_out)
+        settled = {model: one for name in names for model, one in held_out[fold][name].settled.items()}
         sample = Sample(material, np.repeat(material.everyone, counts), (*seed, 1), settled)
-        draws.append(Draw(counts, {name: sample.fit(name).predictor.predict(inputs) for name in names}))
+        probability = {name: sample.fit(name).predictor.predict(inputs) for name in names}
+        for name in settled.keys() & probability.keys():
+            probability[name][folds != np.unique(folds)[fold]] = np.nan
+        draws.append(Draw(counts, probability))
     return draws
 
 
+def _drawn_by_outcome(groups: Integers, random: np.random.Generator) -> Integers:
+    """How often each patient is drawn. A sample with more events would leave fewer out, and overrate those it left."""
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    drawn = np.concatenate([random.choice(patients, len(patients)) for patients in members])
+    return np.bincount(drawn, minlength=len(groups))
+
+
 def run_permutation(material: Material, names: Sequence[str], number: int) -> dict[str, float]:
-    """The cross-validated AUC when the outcomes have been dealt to other patients."""
+    """The AUC of one cross-validation, when the outcomes have been dealt to other patients of the same centre."""
     source = _shuffled_rows(material, np.random.default_rng((material.seed, _PERMUTATION, number)))
     material = replace(
-        material, event=material.event[source], time=None if material.time is None else material.time[source]
+        material,
+        event=material.event[source],
+        time=None if material.time is None else material.time[source],
+        validation=material.validation.model_copy(update={"repeats": 1, "bootstrap": 0}),
     )
     folds = outer_folds(material)
-    probabilities = {name: np.empty(folds.shape) for name in names}
+    rankings = {name: np.empty(folds.shape[1]) for name in names}
     for repeat, fold in each_fold(folds):
-        for name, (probability, _) in run_fold(material, names, folds, repeat, fold).items():
-            probabilities[name][repeat, folds[repeat] == fold] = probability
+        for name, held_out in run_fold(material, names, folds, repeat, fold).items():
+            rankings[name][folds[repeat] == fold] = held_out.ranking
     aucs = {}
-    for name, by_repeat in probabilities.items():
-        first, pooled = pool(by_repeat, material.patients, material.validation.pool)
+    for name, ranking in rankings.items():
+        first, pooled = pool(ranking, material.patients, material.validation.pool)
         target = material.target(first)
-        aucs[name] = stats.auc(target.label, pooled.mean(axis=0), target.weight)
+        aucs[name] = stats.auc(target.label, pooled, target.weight)
     return aucs
 
 
@@ -119,9 +155,12 @@ def _outcome_varies_within_patient(material: Material) -> bool:
 def _shuffled_rows(material: Material, random: np.random.Generator) -> Integers:
     """For each row, the row whose outcome it takes. A patient's outcomes move together."""
     _, first, of_row, counts = np.unique(material.patients, return_index=True, return_inverse=True, return_counts=True)
+    origin = material.origins[first]
     if not _outcome_varies_within_patient(material):
-        return random.permutation(first)[of_row]
+        giving = np.lexsort((random.random(len(first)), origin))
+        return first[giving[np.argsort(np.argsort(origin, kind="stable"))]][of_row]
     # Patients with as many rows swap theirs, in a random order.
-    receiving = np.lexsort((of_row, counts[of_row]))
-    giving = np.lexsort((random.random(len(of_row)), random.random(len(first))[of_row], counts[of_row]))
+    alike = (counts[of_row], origin[of_row])
+    receiving = np.lexsort((of_row, *alike))
+    giving = np.lexsort((random.random(len(of_row)), random.random(len(first))[of_row], *alike))
     return giving[np.argsort(receiving)]

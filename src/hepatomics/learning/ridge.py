@@ -1,6 +1,6 @@
 """Ridge regression for all folds at once, by Newton's method and conjugate gradients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ class Ridge:
     intercept: float
     coefficients: Floats
     deviance: float
+    out_of_fold: Floats
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
@@ -127,11 +128,13 @@ def tuned_ridge(z: Floats, target: Target, folds: Integers) -> Ridge:
         deviance = likelihood.held_out_deviance(scores)[0]
         if best is None or too_flat or deviance < best.deviance:
             too_flat = likelihood.held_out_spread(scores) < _LEAST_SPREAD
-            best, misses = Ridge(float(penalty), float(scores[0, 0] - betas[0] @ x[:, 0]), betas[0], deviance), 0
+            intercept = float(scores[0, 0] - betas[0] @ x[:, 0])
+            best = Ridge(float(penalty), intercept, betas[0], deviance, likelihood.out_of_fold(scores))
+            misses = 0
         elif (misses := misses + 1) >= 2 and deviance > best.deviance + 0.02:
             break
     assert best is not None
-    return best if axes is None else Ridge(best.penalty, best.intercept, best.coefficients @ axes, best.deviance)
+    return best if axes is None else replace(best, coefficients=best.coefficients @ axes)
 
 
 def small_ridge(x: Floats, likelihood: Likelihood, penalty: float, offset: Floats | float = 0) -> tuple[float, Floats]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from hepatomics import stats
 from hepatomics.learning.classifiers import Tuning, fit_classifier
+from hepatomics.learning.encoding import Encoding, encode
 from hepatomics.learning.material import SIZE_TERM, Material
 from hepatomics.learning.scaling import donors, fit_scaling, for_new_rows
 from hepatomics.learning.screening import choose_variables
@@ -24,9 +25,11 @@ from hepatomics.model.predictor import Predictor
 from hepatomics.model.scorers import Linear
 from hepatomics.model.table import pool
 from hepatomics.study.models import SIZE, Classifier, ModelSettings
+from hepatomics.study.selection import Elimination, Lasso, Univariable
 
 _EVENTS_FOR_AN_INPUT = 5
 _FARTHEST_SD = 3
+_SUPERVISED = (Univariable, Lasso, Elimination)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +39,25 @@ class Fit:
     score_out_of_fold: Floats | None = None
     """For a model that builds on another: that one's standardised score for each row, from fits without it."""
     notes: tuple[str, ...] = ()
+    tuning_scores: Floats | None = None
+    """Its own out-of-fold scores, where its tuning gave them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """What only inner samples can give a model, as one fold of the cross-validation found it."""
+
+    classifier: str
+    score: str | None
+    standardised_score: Floats | None
+    """For every row of the material, from fits without that row and without the fold's held-out rows."""
 
 
 class Sample:
-    """A bootstrap sample takes from the final fits, `settled`, what only inner samples could give it.
-
-    That is the choice among classifiers and among scores, and the out-of-fold scores. All else is repeated.
-    """
+    """A bootstrap sample has no inner samples, and takes what they would give as `settled`. All else is repeated."""
 
     def __init__(
-        self, material: Material, rows: Integers, seed: Seed, settled: Mapping[str, Fit] | None = None
+        self, material: Material, rows: Integers, seed: Seed, settled: Mapping[str, Settled] | None = None
     ) -> None:
         self._material, self._rows, self._seed, self._settled = material, rows, seed, settled or {}
         draws = np.bincount(rows)[rows].astype(np.float64)
@@ -53,11 +65,32 @@ class Sample:
         self._selector = Selector(material, rows, self._target, seed)
         self._fits: dict[tuple[str, Classifier | None], Fit] = {}
         self._chosen: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._encodings: dict[tuple[str, bool], Encoding] = {}
 
     def fit(self, name: str, classifier: Classifier | None = None) -> Fit:
         if (name, classifier) not in self._fits:
             self._fits[name, classifier] = self._fit(name, classifier) if classifier else self._fit_best(name)
         return self._fits[name, classifier]
+
+    def settled(self, name: str) -> dict[str, Settled]:
+        """For the model and the one whose score it takes, as far as they needed inner samples."""
+        fit, material = self.fit(name), self._material
+        base = fit.choices.score
+        if base is None:
+            has_choice = len(material.models[name].classifiers) > 1
+            return {name: Settled(fit.choices.classifier, None, None)} if has_choice else {}
+        every = self.fit(base).predictor.score(material.inputs(material.everyone))
+        scores = _standardised(every, every[self._rows])
+        scores[self._rows] = fit.score_out_of_fold
+        return {name: Settled(fit.choices.classifier, base, scores)} | self.settled(base)
+
+    def encoding(self, variable: str, alone: bool = False) -> Encoding:
+        if (variable, alone) not in self._encodings:
+            material = self._material
+            values, ordered = material.clinical[variable][self._rows], variable in material.ordered
+            found = encode(material.variables[variable], values, self._target, ordered=ordered, alone=alone)
+            self._encodings[variable, alone] = found
+        return self._encodings[variable, alone]
 
     @cached_property
     def _inner(self) -> list[tuple["Sample", NDArray[np.bool_]]]:
@@ -69,13 +102,11 @@ class Sample:
         return samples
 
     def _out_of_fold(self, name: str, classifier: Classifier | None = None) -> Floats:
-        """In SDs of each inner fit's own training scores, since one fit may be ten times as bold as the next."""
         scores, inputs = np.zeros(len(self._rows)), self._material.inputs(self._rows)
         for inner, held_out in self._inner:
             every = inner.fit(name, classifier).predictor.score(inputs)
-            if (spread := every[~held_out].std()) > 1e-12:
-                scores[held_out] = (every[held_out] - every[~held_out].mean()) / spread
-        return np.clip(scores, -_FARTHEST_SD, _FARTHEST_SD)
+            scores[held_out] = _standardised(every[held_out], every[~held_out])
+        return scores
 
     def _auc(self, scores: Floats) -> float:
         first, pooled = pool(scores, self._target.patients, self._material.validation.pool)
@@ -84,7 +115,7 @@ class Sample:
     def _fit_best(self, name: str) -> Fit:
         options = self._material.models[name].classifiers
         if name in self._settled and len(options) > 1:
-            options = tuple(option for option in options if option == self._settled[name].choices.classifier)
+            options = tuple(option for option in options if option == self._settled[name].classifier)
         if len(options) == 1:
             return self.fit(name, options[0])
         aucs = {option: self._auc(self._out_of_fold(name, option)) for option in options}
@@ -93,9 +124,16 @@ class Sample:
         return replace(best, choices=replace(best.choices, candidates=candidates))
 
     def _fit(self, name: str, classifier: Classifier) -> Fit:
-        model, material = self._material.models[name], self._material
+        model = self._material.models[name]
         choices = self._variables(model.variables_of or name, classifier)
-        terms = [SIZE_TERM] if model.comparator == SIZE else [t for v in choices.kept for t in material.terms[v]]
+        if model.comparator == SIZE:
+            return self._fit_terms(name, classifier, choices, [SIZE_TERM])
+        encodings = [self.encoding(variable, alone=bool(model.comparator)) for variable in choices.kept]
+        fit = self._fit_terms(name, classifier, choices, [term for one in encodings for term in one.terms])
+        return replace(fit, notes=(*(text for one in encodings for text in one.notes), *fit.notes))
+
+    def _fit_terms(self, name: str, classifier: Classifier, choices: Choices, terms: list[Term]) -> Fit:
+        model, material = self._material.models[name], self._material
         x = material.inputs(self._rows).values(tuple(terms))
         if model.selection:
             selected = self._selector.select(model.features, model.selection)
@@ -121,12 +159,26 @@ class Sample:
 
     def _best_score(self, name: str) -> tuple[str, Floats, dict[str, float]]:
         """The model to build on, its out-of-fold scores, and the candidates' AUCs if there was a choice."""
-        if (final := self._settled.get(name)) and final.score_out_of_fold is not None:
-            return str(final.choices.score), final.score_out_of_fold[self._rows], {}
-        scores = {option: self._out_of_fold(option) for option in self._material.models[name].score}
+        if (settled := self._settled.get(name)) and settled.standardised_score is not None:
+            return str(settled.score), settled.standardised_score[self._rows], {}
+        options = self._material.models[name].score
+        if len(options) == 1 and (tuned := self._tuning_scores(options[0])) is not None:
+            return options[0], tuned, {}
+        scores = {option: self._out_of_fold(option) for option in options}
         aucs = {option: self._auc(score) for option, score in scores.items()}
         best = max(aucs, key=aucs.__getitem__)
         return best, scores[best], aucs if len(aucs) > 1 else {}
+
+    def _tuning_scores(self, name: str) -> Floats | None:
+        """They save five inner fits. They flatter a little, so they never choose between models."""
+        fit = self.fit(name)
+        if fit.tuning_scores is None or len(self._material.models[name].classifiers) > 1:
+            return None
+        own = fit.predictor.score(self._material.inputs(self._rows))
+        unseen = np.isnan(fit.tuning_scores)
+        scores = _standardised(own, own)
+        scores[~unseen] = _standardised(fit.tuning_scores[~unseen], fit.tuning_scores[~unseen])
+        return scores
 
     def _variables(self, name: str, classifier: Classifier) -> Choices:
         model = self._material.models[name]
@@ -134,7 +186,7 @@ class Sample:
         if not model.screen_p and model.stepwise == "none":
             return Choices(classifier, offered=offered, screened=offered, kept=offered)
         if name not in self._chosen:
-            terms = tuple(term for variable in offered for term in self._material.terms[variable])
+            terms = tuple(term for variable in offered for term in self.encoding(variable).terms)
             x, target = self._by_patient(by_row := self._material.inputs(self._rows).values(terms))
             usable, scaling = fit_scaling(x, _yes_or_no(terms, by_row))
             given, filled = x[:, usable], scaling.standardise(x[:, usable])
@@ -165,6 +217,8 @@ class Sample:
             z[:, usable < features] = selected.z.take(usable[usable < features], axis=1)
         material, direction = self._material, self._material.directions.get(model.comparator, 0)
         tuning = Tuning(self._seed, material.validation.inner_folds, model.trees, material.outcome.horizon, direction)
+        if model.selection and any(isinstance(step, _SUPERVISED) for step in model.selection.steps):
+            tuning = replace(tuning, preselected=True)
         notes = list(_unusable(terms[features:], x[:, features:]))
         if self._needs_shrinking(model, z.shape[1], target):
             classifier, choices = "ridge", replace(choices, classifier="ridge")
@@ -186,6 +240,7 @@ class Sample:
             Predictor(kept, scaling, fitted.scorer, fitted.link, harmonisation),
             replace(choices, parameters=fitted.parameters, firth=fitted.firth),
             notes=(*notes, *([fitted.remark] if fitted.remark else [])),
+            tuning_scores=fitted.out_of_fold,
         )
 
     def _needs_shrinking(self, model: ModelSettings, inputs: int, target: Target) -> bool:
@@ -196,6 +251,14 @@ class Sample:
         known = target.weight > 0
         sides = [target.survival[1] > 0] if target.survival else [known & (target.label == label) for label in (0, 1)]
         return inputs > max(3, min(len(np.unique(target.patients[side])) for side in sides) / _EVENTS_FOR_AN_INPUT)
+
+
+def _standardised(scores: Floats, training: Floats) -> Floats:
+    """In SDs of a fit's own training scores, since one fit may be ten times as bold as the next."""
+    if training.std() <= 1e-12:
+        return np.zeros(len(scores))
+    standardised: Floats = (scores - training.mean()) / training.std()
+    return standardised.clip(-_FARTHEST_SD, _FARTHEST_SD)
 
 
 def _yes_or_no(terms: Sequence[Term], x: Floats) -> NDArray[np.bool_]:

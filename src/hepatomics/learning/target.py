@@ -71,13 +71,19 @@ class Target:
             return stats.cox(x, *self.survival, groups=self.clusters)
         return stats.logistic(x, self.label, self.unequal_weight, self.clusters, firth="auto" if firth else False)
 
+    @cached_property
+    def outcome_groups(self) -> Integers:
+        """For each patient, in the order of their codes: whether they have events, non-events, both or neither."""
+        patient = np.unique(self.patients, return_inverse=True)[1]
+        events = np.bincount(patient, self.weight * self.label) > 0
+        others = np.bincount(patient, self.weight * (1 - self.label)) > 0
+        return np.asarray(2 * events + (events ^ others))
+
     def dealing_order(self, seed: Seed, within: Integers | None = None) -> Integers:
         """Each row's patient's place in a shuffled queue, sorted by outcome."""
         _, first, patient = np.unique(self.patients, return_index=True, return_inverse=True)
-        events = np.bincount(patient, self.weight * self.label) > 0
-        others = np.bincount(patient, self.weight * (1 - self.label)) > 0
-        stratum = 2 * events + (events ^ others)
-        keys = [np.random.default_rng(seed).random(len(first)), *([] if within is None else [within[first]]), stratum]
+        shuffled = np.random.default_rng(seed).random(len(first))
+        keys = [shuffled, *([] if within is None else [within[first]]), self.outcome_groups]
         return np.argsort(np.lexsort(keys))[patient]
 
     def folds(self, count: int, seed: Seed, within: Integers | None = None) -> Integers:

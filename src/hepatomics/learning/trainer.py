@@ -44,7 +44,7 @@ def train(
     variables = _variables(dataset, study, sets == TRAIN)
     material = gather(dataset, study, variables, np.flatnonzero(sets == TRAIN))
     _check_pooling(dataset, study, sets)
-    modelled, scored = [one for one in variables if material.terms[one.name]], np.flatnonzero(sets != CALIBRATION)
+    modelled, scored = list(material.variables.values()), np.flatnonzero(sets != CALIBRATION)
     patients, pooled = [dataset.patients[row] for row in scored.tolist()], study.validation.pool != "none"
     clinical.require_repeated(clinical.derive(modelled, Rows(dataset.table, scored)), patients, pooled)
     if CENTRE in material.others:
@@ -76,9 +76,11 @@ def _variables(dataset: Dataset, study: Plan, trains: NDArray[np.bool_]) -> tupl
         )
         if seen and clinical.reference_level(variable) not in seen:
             changed[variable.name] = variable = variable.model_copy(update={"reference": seen[0]})
+        stand_in = (
+            "the next level" if study.clinical.root[variable.name].is_ordered else clinical.reference_level(variable)
+        )
         for level in (level for level in unseen if seen and level not in seen):
-            reference = clinical.reference_level(variable)
-            note(f"No training patient has '{variable.name}' {level}, so models take it for {reference}.", "training")
+            note(f"No training patient has '{variable.name}' {level}, so models take it for {stand_in}.", "training")
     return tuple(changed.get(variable.name, variable) for variable in variables)
 
 
@@ -119,7 +121,7 @@ def _export(
 ) -> Trained:
     fit, patients, training = result.fit, patient_codes(dataset), np.flatnonzero(sets == TRAIN)
     used = {term.variable for term in fit.predictor.terms} | {t.variable for t in fit.predictor.chain[0].terms}
-    own = tuple(variable for variable in variables if variable.name in used)
+    own = tuple(v.model_copy(update={"log": bool(v.log)}) for v in variables if v.name in used)
     model = Model(name, fit.predictor, material.outcome, own, pooling=material.validation.pool)
     model = replace(model, extraction=extraction if model.features or model.needs_size else None)
     table = _columns(dataset, model)
@@ -135,13 +137,12 @@ def _export(
         return Predictions(rows[first], pooled)
 
     first, by_repeat = model.pool(result.out_of_fold, material.patients)
-    cv, target = (
-        Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first]),
-        material.target(first),
-    )
+    ranking = model.pool(result.ranking, material.patients)[1]
+    cv = Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first], ranking)
+    target = material.target(first)
     tests = [test for test in dict.fromkeys(sets.tolist()) if test not in (TRAIN, CALIBRATION)]
     predictions = {TRAIN: of_set(training), CV: cv} | {test: of_set(np.flatnonzero(sets == test)) for test in tests}
-    threshold = stats.youden_threshold(target.label, cv.probability, target.weight)
+    threshold = stats.youden_threshold(target.label, ranking.mean(axis=0), target.weight)
     resampled = model.pool(result.resampled, material.patients)[1]
     empty = () if model.terms else ("No input was worth keeping, so every patient gets the same probability.",)
     return Trained(

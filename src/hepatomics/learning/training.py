@@ -22,6 +22,8 @@ class Predictions:
     """For `cv`: repeats × rows."""
     folds: Integers | None = None
     """For `cv`: repeats × rows, counted from 0."""
+    ranking: Floats | None = None
+    """For `cv`: repeats × rows. As `by_repeat`, except that a comparator's folds share one scale."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Bootstrap:
     counts: Integers
     """How often the sample drew each."""
     probability: Floats
+    """NaN for a row that had a say in a choice that the sample took over."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Validated:
     fit: Fit
     folds: Integers
     out_of_fold: Floats
+    ranking: Floats
     frequency: dict[str, float]
     drawn: Integers
     resampled: Floats
@@ -39,7 +40,8 @@ def _call(material: Material, task: Task) -> Any:
 def validate(material: Material, names: Sequence[str], map: Map, progress: Progress | None) -> dict[str, Validated]:
     validation, folds = material.validation, resampling.outer_folds(material)
     places, samples = resampling.each_fold(folds), range(validation.bootstrap)
-    total = 1 + len(places) * (1 + validation.permutations) + len(samples)
+    in_a_repeat = len(np.unique(folds[0]))
+    total = 1 + len(places) + in_a_repeat * validation.permutations + len(samples)
     done = 0
 
     def run(tasks: Sequence[tuple[Task, int]]) -> list[Any]:
@@ -57,20 +59,22 @@ def validate(material: Material, names: Sequence[str], map: Map, progress: Progr
     one_fold = partial(resampling.run_fold, names=names, folds=folds)
     final: Task = partial(resampling.fit_final, names=names)
     fits, *by_fold = run([(final, 1), *((partial(one_fold, repeat=r, fold=f), 1) for r, f in places)])
-    bootstrap = partial(resampling.run_bootstrap, names=names, settled=fits)
+    bootstrap = partial(resampling.run_bootstrap, names=names, folds=folds[0], held_out=by_fold[:in_a_repeat])
     batches = [samples[start : start + _SAMPLES_IN_A_TASK] for start in samples[::_SAMPLES_IN_A_TASK]]
     draws = [draw for batch in run([(partial(bootstrap, numbers=b), len(b)) for b in batches]) for draw in batch]
     permute = partial(resampling.run_permutation, names=names)
-    nulls = run([(partial(permute, number=number), len(places)) for number in range(validation.permutations)])
+    nulls = run([(partial(permute, number=number), in_a_repeat) for number in range(validation.permutations)])
 
     results, shape = {}, (len(draws), folds.shape[1])
     for name in names:
-        out_of_fold, used = np.empty(folds.shape), Counter[str]()
+        out_of_fold, ranking = np.empty((2, *folds.shape))
+        used = Counter[str]()
         for (repeat, fold), result in zip(places, by_fold, strict=True):
-            out_of_fold[repeat, folds[repeat] == fold] = result[name][0]
-            used.update(result[name][1])
+            out_of_fold[repeat, folds[repeat] == fold] = result[name].probability
+            ranking[repeat, folds[repeat] == fold] = result[name].ranking
+            used.update(result[name].inputs)
         results[name] = Validated(
-            *(fits[name], folds, out_of_fold),
+            *(fits[name], folds, out_of_fold, ranking),
             frequency={term: count / len(places) for term, count in used.most_common()},
             drawn=np.array([draw.counts for draw in draws], dtype=np.int64).reshape(shape),
             resampled=np.array([draw.probability[name] for draw in draws]).reshape(shape),

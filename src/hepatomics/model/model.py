@@ -39,15 +39,19 @@ class Explanation:
     scale: str
 
 
-def clinical_terms(variables: Iterable[Variable], table: Table) -> dict[Term, Floats]:
-    """From raw columns to a model's inputs: one for a number, one for each level of a category but the first."""
+def clinical_columns(variables: Iterable[Variable], table: Table) -> dict[str, Floats]:
+    """From raw columns to what terms are read from: each variable, and each level of a category but the reference."""
     variables = tuple(variables)
-    derived = clinical.derive(variables, table)
-    return {
-        Term(name, "variable", variable.name): values
-        for variable in variables
-        for name, values in clinical.design_columns(variable, derived[variable.name]).items()
-    }
+    columns = clinical.derive(variables, table)
+    for variable in variables:
+        columns |= clinical.design_columns(variable, columns[variable.name])
+    return columns
+
+
+def at_each_level(term: Term, variable: Variable) -> Floats:
+    """A category's term, for each of its levels."""
+    positions = np.arange(len(variable.levels), dtype=np.float64)
+    return term.of_variable(positions) if term.is_recoded else clinical.design_columns(variable, positions)[term.name]
 
 
 # A key that this release does not know may change the score, so it is refused at every level.
@@ -149,14 +153,21 @@ class Model:
             return (x < part.scaling.low - slack) | (x > part.scaling.high + slack)
 
         flagged = self._flag(table, outside)
+        floored = {term.variable for term in self._all_terms if term.floor}
         for variable in self.variables:
-            if codes := [variable.levels.index(level) for level in self.untrained_levels(variable)]:
-                for row in np.flatnonzero(np.isin(clinical.derive([variable], table)[variable.name], codes)):
+            untrained = [variable.levels.index(level) for level in self.untrained_levels(variable)]
+            if untrained or variable.name in floored:
+                values = clinical.derive([variable], table)[variable.name]
+                for row in np.flatnonzero(np.isin(values, untrained) | (values < 0)):
                     flagged[row] = tuple(dict.fromkeys([*flagged[row], variable.name]))
         return flagged
 
+    def is_logged(self, term: Term) -> bool:
+        declared = any(variable.log for variable in self.variables if variable.name == term.variable)
+        return declared or term.kind == "size" or term.floor is not None
+
     def untrained_levels(self, variable: Variable) -> tuple[str, ...]:
-        """Those that no training patient had, and that are therefore scored as the reference."""
+        """Those that no training patient had. They count as the next level or, without an order, the reference."""
         noted = self.facts.get("untrained_levels")
         levels = noted.get(variable.name) if isinstance(noted, dict) else None
         return tuple(level for level in variable.levels if level in levels) if isinstance(levels, list) else ()
@@ -181,17 +192,22 @@ class Model:
         self.predictor.check()
         require(self.threshold is None or 0 <= self.threshold <= 1, "its threshold is no probability")
         known = {(v.name, name) for v in self.variables for name in clinical.design_columns(v, np.empty(0))}
-        used = {(term.variable, term.name) for term in self._all_terms if term.kind == "variable"}
+        used = {(t.variable, t.name) for t in self._all_terms if t.kind == "variable" and not t.is_recoded}
         require(used <= known, "a clinical variable is not declared")
+        levels = {variable.name: len(variable.levels) for variable in self.variables}
+        for term in (term for term in self._all_terms if term.is_recoded):
+            fits = term.kind == "variable" and levels.get(str(term.variable)) == len(term.by_level)
+            require(fits and np.isfinite(term.by_level).all(), "a clinical variable's levels do not fit")
+            require(term.floor is None or (0 < term.floor < np.inf and not term.by_level), "a floor is impossible")
 
     def _read(self, table: Table) -> Inputs:
         remedy = f"They are the values of: {self.source}" if self.source else "Add what is missing."
         require_columns(table, self.features, remedy)
-        terms = clinical_terms(self.variables, table)
+        columns = clinical_columns(self.variables, table)
         if self.size_feature and self.size_feature in table and REGION_SIZE not in table:
             # A model of size has no other input.
             table = {REGION_SIZE: table[self.size_feature]}
-        return Inputs(table, {term.name: values for term, values in terms.items()}, count_rows(table))
+        return Inputs(table, columns, count_rows(table))
 
     def _filled(self, inputs: Inputs, z: Floats) -> Floats:
         given, scaling = self.predictor.values(inputs), self.predictor.scaling

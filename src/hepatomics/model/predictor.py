@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, require
@@ -22,11 +23,25 @@ class Term:
     name: str
     kind: Literal["feature", "size", "variable", "score"]
     variable: str | None = None
+    floor: Annotated[float | None, Field(exclude_if=lambda floor: floor is None)] = None
+    """For a number whose logarithm training chose: a lower value, such as 0, counts as this one."""
+    by_level: Annotated[tuple[float, ...], Field(exclude_if=lambda values: not values)] = ()
+    """For merged or ranked levels: the term's value at each level of the variable."""
+
+    @property
+    def is_recoded(self) -> bool:
+        return self.floor is not None or bool(self.by_level)
+
+    def of_variable(self, values: Floats) -> Floats:
+        """A recoded term, from its variable's numbers or positions of levels."""
+        if self.floor is not None:
+            return np.log(np.maximum(values, self.floor))
+        return np.where(np.isnan(values), np.nan, np.array(self.by_level)[np.nan_to_num(values).astype(np.intp)])
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """Features, size and centre by column; clinical values by term."""
+    """Features, size and centre by column; clinical values by variable, and by level."""
 
     table: Table
     clinical: Table
@@ -37,7 +52,12 @@ class Inputs:
         x = np.full((self.rows, len(terms)), np.nan)
         for kind, source in (("feature", self.table), ("variable", self.clinical)):
             if places := [index for index, term in enumerate(terms) if term.kind == kind]:
-                x[:, places] = numbers(source, [terms[index].name for index in places], self.rows)
+                own = [terms[index] for index in places]
+                names = [str(term.variable) if term.is_recoded else term.name for term in own]
+                x[:, places] = numbers(source, names, self.rows)
+        for index, term in enumerate(terms):
+            if term.is_recoded:
+                x[:, index] = term.of_variable(x[:, index])
         if places := [index for index, term in enumerate(terms) if term.kind == "size"]:
             size = numbers(self.table, [REGION_SIZE], self.rows)
             x[:, places] = np.log(np.where(size > 0, size, np.nan))

@@ -7,6 +7,8 @@ from hepatomics.analysis.phrases import listed as listed
 from hepatomics.analysis.phrases import p_phrase as p_phrase
 from hepatomics.analysis.phrases import p_value as p_value
 from hepatomics.analysis.phrases import set_phrase, time_phrase
+from hepatomics.analysis.phrases import sets_phrase as sets_phrase
+from hepatomics.analysis.phrases import within_phrase as within_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.results.record import Estimate, Interval

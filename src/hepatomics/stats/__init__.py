@@ -5,6 +5,7 @@ patients with several rows. `weights` are censoring weights, as from `horizon_ou
 left out, and what cannot be estimated is NaN.
 """
 
+from hepatomics.stats.adjustment import adjustment_columns
 from hepatomics.stats.agreement import ICC, icc, kappa, reader_shift_p
 from hepatomics.stats.bootstrap import RocIntervals, bootstrap_roc
 from hepatomics.stats.c_index import concordance, concordance_paired, concordant_pairs
@@ -12,14 +13,16 @@ from hepatomics.stats.calibrate import Calibration, HosmerLemeshow, brier, calib
 from hepatomics.stats.estimate import Estimate, Significance
 from hepatomics.stats.hazards import baseline_hazard, cox, cox_score_p
 from hepatomics.stats.logit import logistic
-from hepatomics.stats.optimism import Corrected, correct_optimism, permutation_p
+from hepatomics.stats.optimism import Corrected, correct_optimism, out_of_bag, permutation_p
 from hepatomics.stats.points import Nomogram, nomogram, round_ticks
 from hepatomics.stats.ranks import spearman
 from hepatomics.stats.reclassification import Reclassification, nri_idi
 from hepatomics.stats.regression import Regression
 from hepatomics.stats.roc import auc, auc_columns, delong, delong_paired, delong_unpaired, roc_curve, youden_threshold
 from hepatomics.stats.sample_size import Riley, max_r2, riley
+from hepatomics.stats.skew import log_floor
 from hepatomics.stats.step import Stepwise, stepwise
+from hepatomics.stats.stratified import auc_within, concordance_within, ranks_within
 from hepatomics.stats.survival import KaplanMeier, LogRank, horizon_outcome, kaplan_meier, logrank
 from hepatomics.stats.tables import chi_square, compare_counts, compare_numbers, fisher_p, kruskal, shapiro
 from hepatomics.stats.threshold import Classification, at_threshold, compare_predictive_values, net_benefit
@@ -42,9 +45,11 @@ __all__ = [
     "Significance",
     "Stepwise",
     "adjust_p",
+    "adjustment_columns",
     "at_threshold",
     "auc",
     "auc_columns",
+    "auc_within",
     "baseline_hazard",
     "bootstrap_roc",
     "brier",
@@ -55,6 +60,7 @@ __all__ = [
     "compare_predictive_values",
     "concordance",
     "concordance_paired",
+    "concordance_within",
     "concordant_pairs",
     "correct_optimism",
     "cox",
@@ -69,13 +75,16 @@ __all__ = [
     "kaplan_meier",
     "kappa",
     "kruskal",
+    "log_floor",
     "logistic",
     "logrank",
     "max_r2",
     "net_benefit",
     "nomogram",
     "nri_idi",
+    "out_of_bag",
     "permutation_p",
+    "ranks_within",
     "reader_shift_p",
     "riley",
     "roc_curve",

@@ -32,12 +32,12 @@ def concordance_paired(
 def concordant_pairs(time: ArrayLike, event: ArrayLike, risk: ArrayLike) -> tuple[int, int, int]:
     """How many comparable pairs are concordant, discordant, and tied in risk."""
     sample = Sample.of(event, None, None, time, risk)
-    right, wrong, tied = _pairs_of_each_row(sample.take(time), sample.take(risk), sample.y).sum(axis=1) // 2
+    right, wrong, tied = pairs_of_each_row(sample.take(time), sample.take(risk), sample.y).sum(axis=1) // 2
     return int(right), int(wrong), int(tied)
 
 
 def _c_and_influence(sample: Sample, time: Floats, risk: Floats) -> tuple[float, Floats]:
-    right, wrong, tied = _pairs_of_each_row(time, risk, sample.y)
+    right, wrong, tied = pairs_of_each_row(time, risk, sample.y)
     agreeing, pairs = right + tied / 2, right + wrong + tied
     if not pairs.any():
         return np.nan, np.full(len(time), np.nan)
@@ -45,7 +45,7 @@ def _c_and_influence(sample: Sample, time: Floats, risk: Floats) -> tuple[float,
     return value, floats(2 * (agreeing - value * pairs) / pairs.sum())
 
 
-def _pairs_of_each_row(time: Floats, risk: Floats, event: Flags) -> Ints:
+def pairs_of_each_row(time: Floats, risk: Floats, event: Flags) -> Ints:
     """Count by halving time, as a merge sort does: each pair is met at the highest bit in which its moments differ."""
     # A row censored at the time of an event outlived it.
     moment, rank, size = codes_of(2 * codes_of(time) + ~event), codes_of(risk), len(risk)

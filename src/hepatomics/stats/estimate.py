@@ -19,6 +19,11 @@ def t_p(t: Any, df: Any) -> Any:
     return 2 * special.stdtr(df, -np.abs(t))
 
 
+def widened_p(p: float, factor: float) -> float:
+    """The p-value of a test whose standard error is really `factor` times as large."""
+    return p if factor == 1 else float(normal_p(special.ndtri(p / 2) / factor))
+
+
 @dataclass(frozen=True)
 class Estimate:
     """What cannot be estimated is NaN."""
@@ -38,6 +43,13 @@ class Estimate:
         z = 0.0 if se == 0 and value == null else float(ratio(value - null, se))
         low, high = np.clip([value - Z95 * se, value + Z95 * se], *within).tolist()
         return cls(float(value), se, (low, high), z, float(normal_p(z)))
+
+    def widened(self, factor: float, within: tuple[float, float] = (-np.inf, np.inf)) -> Self:
+        """With a standard error that is `factor` times as large."""
+        if factor == 1:
+            return self
+        low, high = np.clip(self.value + factor * (np.array(self.ci) - self.value), *within).tolist()
+        return type(self)(self.value, factor * self.se, (low, high), self.z / factor, widened_p(self.p, factor))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,22 @@
 """Cox's proportional hazards."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics.stats.estimate import normal_p
-from hepatomics.stats.regression import Design, Likelihood, Regression, maximise, sandwich, solve
+from hepatomics.stats.regression import (
+    FIRTH_TOLERANCE,
+    Design,
+    Likelihood,
+    Regression,
+    maximise,
+    profiled,
+    sandwich,
+    solve,
+)
 from hepatomics.stats.sample import Floats, Sample, columns_of, floats, ratio, sum_by
 from hepatomics.stats.univariable import by_complete_columns
 
@@ -14,18 +24,36 @@ Ties = Literal["efron", "breslow"]
 
 
 def cox(
-    x: ArrayLike, time: ArrayLike, event: ArrayLike, ties: Ties = "efron", groups: ArrayLike | None = None
+    x: ArrayLike,
+    time: ArrayLike,
+    event: ArrayLike,
+    ties: Ties = "efron",
+    groups: ArrayLike | None = None,
+    firth: bool | Literal["auto"] = False,
+    profile: bool = False,
 ) -> Regression:
-    """Fit the columns of `x` on the rows that lack nothing. Standard errors are robust when `groups` cluster rows."""
+    """Fit the columns of `x` on the rows that lack nothing. Standard errors are robust when `groups` cluster rows.
+
+    `firth` and `profile` are as in `logistic`. The penalty gives a finite ratio to a level without events.
+    """
     sample = Sample.of(event, None, groups, x, time)
     design = Design.of(columns_of(x)[sample.kept] * sample.y.any(), intercept=False)
-    risk_sets, count = _RiskSets(sample, sample.take(time), ties), design.basis.shape[1]
-    best = maximise(lambda coef: risk_sets.likelihood(design.basis, coef), np.zeros(count))
-    covariance = solve(best.at.information, np.eye(count))
+    risk_sets, start = _RiskSets(sample, sample.take(time), ties), np.zeros(design.basis.shape[1])
+    ordinary, with_penalty = partial(risk_sets.likelihood, design.basis), partial(risk_sets.penalised, design.basis)
+    best = maximise(ordinary, start)
+    penalised = bool(len(start)) and (not best.converged if firth == "auto" else firth)
+    if penalised:
+        best = maximise(with_penalty, start, FIRTH_TOLERANCE)._replace(separated=best.separated)
+    at_best = ordinary(best.coef)
+    covariance = solve(at_best.information, np.eye(len(start)))
     if sample.clustered:
         residuals = risk_sets.score_residuals(design.basis, design.basis @ best.coef)
-        covariance = sandwich(covariance, sample.by_patient(residuals))
-    return design.report(best, covariance, best.at.value)
+        if penalised:
+            covariance *= sample.design_effect(residuals)
+        else:
+            covariance = sandwich(covariance, sample.by_patient(residuals))
+    fit = design.report(best, covariance, at_best.value, penalised)
+    return profiled(fit, design, with_penalty, best) if penalised and profile and sample.plain else fit
 
 
 def cox_score_p(x: ArrayLike, time: ArrayLike, event: ArrayLike, groups: ArrayLike | None = None) -> Floats:
@@ -90,6 +118,23 @@ class _RiskSets:
         expected = hazard * self.exposure(1 / total[:, None])[:, 0]
         value = float(predictor[self.deaths].sum() - np.log(total).sum())
         return Likelihood(value, (x[self.deaths] - means).sum(axis=0), (x.T * expected) @ x - means.T @ means)
+
+    def penalised(self, x: Floats, coef: Floats) -> Likelihood:
+        """With half the log-determinant of the information, whose slope sums each risk set's third moments."""
+        plain = self.likelihood(x, coef)
+        sign, log_determinant = np.linalg.slogdet(plain.information)
+        if sign <= 0:
+            return plain._replace(value=-np.inf)
+        inverse = solve(plain.information, np.eye(len(coef)))
+        total, means = self.means(x, hazard := np.exp(_relative(x @ coef)))
+        step = 1 / total[:, None]
+        lengths = ((x @ inverse) * x).sum(axis=1)
+        mean_lengths = self.means(lengths[:, None], hazard)[1][:, 0]
+        turned = means @ inverse
+        of_rows = hazard * (lengths * self.exposure(step)[:, 0] - 2 * (x * self.exposure(turned * step)).sum(axis=1))
+        of_deaths = 2 * (turned * means).sum(axis=1) - mean_lengths
+        slope = of_rows @ x + of_deaths @ means
+        return Likelihood(plain.value + log_determinant / 2, plain.score + slope / 2, plain.information)
 
     def score_residuals(self, x: Floats, predictor: Floats) -> Floats:
         total, means = self.means(x, hazard := np.exp(_relative(predictor)))

@@ -1,18 +1,23 @@
 """Logistic regression, by maximum likelihood or with Firth's penalty."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from hepatomics.stats.estimate import Z95, Significance
-from hepatomics.stats.regression import Design, Likelihood, Optimum, Regression, maximise, sandwich, solve
+from hepatomics.stats.regression import (
+    FIRTH_TOLERANCE,
+    Design,
+    Likelihood,
+    Regression,
+    maximise,
+    profiled,
+    sandwich,
+    solve,
+)
 from hepatomics.stats.sample import Floats, Sample, columns_of
-
-# Firth's iteration converges linearly, so it has to run further than Newton's.
-_FIRTH_TOLERANCE = 1e-17
 
 
 def logistic(
@@ -41,7 +46,7 @@ def logistic(
     best = maximise(problem.ordinary, start)
     penalised = bool(len(sample.y)) and (not best.converged if firth == "auto" else firth)
     if penalised:
-        best = maximise(problem.penalised, start, _FIRTH_TOLERANCE)._replace(separated=best.separated)
+        best = maximise(problem.penalised, start, FIRTH_TOLERANCE)._replace(separated=best.separated)
 
     covariance = solve(best.at.information, np.eye(len(start)))
     if not sample.plain:
@@ -51,7 +56,7 @@ def logistic(
         else:
             covariance = sandwich(covariance, sample.by_patient(scores * sample.weights[:, None]))
     fit = design.report(best, covariance, problem.ordinary(best.coef).value, penalised)
-    return _profiled(fit, design, problem, best) if penalised and profile and sample.plain else fit
+    return profiled(fit, design, problem.penalised, best) if penalised and profile and sample.plain else fit
 
 
 def log_likelihood(sample: Sample, logit: Floats) -> float:
@@ -83,33 +88,3 @@ class _Problem:
         risk, rest, weights = expit(logit), expit(-logit), self.sample.weights
         score = (weights * np.where(self.sample.y, rest, -risk)) @ self.x
         return Likelihood(log_likelihood(self.sample, logit), score, (self.x.T * (weights * risk * rest)) @ self.x)
-
-
-def _profiled(fit: Regression, design: Design, problem: _Problem, best: Optimum) -> Regression:
-    from scipy.optimize import brentq
-
-    def root_deviance(change: float, along: Floats, free: Floats, less: float = 0.0) -> float:
-        """With one raw coefficient moved by `change`, and the others fitted again."""
-
-        def held(rest: Floats) -> Likelihood:
-            at = problem.penalised(best.coef + change * along + free @ rest)
-            return Likelihood(at.value, at.score @ free, free.T @ at.information @ free)
-
-        return float(
-            np.sqrt(2 * max(best.at.value - maximise(held, np.zeros(free.shape[1]), 1e-13).at.value, 0)) - less
-        )
-
-    low, high, p = fit.ci_low.copy(), fit.ci_high.copy(), fit.p.copy()
-    for j in np.flatnonzero(np.isfinite(fit.se)):
-        row = design.to_raw[j]
-        along, free = solve(best.at.information, row), np.linalg.svd(row[None])[2][1:].T
-        along /= row @ along
-        p[j] = Significance.chi_square(root_deviance(-fit.coef[j], along, free) ** 2, 1).p
-        for ends, side in ((low, -1), (high, 1)):
-            reaches = (side * fit.se[j] * 2**power for power in range(1, 8))
-            reach = next((reach for reach in reaches if root_deviance(reach, along, free) > Z95), None)
-            if reach is None:
-                ends[j] = np.nan
-            else:
-                ends[j] = fit.coef[j] + brentq(root_deviance, 0, reach, (along, free, Z95), xtol=1e-9 * fit.se[j])
-    return replace(fit, ci_low=low, ci_high=high, p=p)

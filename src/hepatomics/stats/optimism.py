@@ -1,4 +1,4 @@
-"""Harrell's bootstrap correction of figures that were measured on the training rows."""
+"""Bootstrap corrections of figures that were measured on the training rows."""
 
 from dataclasses import dataclass
 
@@ -53,6 +53,36 @@ def correct_optimism(
     apparent = _figures(sample, sample.take(probability)[:, None], np.ones((len(risks), 1)), points)[:, 0]
     area, score, intercept, slope = (apparent - optimism)[:4].tolist()
     return Corrected(gains.shape[1], area, score, intercept, slope, optimism[4:])
+
+
+def out_of_bag(
+    y: ArrayLike,
+    probability: ArrayLike,
+    counts: ArrayLike,
+    refitted: ArrayLike,
+    at: ArrayLike = (),
+    weights: ArrayLike | None = None,
+) -> Corrected:
+    """How the refitted models do on the rows that their samples did not draw. NaN in `refitted` leaves a row out.
+
+    It takes what `correct_optimism` takes. That removes only part of the optimism of a model with many candidates.
+    """
+    sample, points = Sample.of(y, weights, None, probability), floats(at)
+    risks = sample.take(floats(refitted).T)
+    unseen = (sample.take(floats(counts).T) == 0) & np.isfinite(risks)
+    if not unseen.any():
+        return Corrected(risks.shape[1], np.nan, np.nan, np.nan, np.nan, np.full(len(points), np.nan))
+    # Each sample ranks its own rows, so that no model is marked down for another's scale.
+    carried = unseen * sample.weights[:, None]
+    pairs = (sample.y @ carried) * (~sample.y @ carried)
+    area = ratio(np.nansum(pairs * rank_areas(np.nan_to_num(risks), sample.y, carried)), pairs.sum())
+    rows = np.nonzero(unseen)[0]
+    stacked = Sample.of(sample.y[rows], sample.weights[rows] / unseen.sum(axis=1)[rows], None)
+    _, brier, intercept, slope, *curve = _figures(stacked, risks[unseen][:, None], np.ones((len(rows), 1)), points)[
+        :, 0
+    ]
+    apparent = _figures(sample, sample.take(probability)[:, None], np.ones((len(risks), 1)), points)[4:, 0]
+    return Corrected(risks.shape[1], float(area), brier, intercept, slope, apparent - floats(curve))
 
 
 def _figures(sample: Sample, risks: Floats, counts: Floats, points: Floats) -> Floats:

@@ -1,13 +1,16 @@
 """What logistic and Cox regression share: the design, Newton's method and the table of results."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from hepatomics.stats.estimate import Z95, Significance, normal_p
+from hepatomics.stats.estimate import Z95, Estimate, Significance, normal_p
 from hepatomics.stats.sample import Flags, Floats, floats, ratio
+
+# Firth's iteration converges linearly, so it has to run further than Newton's.
+FIRTH_TOLERANCE = 1e-17
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,12 @@ class Regression:
     @property
     def aic(self) -> float:
         return 2 * (self.parameters - self.loglik)
+
+    def estimate(self, index: int) -> Estimate:
+        ends = float(self.ci_low[index]), float(self.ci_high[index])
+        return Estimate(
+            float(self.coef[index]), float(self.se[index]), ends, float(self.z[index]), float(self.p[index])
+        )
 
     def wald_p(self, indices: Sequence[int]) -> float:
         """The p-value of several coefficients together, such as the levels of one factor."""
@@ -140,3 +149,34 @@ def sandwich(covariance: Floats, patient_scores: Floats) -> Floats:
     """Huber's covariance, from each patient's term in the score equations."""
     influence = patient_scores @ covariance
     return influence.T @ influence
+
+
+def profiled(fit: Regression, design: Design, penalised: Callable[[Floats], Likelihood], best: Optimum) -> Regression:
+    """With intervals and p-values from the profile of the penalised likelihood."""
+    from scipy.optimize import brentq
+
+    def root_deviance(change: float, along: Floats, free: Floats, less: float = 0.0) -> float:
+        """With one raw coefficient moved by `change`, and the others fitted again."""
+
+        def held(rest: Floats) -> Likelihood:
+            at = penalised(best.coef + change * along + free @ rest)
+            return Likelihood(at.value, at.score @ free, free.T @ at.information @ free)
+
+        return float(
+            np.sqrt(2 * max(best.at.value - maximise(held, np.zeros(free.shape[1]), 1e-13).at.value, 0)) - less
+        )
+
+    low, high, p = fit.ci_low.copy(), fit.ci_high.copy(), fit.p.copy()
+    for j in np.flatnonzero(np.isfinite(fit.se)):
+        row = design.to_raw[j]
+        along, free = solve(best.at.information, row), np.linalg.svd(row[None])[2][1:].T
+        along /= row @ along
+        p[j] = Significance.chi_square(root_deviance(-fit.coef[j], along, free) ** 2, 1).p
+        for ends, side in ((low, -1), (high, 1)):
+            reaches = (side * fit.se[j] * 2**power for power in range(1, 8))
+            reach = next((reach for reach in reaches if root_deviance(reach, along, free) > Z95), None)
+            if reach is None:
+                ends[j] = np.nan
+            else:
+                ends[j] = fit.coef[j] + brentq(root_deviance, 0, reach, (along, free, Z95), xtol=1e-9 * fit.se[j])
+    return replace(fit, ci_low=low, ci_high=high, p=p)

@@ -93,13 +93,18 @@ def first_best(index: Floats) -> Ints:
     return np.asarray((index >= index.max(axis=-1, keepdims=True) - 1e-12).argmax(axis=-1))
 
 
+def placements(y: Flags, weights: Floats, score: Floats) -> Floats:
+    """For an event, the share of non-events that score lower; for a non-event, of events that score higher."""
+    level_of = np.unique(score, return_inverse=True)[1]
+    events, others = (np.bincount(level_of, weights * rows) for rows in (y, ~y))
+    others_below = (others.cumsum() - others / 2) / others.sum()
+    events_above = 1 - (events.cumsum() - events / 2) / events.sum()
+    return floats(np.where(y, others_below[level_of], events_above[level_of]))
+
+
 def _auc_and_influence(sample: Sample, score: Floats) -> tuple[float, Floats]:
     if not sample.both_classes:
         return np.nan, np.full(len(score), np.nan)
-    level_of = np.unique(score, return_inverse=True)[1]
-    events, others = (np.bincount(level_of, sample.weights * rows) for rows in (sample.y, ~sample.y))
-    others_below = (others.cumsum() - others / 2) / others.sum()
-    events_above = 1 - (events.cumsum() - events / 2) / events.sum()
-    placement = np.where(sample.y, others_below[level_of], events_above[level_of])
+    placement = placements(sample.y, sample.weights, score)
     area, of_events = sample.mean(placement, sample.y)
     return min(area, 1.0), of_events + sample.mean(placement, ~sample.y)[1]

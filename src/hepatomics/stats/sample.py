@@ -4,6 +4,7 @@ A statistic's error is, to first order, a sum of one *influence* for each row. A
 squaring them gives a variance that holds however alike that patient's rows are.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -29,6 +30,19 @@ def columns_of(values: ArrayLike) -> Floats:
 
 def codes_of(labels: ArrayLike) -> Ints:
     return np.unique(np.asarray(labels), return_inverse=True)[1]
+
+
+def crossed_codes(columns: Iterable[ArrayLike], rows: int) -> Ints:
+    """Rows that agree in every column share a code."""
+    codes = np.zeros(rows, dtype=np.intp)
+    for column in columns:
+        codes = codes_of(codes * rows + codes_of(column))
+    return codes
+
+
+def indicators(codes: Ints) -> Floats:
+    """A column of 0 and 1 for each code but the lowest."""
+    return floats(codes[:, None] == np.unique(codes)[1:])
 
 
 def ratio(top: Any, bottom: Any) -> Any:

@@ -47,7 +47,7 @@ def two_samples(a: ArrayLike, b: ArrayLike, test: Literal["t", "welch", "mann-wh
     return Significance(*(np.asarray(part).item() for part in _TESTS[test](sample, known[:, None])))
 
 
-def adjust_p(p: ArrayLike, method: Literal["bonferroni", "fdr", "none"]) -> Floats:
+def adjust_p(p: ArrayLike, method: Literal["bonferroni", "holm", "fdr", "none"]) -> Floats:
     """Correct for the number of tests that have a p-value. "fdr" is Benjamini and Hochberg's.
 
     >>> adjust_p([0.01, 0.04, 0.03], "fdr").round(2).tolist()
@@ -57,10 +57,13 @@ def adjust_p(p: ArrayLike, method: Literal["bonferroni", "fdr", "none"]) -> Floa
     order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))][::-1]
     if method == "bonferroni":
         adjusted *= len(order)
+    elif method == "holm":
+        adjusted[order[::-1]] = np.maximum.accumulate(adjusted[order[::-1]] * np.arange(len(order), 0, -1))
     elif method == "fdr":
         adjusted[order] = np.minimum.accumulate(adjusted[order] * len(order) / np.arange(len(order), 0, -1))
     elif method != "none":
-        raise InputError(f"There is no correction '{method}'.", nearest_match(method, ["bonferroni", "fdr", "none"]))
+        hint = nearest_match(method, ["bonferroni", "holm", "fdr", "none"])
+        raise InputError(f"There is no correction '{method}'.", hint)
     return np.minimum(adjusted, 1)
 
 

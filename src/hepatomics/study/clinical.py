@@ -41,7 +41,9 @@ class Variable(Section):
         (), description="Cut a number into groups at these values."
     )
     at_cut: Literal["below", "above"] = Field("below", description="The group of a value that equals a cut.")
-    log: bool = Field(False, description="Model the natural logarithm of the number.")
+    log: bool | None = Field(
+        None, description="Whether to model the natural logarithm. By default each fold decides, for a skewed number."
+    )
     modelled: bool = Field(True, description="False for what is only shown in tables, such as findings after surgery.")
     score: str | None = Field(None, description=f"Work it out as one of: {', '.join(SCORES)}.")
     using: dict[str, Source] = Field({}, description="A score's inputs, where no variable of that name declares them.")
@@ -89,6 +91,11 @@ class Variable(Section):
         if self.score is None:
             return (self.column or self.name,)
         return tuple(dict.fromkeys(s.column for s in self.sources.values() if s.column and s.value is None))
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the study gives a category's levels an order. Ask it before the levels are read from the sheet."""
+        return bool(self.levels or self.cuts or self.score)
 
     @property
     def title(self) -> str:

@@ -14,6 +14,7 @@ from hepatomics.study.cohort import Limit
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
 from hepatomics.workflow.exclusions import BY_THE_CRITERIA
+from hepatomics.workflow.stand_ins import origin_columns, sheet_sizes, undeclared_origins
 
 Columns = dict[str, NDArray[Any]]
 RowErrors = dict[int, InputError]
@@ -37,7 +38,8 @@ def ready_made_columns(cohort: Cohort, patterns: Sequence[str], reserved: Collec
         if not cohort.matching(pattern):
             hint = nearest_match(pattern.strip("*"), cohort.columns)
             raise InputError(f"No column matches '{pattern}'.", hint, cause="unknown column")
-    never = {name.casefold() for name in (*reserved, *_IDENTIFIERS)}
+    undeclared = (name for name in origin_columns(cohort) if name not in patterns)
+    never = {name.casefold() for name in (*reserved, *_IDENTIFIERS, *undeclared)}
     matched = [name for name in cohort.matching(patterns) if name.casefold() not in never]
     numeric = [name for name in matched if not name.startswith("diagnostics_") and _holds_numbers(cohort, name)]
     if skipped := [name for name in matched if name not in set(numeric)] if len(numeric) < len(matched) else []:
@@ -119,7 +121,7 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
     split, outcome = study.split, study.outcome
     inputs = [name for name in study.clinical.columns if name not in others]
     return Dataset(
-        table={**raw_columns(cohort, inputs), **features, **others},
+        table={**sheet_sizes(cohort), **raw_columns(cohort, inputs), **features, **others},
         features=list(features),
         patients=cohort.patients,
         cases=cohort.cases,
@@ -129,4 +131,5 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         centres=cohort.categories(study.cohort.centre) if study.cohort.centre else None,
         dates=list(cohort.dates(split.date)) if split.date else None,
         calibration=calibration_rows(cohort, split.calibration) if split.calibration else None,
+        origins=undeclared_origins(cohort, study.cohort.centre, study.clinical.columns),
     )

@@ -18,8 +18,8 @@ from hepatomics.analysis.results.cohort import (
     SetSize,
 )
 from hepatomics.analysis.results.models import ModelDetails
-from hepatomics.analysis.results.performance import Comparison, Overfitting, Performance, Subgroup
-from hepatomics.analysis.results.record import Number, Record
+from hepatomics.analysis.results.performance import AddedValue, Comparison, Overfitting, Performance, Subgroup
+from hepatomics.analysis.results.record import Names, Number, Record
 from hepatomics.errors import InputError
 
 FORMAT = 1
@@ -29,7 +29,7 @@ class Finding(Record):
     """An answer in plain words, from unseen patients only.
 
     Codes: signal (is the primary model better than chance?), beats_size, adds_to_clinical, beats_comparator,
-    beats_model, other_sets (the primary model's other test sets).
+    beats_model, adds_to_size (where there is no model to compare with), other_sets (the primary model's other tests).
     """
 
     code: str
@@ -38,6 +38,8 @@ class Finding(Record):
     model: str | None = None
     against: str | None = None
     set: str | None = None
+    p: Number = None
+    """What decided the verdict, after any correction for several tests."""
 
 
 class Worry(Record):
@@ -67,6 +69,7 @@ class Results(Record):
     models: dict[str, dict[str, Performance]]
     """By model, then by set."""
     comparisons: tuple[Comparison, ...] = ()
+    added_value: tuple[AddedValue, ...] = ()
     overfitting: tuple[Overfitting, ...] = ()
     subgroups: tuple[Subgroup, ...] = ()
     details: dict[str, ModelDetails]
@@ -81,6 +84,10 @@ class Results(Record):
     """For each variable or feature that lacks values, the number of cases without one."""
     feature_count: int = 0
     confounders: tuple[Confounder, ...] = ()
+    judged_within: Names = ()
+    """What makes up the `centres` of each set: the centre, the scanner, and scan settings that the outcome follows."""
+    by_patient: bool | None = None
+    """Whether the data said whose each row is. If not, each row was taken for another patient."""
     scans: tuple[ScanFact, ...] = ()
     sample_size: SampleSize | None = None
     second_readings: int = 0

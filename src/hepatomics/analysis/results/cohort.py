@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hepatomics.analysis.results.record import Estimate, Names, Number, Record
+from hepatomics.analysis.results.record import Estimate, Floats, Names, Number, Record
 
 
 class Outcome(Record):
@@ -32,7 +32,11 @@ class SetSize(Record):
     """Those with a case that is free of the event. A patient with several cases can be in both counts."""
     censored: int = 0
     external: bool = False
-    """No centre of this set is in the training set; or, where centres are not given, its name says so."""
+    """No centre of this set is in the training set; or, where centres are not given, it is called external."""
+    centres: int = 1
+    """The groups of centre and scanner within which its patients are compared."""
+    measure: Literal["AUC", "C-index"] = "AUC"
+    """What its verdicts rest on: the C-index where too few patients have a known outcome at the horizon."""
 
 
 class Exclusion(Record):
@@ -133,6 +137,8 @@ class Confounder(Record):
     cases: tuple[int, ...]
     events: tuple[int, ...]
     p: Number
+    expected: Floats = ()
+    """With follow-up times the test is the log-rank test, and these are the events that equal hazards would give."""
 
 
 class ScanFact(Record):
@@ -153,7 +159,7 @@ class SampleSize(Record):
     patients: int
     events: int
     parameters: int
-    """Those that the calculation is for."""
+    """Those that the calculation is for: every candidate."""
     candidates: int
     events_per_parameter: float
     r2: float

@@ -1,6 +1,8 @@
 """How one model does on one set, and how two models differ."""
 
-from hepatomics.analysis.results.record import Estimate, Floats, Interval, Number, Numbers, Record, Spread
+from typing import Literal
+
+from hepatomics.analysis.results.record import Estimate, Floats, Interval, Names, Number, Numbers, Record, Spread
 
 
 class RocCurve(Record):
@@ -71,12 +73,15 @@ class RiskGroups(Record):
     risk_times: Floats
     logrank_p: Number
     hazard_ratio: Estimate
+    hazard_ratio_within_centres: Estimate | None = None
 
 
 class Optimism(Record):
-    """The training set's figures less the optimism seen in bootstrap samples, each of which repeats the selection."""
+    """The training set's figures, corrected by bootstrap samples that each repeat the selection."""
 
     samples: int
+    method: Literal["out-of-bag", "optimism"] = "optimism"
+    """Scored on the patients that each sample left out, or with Harrell's estimate of the optimism taken off."""
     auc: Number
     brier: Number
     calibration_slope: Number
@@ -96,6 +101,15 @@ class Performance(Record):
     auc_ci: Interval
     auc_method: str
     """'DeLong', 'clustered DeLong' or 'censoring-weighted DeLong'."""
+    widening: float = 1.0
+    """In `cv`: the factor by which standard errors were multiplied, since patients train each other's models."""
+    auc_within_centres: Number = None
+    """Where the set has several centres or scanners: the AUC among patients of the same one."""
+    auc_within_centres_ci: Interval = None
+    auc_after_choice: Number = None
+    """In `cv`, for the best of several models: the AUC when other patients than those scored make that choice."""
+    chance_p: Number = None
+    """The test of the set's `measure` against chance, within centres."""
     auc_bootstrap_ci: Interval = None
     roc: RocCurve | None = None
 
@@ -143,6 +157,8 @@ class Performance(Record):
 
     c_index: Number = None
     c_index_ci: Interval = None
+    c_index_within_centres: Number = None
+    c_index_within_centres_ci: Interval = None
     risk_groups: RiskGroups | None = None
 
 
@@ -169,6 +185,23 @@ class Comparison(Record):
     ppv_difference: Estimate | None = None
     npv_difference: Estimate | None = None
     c_index_difference: Estimate | None = None
+    auc_difference_within_centres: Estimate | None = None
+    c_index_difference_within_centres: Estimate | None = None
+
+
+class AddedValue(Record):
+    """The ratio for one SD of a model's score on unseen patients, adjusted for all that `adjusted_for` names.
+
+    Those include the variables on offer to the `clinical_model`, if there is one. Several `sets` are taken together.
+    """
+
+    model: str
+    clinical_model: str | None
+    adjusted_for: Names
+    sets: Names
+    patients: int
+    measure: Literal["odds ratio", "hazard ratio"]
+    ratio: Estimate
 
 
 class Overfitting(Record):

@@ -35,26 +35,21 @@ def _if(met: object, text: str, otherwise: str = NOT_DONE) -> Evidence:
 
 def _of_patients(results: Results) -> Entries:
     flow, has_baseline = results.flow, any(table.rows for table in results.baseline)
-    yield "flow", Evidence(SHOWN, "See the patient flow.")
+    yield "counts", Evidence(SHOWN, "See the patient flow.")
+    yield "flow", Evidence(AUTHORS, "The patient flow starts at the sheet. Add those who were screened out before.")
     yield "baseline", _if(has_baseline, "See the baseline tables.", AUTHORS)
-    yield "flow and baseline", _if(has_baseline, "See the patient flow and the baseline tables.", AUTHORS)
-    yield (
-        "data checks",
-        Evidence(
-            SHOWN, f"{flow.cases - flow.analysed_cases:,} of {counted(flow.cases, 'case')} excluded; see Patients."
-        ),
-    )
+    excluded = f"{flow.cases - flow.analysed_cases:,} of {counted(flow.cases, 'case')} excluded; see Patients."
+    # What was done to ready-made values before they came is not known.
+    yield "data checks", Evidence(SHOWN if results.scans else AUTHORS, excluded)
     if size := results.sample_size:
-        yield (
-            "sample size",
-            Evidence(SHOWN, f"{size.patients:,} patients, where Riley’s criteria ask for {size.required:,}."),
-        )
-        yield "dimension", Evidence(AUTHORS, f"{size.events_per_parameter:.1f} events for each parameter.")
+        needed = f"{size.patients:,} patients, where Riley’s criteria ask for {size.required:,}."
+        yield "sample size", Evidence(AUTHORS, f"{needed} Say how the number was arrived at.")
+        yield "dimension", Evidence(AUTHORS, f"{size.events_per_parameter:.2g} events for each parameter.")
     if results.scans:
         yield "scans", Evidence(AUTHORS, "The table of scans has what the headers hold. Add contrast and timing.")
     if results.confounders:
         checked = listed(factor.name for factor in results.confounders)
-        yield "confounders", Evidence(AUTHORS, f"The outcome was tested against {checked}.")
+        yield "confounders", Evidence(AUTHORS, f"The outcome was tested against {checked}. Name any others.")
 
 
 def _of_performance(results: Results) -> Entries:
@@ -63,17 +58,17 @@ def _of_performance(results: Results) -> Entries:
     auc = f"{where}: AUC {words.interval(found.auc, found.auc_ci)}."
     yield "metrics", _if(found.auc is not None, f"{auc} See Performance.")
     yield "uncertainty", _if(found.auc_ci, "95% intervals of the AUC and the other metrics.")
-    yield "calibration", _if(found.calibration, f"Curves, and a slope of {words.number(found.calibration_slope)}.")
     yield (
-        "performance",
-        _if(
-            found.auc is not None,
-            auc + (" See also Centres and subgroups." if results.subgroups else " No subgroups were named."),
-        ),
+        "calibration",
+        _if(found.calibration_slope_ci, f"Curves, and a slope of {words.number(found.calibration_slope)}."),
     )
+    if found.auc is not None and results.subgroups:
+        yield "performance", Evidence(SHOWN, f"{auc} See also Centres and subgroups.")
+    else:
+        yield "performance", Evidence(AUTHORS, f"{auc} No centres or subgroups were named.")
     yield "thresholds", _if(found.threshold is not None, f"Positive from {words.number(found.threshold, 3)}.", AUTHORS)
     yield "comparisons", _if(results.comparisons, "DeLong’s test; see Performance.")
-    yield "testing", Evidence(SHOWN, "See Methods.")
+    yield "testing", Evidence(SHOWN if results.task == "run" else AUTHORS, "See Methods.")
     if results.task != "evaluate":
         yield "updating", Evidence(NOT_APPLICABLE, "No model was updated.")
 
@@ -84,7 +79,9 @@ def _of_images(results: Results, study: Study) -> Entries:
         return
     settings = study.features
     steps = " ".join(measuring.preprocessing(settings))
-    yield "preprocessing", Evidence(SHOWN if any(settings.resample_mm or ()) else AUTHORS, steps)
+    is_ct = any(fact.name == "modality" and set(fact.counts) == {"CT"} for fact in results.scans)
+    is_comparable = any(settings.resample_mm or ()) and (is_ct or settings.normalise)
+    yield "preprocessing", Evidence(SHOWN if is_comparable else AUTHORS, steps)
     standard = "the IBSI’s" if settings.convention == "ibsi" else "PyRadiomics’"
     if "directional" in (settings.families or ()):
         yield "extractor", Evidence(AUTHORS, "hepatomics. No standard covers its features for single directions.")
@@ -106,11 +103,8 @@ def _several_beat_one(results: Results, study: Study) -> bool:
         used = {image for image in study.images for term in details.terms if term.name.startswith(f"{image}_")}
         return len(used) if details.kind == "radiomics" else 0
 
-    return any(
-        image_count(pair.a) > image_count(pair.b) == 1 and (pair.auc_difference or 0) > 0 and pair.delong_p < 0.05
-        for pair in results.comparisons
-        if pair.set == results.headline_set and pair.delong_p is not None
-    )
+    won = ((one.model, one.against) for one in results.findings if (one.code, one.verdict) == ("beats_model", "yes"))
+    return any(image_count(str(model)) > image_count(str(against)) == 1 for model, against in won)
 
 
 def _of_selection(results: Results, study: Study) -> Entries:
@@ -121,18 +115,29 @@ def _of_selection(results: Results, study: Study) -> Entries:
         found = [next((step for step in rule.steps if isinstance(step, kinds)), None) for rule in used]
         first = found[0] if found and all(found) else None
         yield key, _if(first, f"We {modelling.describe_step(first, results, study)}." if first else "", otherwise)
+    by_readers = results.second_readings and not any(group.cause == "perturbed" for group in results.notes)
+    yield (
+        "reliability",
+        _if(by_readers, f"A second reader outlined {counted(results.second_readings, 'case')}.", AUTHORS),
+    )
     yield "feature handling", _if(used, "See Methods, under Selection.", NOT_APPLICABLE)
 
 
 def _of_training(results: Results, study: Study) -> Entries:
-    yield "deep", Evidence(NOT_APPLICABLE, "No deep learning.")
+    if not study.cohort.columns:
+        yield "deep", Evidence(NOT_APPLICABLE, "No deep learning.")
     yield "pipeline", Evidence(SHOWN, "See Methods.")
     yield "training", Evidence(SHOWN, "See Methods, under Models and Validation.")
-    yield "split", Evidence(SHOWN, "By patient. All that is learnt was fitted within each fold.")
+    if results.by_patient:
+        yield "split", Evidence(SHOWN, "By patient. All that is learnt was fitted within each fold.")
+    else:
+        yield "split", Evidence(AUTHORS, "By row, since no column names the patients. Confirm that none has two rows.")
     lacking = counted(len(results.missing), "input")
     yield (
         "missing",
-        Evidence(SHOWN, f"Values of {lacking} were missing; see Methods." if results.missing else "None were missing."),
+        Evidence(
+            SHOWN, f"Values of {lacking} were missing; see Methods." if results.missing else "No input lacked a value."
+        ),
     )
     yield (
         "imbalance",
@@ -140,9 +145,12 @@ def _of_training(results: Results, study: Study) -> Entries:
     )
     tests = [size for size in results.sets.values() if size.role == "test"]
     if any(not size.external for size in tests):
-        yield "internal test", Evidence(SHOWN, "A held-out test set.")
+        yield "internal test", Evidence(SHOWN if results.by_patient else AUTHORS, "A held-out test set.")
     else:
-        yield "internal test", Evidence(AUTHORS, f"Nested {modelling.folds(study)}, but no held-out internal set.")
+        yield (
+            "internal test",
+            Evidence(AUTHORS, f"Nested {modelling.folds(results, study)}, but no held-out internal set."),
+        )
     if tests:
         external = f"{counted(sum(size.external for size in tests), 'test set')} from centres that did not train."
         yield (

@@ -55,5 +55,5 @@ def _steps(results: Results, study: Study) -> list[list[str]]:
         ]
     )
     tests = sum(size.role == "test" for size in results.sets.values())
-    steps.append(["Validation", modelling.folds(study), *[words.counted(tests, "test set")] * bool(tests)])
+    steps.append(["Validation", modelling.folds(results, study), *[words.counted(tests, "test set")] * bool(tests)])
     return steps

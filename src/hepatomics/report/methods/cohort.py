@@ -17,6 +17,8 @@ def patients(results: Results, study: Study | None) -> Iterator[str]:
         )
     cases = f" ({counted(flow.analysed_cases, 'case')})" * (flow.analysed_cases != flow.analysed_patients)
     yield f"We analysed {counted(flow.analysed_patients, 'patient')}{cases}."
+    if results.by_patient is False:
+        yield "The data did not name the patients, so each row was taken for another patient."
     if left_out := flow.cases - flow.analysed_cases:
         causes = listed(f"{cause} ({count:,})" for cause, count in flow.causes.items())
         yield f"We excluded {counted(left_out, 'case')}{': ' * bool(causes)}{causes}."

@@ -124,6 +124,10 @@ def models(results: Results, study: Study) -> Iterator[str]:
             "A blend is the mean of the two scores, weighted by their held-out likelihood and fitted with each "
             "feature’s 2.5% tails drawn in. It was restated as a short formula with nearly the same values."
         )
+    if any(details.parameters.get("rescaled by", 1) != 1 for details in results.details.values()):
+        yield "Its score was rescaled by the calibration slope of the inner out-of-fold scores."
+    if logged := _chosen_logarithms(results, study):
+        yield f"The scale of skewed variables was chosen in each fold; the final models took the logarithm of {logged}."
     if used & {"svm", "tree", "forest"}:
         yield "A classifier other than regression gave probabilities by Platt scaling on held-out cases."
     if any(model.variables for model in study.models.values()):
@@ -133,6 +137,11 @@ def models(results: Results, study: Study) -> Iterator[str]:
     yield from (text for group in results.notes if group.cause == "training" for text in group.examples)
     if firth := [f"‘{name}’" for name, details in results.details.items() if details.firth]:
         yield f"Because of separation, {listed(firth)} had Firth’s correction."
+
+
+def _chosen_logarithms(results: Results, study: Study) -> str:
+    terms = {term.name for details in results.details.values() for term in details.terms}
+    return listed(v.title for v in study.clinical.variables if not v.log and f"ln({v.name})" in terms)
 
 
 def _classifiers(model: ModelSettings, details: ModelDetails) -> tuple[str, ...]:
@@ -161,24 +170,27 @@ def _inputs(model: ModelSettings, details: ModelDetails, study: Study) -> str:
     return listed(parts)
 
 
-def folds(study: Study) -> str:
+def folds(results: Results, study: Study) -> str:
     rule = study.validation
-    kind = "leave-one-patient-out" if isinstance(rule.folds, str) else f"{rule.folds}-fold"
+    kind = (
+        f"leave-one-{'patient' if results.by_patient else 'row'}-out"
+        if isinstance(rule.folds, str)
+        else f"{rule.folds}-fold"
+    )
     return f"{kind} cross-validation" + f", repeated {rule.repeats} times" * (rule.repeats > 1)
 
 
 def validation(results: Results, study: Study) -> Iterator[str]:
     rule = study.validation
-    yield f"Performance in the training set was estimated by {folds(study)}."
+    yield f"Performance in the training set was estimated by {folds(results, study)}."
     if not isinstance(rule.folds, str):
-        yield "Folds were stratified by outcome, and never split a patient."
+        yield f"Folds were stratified by outcome{', and never split a patient' if results.by_patient else ''}."
+    if results.models[results.primary_model]["cv"].repeats:
+        yield "Each case’s out-of-fold probabilities were averaged over the repeats."
     kinds = {kind for model in study.models.values() for kind in model.classifiers}
     yield "All that is learnt from patients (filling, scaling, selection and tuning) was repeated within each fold."
     if any(model.role == "comparator" for model in study.models.values()):
-        yield (
-            "As an exception, a comparator kept its scale from the whole training set wherever a fold ranked its "
-            "values alike, so its cross-validated calibration may be flattered."
-        )
+        yield "A comparator was ranked by its own values, in the direction that each fold gave it."
     if kinds - {"logistic", "lasso", "elastic net"} or any(m.score or m.classifiers[1:] for m in study.models.values()):
         yield f"Tuning, and any choice among models, used {rule.inner_folds} inner folds."
     if kinds & {"lasso", "elastic net"}:
@@ -188,8 +200,11 @@ def validation(results: Results, study: Study) -> Iterator[str]:
     if rule.pool != "none":
         yield f"A patient’s score was the {rule.pool} over their cases."
     if corrected := [found.corrected for found in words.scored_in(results, "train").values() if found.corrected]:
-        yield f"Optimism was estimated in {corrected[0].samples:,} bootstrap samples, each with its own selection."
-        if any(model.score or model.classifiers[1:] for model in study.models.values()):
-            yield "The samples kept the final choice among models, and the out-of-fold scores that a model builds on."
+        how = (
+            "scored on the patients that it left out" if corrected[0].method == "out-of-bag" else "giving the optimism"
+        )
+        yield f"Corrected figures came from {corrected[0].samples:,} bootstrap refits with selection, each {how}."
     if rule.permutations:
-        yield f"A permutation test repeated the cross-validation on {rule.permutations:,} shuffles of the outcomes."
+        within = ", within centres" if results.sets["cv"].centres > 1 else ""
+        shuffles = f"{rule.permutations:,} shuffles of the outcomes{within}"
+        yield f"A permutation test repeated the cross-validation on {shuffles}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hepatomics.analysis.results import Results
-from hepatomics.report.words import listed
+from hepatomics.report.words import listed, within_phrase
 from hepatomics.study.schema import Study
 
 AUC_METHODS = {
@@ -22,6 +22,16 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
         yield f"{ratios.measure.capitalize()}s came from {model} regression in the training set."
     methods = listed(dict.fromkeys(AUC_METHODS.get(entry.auc_method, entry.auc_method) for entry in found), "or")
     yield f"Discrimination was measured by the area under the ROC curve (AUC), with intervals by {methods}."
+    if any(entry.widening > 1 for entry in found):
+        yield (
+            "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
+            "multiplied by √2, except those of a single variable."
+        )
+    if any(size.centres > 1 for size in results.sets.values()):
+        yield f"Conclusions rested on discrimination {within_phrase(results)}, with van Elteren’s weights."
+    if any(entry.auc_after_choice for entry in found):
+        yield "The choice of the best of several models was allowed for by the bootstrap and Bonferroni’s correction."
+    yield from _added_value(results)
     if source := results.details[results.primary_model].threshold_source:
         yield f"The threshold for sensitivity, specificity and predictive values was {source}."
     if results.bootstrap_samples:
@@ -47,7 +57,24 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
         yield "These were compared by Kaplan-Meier curves and the log-rank test."
     if any(details.shap for details in results.details.values()):
         yield "Predictions were explained with SHAP values."
-    yield "Intervals are 95% intervals. Tests are two-sided, and not adjusted for the number of comparisons."
+    yield "Intervals are 95% intervals, and tests are two-sided."
+    if sum(finding.p is not None and finding.code != "signal" for finding in results.findings) > 1:
+        yield "The first comparison in the answer was primary, and the others had Holm’s correction."
+    yield "The p-values in tables are not corrected for the number of comparisons."
+
+
+def _added_value(results: Results) -> Iterator[str]:
+    if not results.added_value:
+        return
+    first = results.added_value[0]
+    regression = "Cox" if first.measure == "hazard ratio" else "logistic"
+    yield (
+        f"Added value was tested by {regression} regression on the radiomics score of unseen patients, adjusted for "
+        f"{listed(first.adjusted_for) or 'nothing'}. Skewed covariates entered as logarithms, and curves, steps and "
+        "interactions joined by double selection. In cross-validation its standard error was multiplied by 1.2."
+    )
+    if any(len(row.sets) > 1 for row in results.added_value):
+        yield "The estimates from cross-validation and the random test set were combined by inverse variance."
 
 
 def software(results: Results, study: Study | None) -> Iterator[str]:

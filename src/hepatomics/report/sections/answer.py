@@ -12,7 +12,11 @@ AUC_EXPLAINED = (
     "perfect. The range in brackets is the 95% confidence interval (CI)."
 )
 ROWS_DRAWN = 30
-CV_EXPLAINED = " In cross-validation each patient is scored by a model that was built without that patient."
+CV_EXPLAINED = " In cross-validation each {0} is scored by a model that was built without that {0}."
+WITHIN_EXPLAINED = (
+    " Features can recognise where a scan was made. The AUC {} compares only patients who are alike in that, and "
+    "decides the answer."
+)
 
 
 def answer(results: Results) -> Section:
@@ -23,8 +27,17 @@ def answer(results: Results) -> Section:
     if results.worries:
         worries = [Paragraph(worry.text, "Serious:" if worry.serious else "") for worry in results.worries]
         blocks.append(Callout("Reasons for care", worries))
-    blocks.append(Paragraph(AUC_EXPLAINED + CV_EXPLAINED * ("cv" in results.sets)))
+    explanation = AUC_EXPLAINED
+    if "cv" in results.sets:
+        explanation += CV_EXPLAINED.format("patient" if results.by_patient else "row")
+    if _has_centres(results):
+        explanation += WITHIN_EXPLAINED.format(words.within_phrase(results))
+    blocks.append(Paragraph(explanation))
     return Section("The answer", blocks + _overview(results))
+
+
+def _has_centres(results: Results) -> bool:
+    return any(size.centres > 1 for size in results.sets.values())
 
 
 def _overview(results: Results) -> list[Block]:
@@ -36,12 +49,18 @@ def _overview(results: Results) -> list[Block]:
         for model, found in words.scored_in(results, name).items():
             label = words.model_name(results, model)
             rows.append(Row(label, found.auc, found.auc_ci))
+            if found.auc_within_centres is not None:
+                rows.append(Row("within centres", found.auc_within_centres, found.auc_within_centres_ci, second=True))
             counts = [found.patients, found.n, found.events]
             table.append([title, label, *counts, words.interval(found.auc, found.auc_ci, 3)])
+            if _has_centres(results):
+                table[-1].append(words.interval(found.auc_within_centres, found.auc_within_centres_ci, 3))
     caption = "How well each score separates the outcomes"
     if results.task == "run":
         caption = "How well each model does on patients that it has not seen"
     header = ["Set", "Model", "Patients", "n", "Events", "AUC (95% CI)"]
+    if _has_centres(results):
+        header.append("Within centres (95% CI)")
     if len(table) < 3:
         return [Table("summary", f"{caption}.", header, table, grouped=True)]
     starts = [index for index, row in enumerate(rows) if row.heading] + [len(rows)]

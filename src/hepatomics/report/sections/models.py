@@ -160,8 +160,8 @@ def _features(results: Results, name: str, drawn: bool) -> Iterator[Block]:
             cut = f"≥ {interval(found.threshold, found.threshold_ci, None)}"
             rows.append([title, "", "", interval(found.auc, found.auc_ci), cut, *(interval(*one) for one in shares)])
     header = ["Input", "Median, events / others", "p", "AUC", "Positive if", "Sensitivity", "Specificity"]
-    caption, folded = f"Each input alone, in the training set: {details.label}.", len(details.terms) > FEATURE_CURVES
-    yield Table(f"features-{name}", caption, header, rows, f"With 95% CI. {note}", folded=folded)
+    caption = f"Each input alone, in the training set: {details.label}."
+    yield Table(f"features-{name}", caption, header, rows, f"With 95% CI. {note}", folded=True)
 
 
 def _explanations(results: Results, name: str, drawn: bool) -> Iterator[Block]:

@@ -117,14 +117,13 @@ def _summary(summary: Summary, normal: bool, decimals: int | None) -> str:
 
 def _sample_size(results: Results) -> Iterator[Block]:
     if size := results.sample_size:
-        verdict = "This cohort falls short." if size.patients < size.required else "This cohort has that many."
-        if size.candidates > size.parameters:
-            verdict += f" The true need is greater, since those inputs were chosen from {size.candidates:,}."
+        is_enough = size.patients >= size.required and size.parameters >= size.candidates
+        verdict = "This cohort has that many." if is_enough else "This cohort falls short."
+        inputs = counted(size.parameters, "candidate input" if size.parameters == size.candidates else "input")
         yield Paragraph(
-            f"The training set has {counted(size.patients, 'patient')}, {size.events:,} of them with an event. That is "
-            f"{size.events_per_parameter:.1f} for each input of ‘{words.model_name(results, size.model)}’. By Riley’s "
-            f"criteria, a model with {counted(size.parameters, 'input')} needs at least {size.required:,} patients "
-            f"(Cox-Snell R² {size.r2:.2f}, {size.r2_source}). {verdict}",
+            f"The training set has {counted(size.patients, 'patient')}, {size.events:,} of them with an event. By "
+            f"Riley’s criteria, a model with the {inputs} of ‘{words.model_name(results, size.model)}’ needs at least "
+            f"{size.required:,} patients (Cox-Snell R² {size.r2:.2f}, {size.r2_source}). {verdict}",
             "Sample size.",
         )
 

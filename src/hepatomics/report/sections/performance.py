@@ -34,6 +34,7 @@ def performance(results: Results) -> Section:
             *_roc(results),
             *_metrics(results),
             *_confusion(results),
+            Section("Does radiomics add?", list(_added_value(results))),
             Section("Do the models differ?", list(_comparisons(results))),
             Section("Overfitting and chance", list(_overfitting(results))),
         ],
@@ -73,13 +74,32 @@ def paged(
     ]
 
 
-def rows_by_set(results: Results, cells: Callable[[Performance], Sequence[object] | None]) -> list[list[object]]:
+def rows_by_set(
+    results: Results, cells: Callable[[Performance], Sequence[object] | None], sets: Sequence[str] | None = None
+) -> list[list[object]]:
     return [
         [set_name(results, name), model_name(results, model), *row]
-        for name in results.sets
+        for name in (results.sets if sets is None else sets)
         for model, found in words.scored_in(results, name).items()
         if (row := cells(found))
     ]
+
+
+def tests_by_set(
+    results: Results,
+    name: str,
+    caption: str,
+    header: Sequence[str],
+    cells: Callable[[Performance], Sequence[object] | None],
+    note: str,
+) -> Iterator[Block]:
+    """A table of the unseen sets. Tests on the training set prove nothing, so theirs is supplementary."""
+    header = ["Set", "Model", *header]
+    if rows := rows_by_set(results, cells, words.unseen_sets(results)):
+        yield Table(name, f"{caption}.", header, rows, note, grouped=True, folded=len(rows) > LONG_TABLE)
+    if rows := rows_by_set(results, cells, ["train"]):
+        caption = f"{caption}, in the training set."
+        yield Table(f"{name}-training", caption, header, rows, APPARENT, grouped=True, folded=True)
 
 
 def _roc(results: Results) -> Iterator[Block]:
@@ -137,47 +157,61 @@ def _confusion(results: Results) -> Iterator[Block]:
         yield Table("confusion", "Thresholds and counts for each model.", header, rows, grouped=True, folded=True)
 
 
+def _added_value(results: Results) -> Iterator[Block]:
+    rows = []
+    for row in results.added_value:
+        adjusted = f"Adjusted for {words.listed(row.adjusted_for) or 'nothing'}"
+        if row.clinical_model and len({one.clinical_model for one in results.added_value} - {None}) > 1:
+            adjusted += f", against ‘{row.clinical_model}’"
+        where = words.capital(words.sets_phrase(results, row.sets).removeprefix("the "))
+        ratio = f"{words.capital(row.measure)} {words.estimate(row.ratio)}"
+        rows.append([adjusted, model_name(results, row.model), where, row.patients, ratio, p_value(row.ratio.p)])
+    if rows:
+        header = ["Adjustment", "Score", "Set", "Patients", "For one SD (95% CI)", "p"]
+        note = "Each score comes from models that had not seen the patient. The p-values are not corrected."
+        rows.sort(key=lambda row: str(row[0]), reverse=True)
+        yield Table("added-value", "The radiomics score’s adjusted ratio.", header, rows, note, grouped=True)
+
+
 def _comparisons(results: Results) -> Iterator[Block]:
     order = sorted(results.sets, key=lambda name: (name != results.headline_set, name == "train"))
     pairs = sorted(results.comparisons, key=lambda pair: order.index(pair.set))
 
     def table(
-        name: str, caption: str, header: list[str], cells: Callable[[Comparison], list[str]], note: str
-    ) -> list[Block]:
+        name: str,
+        caption: str,
+        header: list[str],
+        cells: Callable[[Comparison], list[str]],
+        note: str,
+        among: Sequence[Comparison] = pairs,
+    ) -> Iterator[Block]:
         rows = [
             [set_name(results, pair.set), model_name(results, pair.a), model_name(results, pair.b), *cells(pair)]
-            for pair in pairs
+            for pair in among
             if set(cells(pair)) != {words.ABSENT}
         ]
-        header = ["Set", "Model", "Against", *header]
-        return [
-            Table(
-                name,
-                caption,
-                header,
-                rows,
-                note,
-                grouped=True,
-                folded=name != "comparisons" or len(rows) > 2 * LONG_TABLE,
-            )
-        ] * bool(rows)
+        if rows:
+            folded = name != "comparisons" or len(rows) > 2 * LONG_TABLE
+            yield Table(name, caption, ["Set", "Model", "Against", *header], rows, note, grouped=True, folded=folded)
 
     def tested(found: Estimate | None) -> list[str]:
         return [words.estimate(found, 3), p_value(found.p if found else None)]
 
-    yield from table(
-        "comparisons",
-        "Differences in AUC, on the cases that both models scored.",
-        ["n", "AUCs", "Difference (95% CI)", "DeLong p"],
-        lambda c: [
-            str(c.n),
-            f"{number(c.auc_a, 3)} / {number(c.auc_b, 3)}",
-            interval(c.auc_difference, c.auc_difference_ci, 3),
-            p_value(c.delong_p),
-        ],
-        "A positive difference favours the first model. The p-values are not adjusted for the number of comparisons."
-        + " Apparent differences favour the more flexible model, and are no evidence." * ("train" in results.sets),
+    def differences(pair: Comparison) -> list[str]:
+        areas = f"{number(pair.auc_a, 3)} / {number(pair.auc_b, 3)}"
+        cells = [str(pair.n), areas, interval(pair.auc_difference, pair.auc_difference_ci, 3), p_value(pair.delong_p)]
+        return [*cells, *tested(pair.auc_difference_within_centres)] if within else cells
+
+    within = (
+        ["Within centres (95% CI)", "p, within"] if any(pair.auc_difference_within_centres for pair in pairs) else []
     )
+    header = ["n", "AUCs", "Difference (95% CI)", "DeLong p", *within]
+    caption = "Differences in AUC, on the cases that both models scored."
+    note = "A positive difference favours the first model. The answer corrects its p-values; these are not corrected."
+    yield from table("comparisons", caption, header, differences, note, [p for p in pairs if p.set != "train"])
+    caption = "Differences in AUC, in the training set."
+    note = "Apparent differences favour the more flexible model, and are no evidence."
+    yield from table("comparisons-training", caption, header, differences, note, [p for p in pairs if p.set == "train"])
     yield from table(
         "reclassification",
         "Reclassification.",
@@ -195,10 +229,13 @@ def _comparisons(results: Results) -> Iterator[Block]:
         lambda c: [*tested(c.ppv_difference), *tested(c.npv_difference)],
         PREDICTIVE_VALUES,
     )
-    header = ["Difference (95% CI)", "p"]
-    yield from table(
-        "c-index-differences", "Differences in C-index.", header, lambda c: tested(c.c_index_difference), ""
-    )
+
+    def index_differences(pair: Comparison) -> list[str]:
+        pooled = tested(pair.c_index_difference)
+        return [*pooled, *tested(pair.c_index_difference_within_centres)] if within else pooled
+
+    header = ["Difference (95% CI)", "p", *within]
+    yield from table("c-index-differences", "Differences in C-index.", header, index_differences, "")
 
 
 def _overfitting(results: Results) -> Iterator[Block]:
@@ -218,7 +255,9 @@ def _overfitting(results: Results) -> Iterator[Block]:
             [model_name(results, model), number(test.auc, 3), str(len(test.null_aucs)), p_value(test.p)]
             for model, test in tests.items()
         ]
-        note = "The whole analysis was repeated on each shuffle of the outcomes."
+        note = (
+            "The whole analysis was repeated on each shuffle of the outcomes. The AUCs are of single cross-validations."
+        )
         yield Table("permutation", "Permutation tests.", ["Model", "Cross-validated AUC", "Shuffles", "p"], rows, note)
         if test := tests.get(results.primary_model):
             caption = f"The AUC that chance alone gives: {model_name(results, results.primary_model)}."

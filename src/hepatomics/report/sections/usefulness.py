@@ -10,7 +10,7 @@ from hepatomics.report import words
 from hepatomics.report.document import Block, Section, Table
 from hepatomics.report.plots.curves import draw_calibration, draw_decision, draw_survival
 from hepatomics.report.plots.forest import Row, draw_auc_forest
-from hepatomics.report.sections.performance import LONG_TABLE, model_groups, paged, rows_by_set, series_by_set
+from hepatomics.report.sections.performance import model_groups, paged, rows_by_set, series_by_set, tests_by_set
 from hepatomics.report.words import interval, model_name, number, p_value, set_name
 
 FOREST_ROWS = 30
@@ -30,7 +30,7 @@ def _calibration_curves(results: Results) -> Iterator[Block]:
     primary, name = results.primary_model, results.headline_set
     sets = results.models[primary]
     curves = [(set_name(results, s), curve) for s in results.sets if s in sets and (curve := sets[s].calibration)]
-    corrected = " The bias-corrected curve takes away the optimism that bootstrap refits showed."
+    corrected = " The bias-corrected curve comes from bootstrap refits, as the methods say."
     full_note = note + corrected * any(curve.corrected for _, curve in curves)
     yield from paged(
         "calibration", f"Calibration: {model_name(results, primary)}.", draw_calibration, curves, full_note, 9
@@ -61,16 +61,13 @@ def _calibration_tables(results: Results) -> Iterator[Block]:
             p_value(found.unreliability_p),
         ]
 
-    if rows := rows_by_set(results, cells):
-        header = ["Set", "Model", "Brier score", "Slope", "Intercept", "Hosmer-Lemeshow p", "U", "p of U"]
-        note = (
-            "With 95% CI. A lower Brier score is better. The ideal slope is 1; less means that the predictions are too "
-            "extreme. The intercept is for a slope of 1, and is ideally 0. U: unreliability index. A small p-value "
-            "points to poor calibration; a large one does not prove it good."
-        )
-        yield Table(
-            "calibration", "Calibration of each model.", header, rows, note, grouped=True, folded=len(rows) > LONG_TABLE
-        )
+    header = ["Brier score", "Slope", "Intercept", "Hosmer-Lemeshow p", "U", "p of U"]
+    note = (
+        "With 95% CI. A lower Brier score is better. The ideal slope is 1; less means that the predictions are too "
+        "extreme. The intercept is for a slope of 1, and is ideally 0. U: unreliability index. A small p-value "
+        "points to poor calibration; a large one does not prove it good."
+    )
+    yield from tests_by_set(results, "calibration", "Calibration of each model", header, cells, note)
     if corrected := [
         [
             *(model_name(results, model), fixed.samples, number(found.auc, 3), number(fixed.auc, 3)),
@@ -82,10 +79,7 @@ def _calibration_tables(results: Results) -> Iterator[Block]:
     ]:
         header = ["Model", "Samples", "Apparent AUC", "Corrected AUC", "Cross-validated AUC"]
         header += ["Brier score", "Slope", "Intercept"]
-        note = (
-            "Selection and fitting were repeated in each bootstrap sample. With many features to choose from, the "
-            "bootstrap removes only part of the optimism: quote the cross-validated AUC."
-        )
+        note = "Selection and fitting were repeated in each bootstrap sample, as the methods say."
         yield Table("bias-corrected", "The training set, corrected for optimism.", header, corrected, note)
 
 
@@ -149,22 +143,24 @@ def subgroups(results: Results) -> Section:
                 "subgroups", "Performance by centre and subgroup.", header, table, grouped=True, folded=len(table) > 16
             )
         )
-    if shares := [
-        [
-            f"{factor.name} ({words.p_phrase(factor.p)})",
-            level,
-            cases,
-            events,
-            words.percent(events / cases if cases else None),
-        ]
-        for factor in results.confounders
-        for level, cases, events in zip(factor.levels, factor.cases, factor.events, strict=True)
-    ]:
+    return Section("Centres and subgroups", [*blocks, *_confounders(results)])
+
+
+def _confounders(results: Results) -> Iterator[Block]:
+    rows = []
+    for factor in results.confounders:
+        shares = [words.percent(events / cases) for events, cases in zip(factor.events, factor.cases, strict=True)]
+        last = [number(expected, 1) for expected in factor.expected] or shares
+        for cells in zip(factor.levels, factor.cases, factor.events, last, strict=True):
+            rows.append([f"{factor.name} ({words.p_phrase(factor.p)})", *cells])
+    if rows:
         caption = "Does the outcome follow the centre or the scanner?"
         note = "If it does, a model can score well by recognising the scanner and not the disease."
         header = ["Factor", "Level", "Cases", "Events", "Share"]
-        blocks.append(Table("confounders", caption, header, shares, note, grouped=True, folded=len(shares) > 16))
-    return Section("Centres and subgroups", blocks)
+        if results.confounders[0].expected:
+            header[2:] = ["Patients", "Events at any time", "Expected"]
+            note += " The p-value is the log-rank test’s."
+        yield Table("confounders", caption, header, rows, note, grouped=True, folded=len(rows) > 16)
 
 
 def survival(results: Results, time_column: str | None) -> Section:
@@ -177,12 +173,17 @@ def survival(results: Results, time_column: str | None) -> Section:
             if groups
             else [words.ABSENT] * 3
         )
-        return [interval(found.c_index, found.c_index_ci), *split]
+        row = [interval(found.c_index, found.c_index_ci), *split]
+        if has_centres:
+            row.append(interval(found.c_index_within_centres, found.c_index_within_centres_ci))
+            row.append(words.estimate(groups and groups.hazard_ratio_within_centres))
+        return row
 
+    has_centres = any(size.centres > 1 for size in results.sets.values())
     sets = results.models[results.primary_model]
     panels = [
         (set_name(results, name), groups)
-        for name in results.sets
+        for name in words.unseen_sets(results)
         if name in sets and (groups := sets[name].risk_groups)
     ]
     unit = results.outcome.time_unit or time_column
@@ -195,8 +196,9 @@ def survival(results: Results, time_column: str | None) -> Section:
         panels,
         note,
     )
-    if rows := rows_by_set(results, cells):
-        header = ["Set", "Model", "C-index (95% CI)", "Cut", "Hazard ratio (95% CI)", "Log-rank p"]
-        note = "The hazard ratio is of the high-risk group against the low-risk group."
-        blocks.append(Table("survival", "Time to the event.", header, rows, note, grouped=True))
+    header = ["C-index (95% CI)", "Cut", "Hazard ratio (95% CI)", "Log-rank p"]
+    if has_centres:
+        header += ["C-index within centres", "Hazard ratio within centres"]
+    note = "The hazard ratio is of the high-risk group against the low-risk group."
+    blocks += tests_by_set(results, "survival", "Time to the event", header, cells, note)
     return Section("Survival", blocks)

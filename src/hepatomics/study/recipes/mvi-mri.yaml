@@ -47,13 +47,14 @@ features:                           # 874 for each phase: 14 of shape, and 86 on
     glszm: []
     gldm: []
 
+# 'log: false' keeps the paper's scale. Without it, a skewed number may be modelled as its logarithm.
 clinical:                           # A value that equals a cut belongs to the lower group.
   age: {label: Age, unit: years}
   sex: {label: Sex}
   hbv: {label: Hepatitis B}
   cirrhosis: {label: Cirrhosis}
   child_pugh_class: {label: Child-Pugh class}
-  tumour_size_cm: {label: Tumour size, unit: cm}
+  tumour_size_cm: {label: Tumour size, unit: cm, log: false}
   platelets: {label: Platelets, unit: 10^9/L, cuts: 125}
   prothrombin_time: {label: Prothrombin time, unit: "%", cuts: 65}
   albumin: {label: Albumin, unit: g/L, cuts: 38}

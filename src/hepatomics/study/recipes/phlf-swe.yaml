@@ -44,33 +44,34 @@ selection:
   - {step: elimination, by: forest, at_most: 20}
 
 # Change the units to your laboratory's.
+# 'log: false' keeps the paper's scale. Without it, a skewed number may be modelled as its logarithm.
 clinical:
   age: {label: Age, unit: years}
   sex: {label: Sex}
-  bilirubin: {label: Total bilirubin, unit: µmol/L}
+  bilirubin: {label: Total bilirubin, unit: µmol/L, log: false}
   albumin: {label: Albumin, unit: g/L}
-  creatinine: {label: Creatinine, unit: µmol/L}
-  alt: {label: ALT, unit: U/L}
-  ast: {label: AST, unit: U/L}
-  ggt: {label: GGT, unit: U/L}
-  inr: {label: INR}
+  creatinine: {label: Creatinine, unit: µmol/L, log: false}
+  alt: {label: ALT, unit: U/L, log: false}
+  ast: {label: AST, unit: U/L, log: false}
+  ggt: {label: GGT, unit: U/L, log: false}
+  inr: {label: INR, log: false}
   afp: {label: AFP, unit: ng/mL, log: true}
   cirrhosis: {label: Cirrhosis}
   ascites: {label: Ascites}
-  tumour_size: {label: Tumour size, unit: cm}
+  tumour_size: {label: Tumour size, unit: cm, log: false}
   platelets: {label: Platelets, unit: 10^9/L, modelled: false}
   spleen: {label: Spleen length, unit: cm, modelled: false}
   # A volume's cell holds a number, or the path of a mask.
   total_volume: {label: Total liver volume, unit: mL, modelled: false}
   resected_volume: {label: Resected liver volume, unit: mL, modelled: false}
-  remnant_ratio: {score: remnant_ratio}
+  remnant_ratio: {score: remnant_ratio, log: false}
   # These also read the columns varices and encephalopathy.
   csph: {score: csph, label: CSPH}
   child_pugh: {score: child_pugh}
   child_pugh_class: {score: child_pugh_class, modelled: false}
   albi: {score: albi}
   albi_grade: {score: albi_grade, modelled: false}
-  meld: {score: meld}
+  meld: {score: meld, log: false}
 
 models:
   radiomics: {features: "*", classifier: forest}

@@ -31,16 +31,17 @@ features:                           # 1,688 for each region: 14 of shape, and 93
   bin_width: 25
   filters: [original, wavelet, square, square_root, logarithm, exponential, gradient, lbp_2d, lbp_3d]
 
+# 'log: false' keeps the paper's scale. Without it, a skewed number may be modelled as its logarithm.
 clinical:
   age: {label: Age, unit: years}
   sex: {label: Sex}
   hepatitis: {label: Hepatitis B or C}
   cirrhosis: {label: Cirrhosis}
-  alt: {label: ALT, unit: U/L}
-  ast: {label: AST, unit: U/L}
-  ggt: {label: GGT, unit: U/L}
+  alt: {label: ALT, unit: U/L, log: false}
+  ast: {label: AST, unit: U/L, log: false}
+  ggt: {label: GGT, unit: U/L, log: false}
   afp: {label: AFP, unit: ng/mL, log: true}
-  tumour_size_cm: {label: Tumour size, unit: cm}
+  tumour_size_cm: {label: Tumour size, unit: cm, log: false}
   multiple: {label: Two or more lesions}
   single_lobe: {label: Only one lobe involved}
   haemorrhage: {label: Intratumoural haemorrhage}

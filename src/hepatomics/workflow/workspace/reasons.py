@@ -10,6 +10,7 @@ from hepatomics import clinical
 from hepatomics.analysis.nomograms import nomogram
 from hepatomics.analysis.results.models import Nomogram
 from hepatomics.model import Model, Table, Term
+from hepatomics.model.model import at_each_level
 from hepatomics.report import words
 from hepatomics.study.clinical import Variable
 
@@ -27,10 +28,10 @@ class Driver(BaseModel):
 
 def drivers(model: Model, patient: Table) -> list[Driver]:
     """The strongest first. A category's levels count as one input."""
-    explanation, inputs = model.explain(patient), model.inputs(patient)
+    explanation = model.explain(patient)
     found: dict[str, Driver] = {}
     for term, effect in zip(model.terms, explanation.contributions[0].tolist(), strict=True):
-        driver = Driver(label=_label(model, term), value=_value(model, term, inputs), effect=0)
+        driver = Driver(label=_label(model, term), value=_value(model, term, patient), effect=0)
         found.setdefault(term.variable or term.name, driver).effect += effect
     ranked = sorted(found.values(), key=lambda driver: -abs(driver.effect))
     if len(rest := ranked[MOST_DRIVERS:]) > 1:
@@ -49,9 +50,9 @@ def on_nomogram(model: Model, patient: Table) -> tuple[Nomogram, list[float]] | 
     for axis, term in zip(chart.axes, {term.variable or term.name: term for term in model.terms}.values(), strict=True):
         values, at = np.array([(tick.value, tick.points) for tick in axis.ticks]).T
         if (variable := _variable(model, term)) and variable.levels:
-            points.append(float(_weights(variable, inputs) @ at))
+            points.append(float(_weights(model, variable, inputs) @ at))
             continue
-        values = np.log(values) if _is_logged(model, term) else values
+        values = np.log(values) if model.is_logged(term) else values
         slope = (at[-1] - at[0]) / (values[-1] - values[0]) if len(at) > 1 else 0
         points.append(float(at[0] + slope * (inputs[term.name][0] - values[0])))
     return chart, points
@@ -70,28 +71,25 @@ def _variable(model: Model, term: Term) -> Variable | None:
     return next((variable for variable in model.variables if variable.name == term.variable), None)
 
 
-def _is_logged(model: Model, term: Term) -> bool:
-    return term.kind == "size" or bool((variable := _variable(model, term)) and variable.log)
-
-
 def _label(model: Model, term: Term) -> str:
     variable = _variable(model, term)
     size = _SIZES.get(str(model.facts.get("image_kind")), "Size")
     return variable.title if variable else {"score": "Radiomics score", "size": size}.get(term.kind, term.name)
 
 
-def _value(model: Model, term: Term, inputs: Table) -> str:
-    if (variable := _variable(model, term)) and variable.levels:
-        weights = _weights(variable, inputs)
-        return variable.levels[int(weights.argmax())] if weights.max() > 1 - 1e-9 else "not given"
-    value = float(inputs[term.name][0])
-    return words.number(math.exp(value) if _is_logged(model, term) else value, None)
+def _value(model: Model, term: Term, patient: Table) -> str:
+    if (variable := _variable(model, term)) and (variable.levels or term.floor):
+        given = float(clinical.derive([variable], patient)[variable.name][0])
+        if variable.levels:
+            return "not given" if math.isnan(given) else variable.levels[int(given)]
+        if not math.isnan(given):
+            return words.number(given, None)
+    value = float(model.inputs(patient)[term.name][0])
+    return words.number(math.exp(value) if model.is_logged(term) else value, None)
 
 
-def _weights(variable: Variable, inputs: Table) -> np.typing.NDArray[np.float64]:
-    """1 for the patient's level. A value that was filled in is spread over the levels."""
-    weights = np.zeros(len(variable.levels))
-    for name, column in clinical.design_columns(variable, np.arange(len(weights), dtype=np.float64)).items():
-        weights += inputs[name][0] * column if name in inputs.keys() else 0  # noqa: SIM118
-    weights[variable.levels.index(str(clinical.reference_level(variable)))] += 1 - weights.sum()
-    return weights
+def _weights(model: Model, variable: Variable, inputs: Table) -> np.typing.NDArray[np.float64]:
+    """A mixture of the levels that gives the patient's terms, also where the value was filled in."""
+    terms = [term for term in model.terms if term.variable == variable.name]
+    by_level = [np.ones(len(variable.levels)), *(at_each_level(term, variable) for term in terms)]
+    return np.linalg.lstsq(np.array(by_level), np.array([1, *(inputs[term.name][0] for term in terms)]))[0]

@@ -1,0 +1,156 @@
+"""Whether one model beats another, and whether radiomics adds to what is known without it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from hepatomics import stats
+from hepatomics.analysis.evidence import ALPHA, Verdict, of_model, of_pair, other_unseen, runs_backwards, spelt
+from hepatomics.analysis.phrases import capital, figure, listed, model_phrase, p_phrase, set_phrase, sets_phrase
+from hepatomics.analysis.results import Finding, Results
+from hepatomics.analysis.results.performance import AddedValue
+
+ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_SIZE = "adds_to_clinical", "adds_to_size", "beats_size"
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A finding's code, the model, and the one that it should beat."""
+
+    code: str
+    model: str
+    against: str | None
+    score: str | None = None
+    """The model whose score has to hold up after adjustment, where that is part of the question."""
+    rivals: int = 1
+    """The number of models of which that one was the best in cross-validation."""
+
+    @property
+    def is_adding(self) -> bool:
+        return self.code in (ADDS_TO_CLINICAL, ADDS_TO_SIZE)
+
+    @property
+    def clinical_model(self) -> str | None:
+        return self.against if self.code == ADDS_TO_CLINICAL else None
+
+
+def contests(results: Results, asked: Sequence[Contest], has_signal: Callable[[str], bool]) -> Iterator[Finding]:
+    """The first is primary. The others get Holm's correction among themselves."""
+    raw = [_p(results, contest) for contest in asked]
+    corrected = [*raw[:1], *stats.adjust_p(raw[1:], "holm").tolist()]
+    for contest, own, p in zip(asked, raw, corrected, strict=True):
+        test = p_phrase(p) + (" after Holm’s correction" if p > own else "")
+        if contest.is_adding:
+            verdict, text = _adds(results, contest, p, test)
+        else:
+            verdict, text = _beats(results, contest, p, test, has_signal(contest.model))
+        names = {"model": contest.model, "against": contest.against, "set": results.headline_set}
+        yield Finding(code=contest.code, verdict=verdict, text=capital(text), p=p, **names)
+
+
+def _p(results: Results, contest: Contest) -> float:
+    if contest.is_adding:
+        deciding = _added(results, contest)[0]
+        p, in_cv = deciding.ratio.p, "cv" in deciding.sets
+    else:
+        p = of_pair(results, contest.model, str(contest.against), results.headline_set).deciding.p
+        in_cv = results.headline_set == "cv"
+    return float("nan") if p is None else min(1.0, p * (contest.rivals if in_cv else 1))
+
+
+def _added(results: Results, contest: Contest) -> list[AddedValue]:
+    """First the row that decides: the headline set's, with cross-validation if a random split made the two."""
+    rows = [
+        row for row in results.added_value if (row.model, row.clinical_model) == (contest.score, contest.clinical_model)
+    ]
+    return sorted(rows, key=lambda row: (results.headline_set not in row.sets, -len(row.sets)))
+
+
+def _raises_risk(row: AddedValue) -> bool:
+    return row.ratio.ci is not None and row.ratio.ci[0] > 1
+
+
+def _ratio(results: Results, row: AddedValue) -> str:
+    return f"{spelt(row.ratio, 1)} in {sets_phrase(results, row.sets)}"
+
+
+def _adds(results: Results, contest: Contest, p: float, test: str) -> tuple[Verdict, str]:
+    old = model_phrase(results, contest.against) if contest.against else "size"
+    new = model_phrase(results, contest.model)
+    subject = "radiomics" if contest.model == results.primary_model else f"in {new}, radiomics"
+    unproven = f"{subject} was not shown to add to {old}"
+    if results.details[contest.model].without_images:
+        return "no", f"{unproven}: it did not help in training, so {new} left it out."
+    if not results.details[str(contest.score)].terms:
+        return "no", f"{unproven}: no feature was worth keeping."
+    deciding, *others = _added(results, contest)
+    if deciding.ratio.value is None:
+        figures = f"the adjusted ratio cannot be estimated in {sets_phrase(results, deciding.sets)}."
+    else:
+        who = "its score" if contest.score == "radiomics" else f"the score of ‘{contest.score}’"
+        adjusted = f", adjusted for {listed(deciding.adjusted_for)}"
+        figures = f"the {deciding.measure} for one SD of {who}{adjusted}, is {_ratio(results, deciding)}, {test}."
+    adds = p < ALPHA and _raises_risk(deciding)
+    # A set that is part of the deciding row disagrees only by pointing the other way.
+    reversed_in = [row for row in others if row.sets[0] in deciding.sets and (row.ratio.value or 1) < 1]
+    apart = [row for row in others if row.sets[0] not in deciding.sets and row.ratio.ci]
+    disagreeing = [row for row in apart if _raises_risk(row) != adds] + (reversed_in if adds else [])
+    if disagreeing:
+        figures += f" But it is {listed(_ratio(results, row) for row in disagreeing)}."
+    worse = []
+    if contest.against:
+        figures += f" {capital(new)} has {_difference(results, contest, results.headline_set)}."
+        worse = _worse_in(results, contest)
+        figures += _elsewhere(results, contest, [name for name in worse if name != results.headline_set], "worse")
+    if adds and not worse and not reversed_in:
+        return "yes", f"{subject} adds to {old}: {figures}"
+    if results.headline_set in worse and not adds:
+        return "no", f"{subject} makes {old} worse: {figures}"
+    is_hopeful = deciding.ratio.value is None or deciding.ratio.value > 1 or bool(disagreeing)
+    return "unclear" if is_hopeful else "no", f"{unproven}: {figures}"
+
+
+def _beats(results: Results, contest: Contest, p: float, test: str, has_signal: bool) -> tuple[Verdict, str]:
+    model, against, name = contest.model, str(contest.against), results.headline_set
+    new, old = model_phrase(results, model), model_phrase(results, against)
+    found = of_pair(results, model, against, name)
+    if found.deciding.value is None or found.deciding.p is None:
+        scope = f" {found.where_within}" if found.within else ""
+        return "unclear", f"{new} cannot be tested against {old}{scope} in {set_phrase(results, name)}."
+    if runs_backwards(results, model) or runs_backwards(results, against):
+        return "unclear", f"To compare {new} with {old} fairly, first reverse the one that runs backwards."
+    figures = f"{_difference(results, contest, name)}, {test}."
+    worse = [other for other in _worse_in(results, contest) if other != name]
+    better = [other for other in other_unseen(results) if of_pair(results, model, against, other).is_above(0)]
+    if p < ALPHA and found.is_below(0):
+        return "no", f"{new} does worse than {old}: {figures}{_elsewhere(results, contest, better, 'better')}"
+    figures += _elsewhere(results, contest, worse, "worse")
+    if p >= ALPHA or not found.is_above(0):
+        figures += _elsewhere(results, contest, better, "better")
+    elif not has_signal:
+        figures += " But it is not clearly better than chance."
+    elif contest.score and not _raises_risk(beyond := _added(results, contest)[0]):
+        figures += f" But its score does not clearly hold up once adjusted for {listed(beyond.adjusted_for)}."
+    elif not worse:
+        return "yes", f"{new} beats {old}: {figures}"
+    is_hopeful = found.deciding.value > 0 or bool(better)
+    return "unclear" if is_hopeful else "no", f"{new} was not shown to beat {old}: {figures}"
+
+
+def _worse_in(results: Results, contest: Contest) -> list[str]:
+    names = [results.headline_set, *other_unseen(results)]
+    return [name for name in names if of_pair(results, contest.model, str(contest.against), name).is_below(0)]
+
+
+def _elsewhere(results: Results, contest: Contest, names: Sequence[str], how: str) -> str:
+    return "".join(f" It does significantly {how} with {_difference(results, contest, name)}." for name in names)
+
+
+def _difference(results: Results, contest: Contest, name: str) -> str:
+    against = str(contest.against)
+    found = of_pair(results, contest.model, against, name)
+    new, old = (of_model(results, model, name).pooled.value for model in (contest.model, against))
+    for pair in results.comparisons if found.measure == "AUC" else ():
+        if (pair.a, pair.b, pair.set) == (contest.model, against, name):
+            new, old = pair.auc_a, pair.auc_b
+    place = set_phrase(results, name)
+    return f"{found.measure} {figure(new)} against {figure(old)} in {place}, a difference of {found.text()}"

@@ -1,0 +1,87 @@
+"""The figure that a verdict rests on in one set: the AUC or the C-index, within centres where the set has several."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hepatomics.analysis.phrases import figure, within_phrase
+from hepatomics.analysis.results import Results
+from hepatomics.analysis.results.record import Estimate
+
+Verdict = Literal["yes", "no", "unclear"]
+ALPHA = 0.05
+_ENOUGH_SHUFFLES = 99
+
+
+@dataclass(frozen=True)
+class Evidence:
+    measure: str
+    pooled: Estimate
+    within: Estimate | None
+    where_within: str
+
+    @property
+    def deciding(self) -> Estimate:
+        return self.within or self.pooled
+
+    def is_above(self, null: float) -> bool:
+        return self.deciding.ci is not None and self.deciding.ci[0] > null
+
+    def is_below(self, null: float) -> bool:
+        return self.deciding.ci is not None and self.deciding.ci[1] < null
+
+    def text(self, place: str = "") -> str:
+        pooled = f"{spelt(self.pooled)} {place}".strip()
+        return f"{pooled}, and {spelt(self.within)} {self.where_within}" if self.within else pooled
+
+
+def spelt(found: Estimate, null: float = 0.0) -> str:
+    """With enough decimals to show on which side of `null` the interval ends."""
+    nearest = min(abs(end - null) for end in found.ci) if found.ci else 1
+    return figure(found.value, found.ci, 2 + (0 < nearest < 0.005) + (0 < nearest < 0.0005))
+
+
+def of_model(results: Results, model: str, name: str) -> Evidence:
+    found, size = results.models[model][name], results.sets[name]
+    if size.measure == "AUC":
+        pooled = Estimate(value=found.auc, ci=found.auc_ci)
+        within = Estimate(value=found.auc_within_centres, ci=found.auc_within_centres_ci)
+    else:
+        pooled = Estimate(value=found.c_index, ci=found.c_index_ci)
+        within = Estimate(value=found.c_index_within_centres, ci=found.c_index_within_centres_ci)
+    return Evidence(size.measure, pooled, within if size.centres > 1 else None, within_phrase(results))
+
+
+def of_pair(results: Results, model: str, against: str, name: str) -> Evidence:
+    size = results.sets[name]
+    pair = next((one for one in results.comparisons if (one.a, one.b, one.set) == (model, against, name)), None)
+    if pair is None:
+        return Evidence(size.measure, Estimate(), None, "")
+    pooled: Estimate | None = Estimate(value=pair.auc_difference, ci=pair.auc_difference_ci, p=pair.delong_p)
+    within = pair.auc_difference_within_centres
+    if size.measure == "C-index":
+        pooled, within = pair.c_index_difference, pair.c_index_difference_within_centres
+    return Evidence(size.measure, pooled or Estimate(), within, within_phrase(results))
+
+
+def chance_p(results: Results, model: str, name: str) -> float:
+    """The p-value against chance; 1 for a model whose interval does not clear 0.5."""
+    if not of_model(results, model, name).is_above(0.5):
+        return 1.0
+    shuffles = results.details[model].permutation
+    if name == "cv" and shuffles and len(shuffles.null_aucs) >= _ENOUGH_SHUFFLES and results.sets[name].centres == 1:
+        return shuffles.p
+    p = results.models[model][name].chance_p
+    return 1.0 if p is None else p
+
+
+def runs_backwards(results: Results, model: str) -> bool:
+    """Out of fold, an AUC under 0.5 is only what noise gives."""
+    return results.task != "run" and of_model(results, model, results.headline_set).is_below(0.5)
+
+
+def other_tests(results: Results) -> list[str]:
+    return [name for name, size in results.sets.items() if size.role == "test" and name != results.headline_set]
+
+
+def other_unseen(results: Results) -> list[str]:
+    return [name for name, size in results.sets.items() if size.role != "train" and name != results.headline_set]

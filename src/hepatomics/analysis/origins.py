@@ -1,0 +1,120 @@
+"""Where the rows come from. Features can recognise a hospital or a scanner, so verdicts are reached within them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from hepatomics import stats
+from hepatomics.analysis.results.cohort import Confounder
+from hepatomics.analysis.scored import Cases
+from hepatomics.stats.sample import Floats, Ints, codes_of, floats
+
+Columns = Mapping[str, Sequence[str]]
+CENTRE, SCANNER = "centre", "scanner"
+_HOSPITAL = (
+    "cent(re|er|ro)|zentrum|site|hospital|hopital|hôpital|ospedale|klinik|krankenhaus|clinic|institut(ion|e)?"
+    "|中心|医院|醫院|施設|病院|병원|기관"
+)
+_SCANNER = (
+    "scanner|vendor|manufacturer|machine|device|equipment|station|protocol|kernel|field strength|frame size"
+    "|设备|设备型号|机型|厂家|装置"
+)
+_BEFORE = (
+    "study|source|imaging|scan|scanning|ct|mri?|us|medical|treating|enrol+ing|recruiting|data|convolution|magnetic"
+)
+_AFTER = "id|name|code|no|nr|number|model|type|label"
+_HEADERS_OF_A_SCANNER = ("manufacturer", "model", "field_strength_t")
+_ALPHA = 0.05
+_MOST_VALUES = 8
+_MOST_LEVELS = 30
+
+
+def names_a_hospital(column: str) -> bool:
+    """
+    >>> [names_a_hospital(name) for name in ("Centre", "study_site", "HospitalID", "tumour site", "scanner")]
+    [True, True, True, False, False]
+    """
+    return _is_named(column, _HOSPITAL)
+
+
+def names_an_origin(column: str) -> bool:
+    return _is_named(column, f"{_HOSPITAL}|{_SCANNER}")
+
+
+def _is_named(column: str, nouns: str) -> bool:
+    plain = re.sub(r"[\W_]+", "", column.casefold())
+    return bool(re.fullmatch(f"({_BEFORE})?({nouns.replace(' ', '')})s?({_AFTER})*", plain))
+
+
+def groups_patients(cells: Sequence[str], patients: Sequence[str]) -> bool:
+    """A column such as `hospital_number` names patients, and not hospitals."""
+    return 1 < len(set(cells)) <= max(2, len(set(patients)) / 3)
+
+
+def scanners(headers: Columns) -> dict[str, list[str]]:
+    """The scans' own scanner, if there are several."""
+    parts = zip(*(headers[name] for name in _HEADERS_OF_A_SCANNER if name in headers), strict=True)
+    labels = [" ".join(filter(None, part)) for part in parts]
+    return {SCANNER: labels} if len(set(labels)) > 1 else {}
+
+
+def as_groups(settings: Columns) -> dict[str, Sequence[str]]:
+    """A scan setting with many different numbers is cut at their median."""
+    grouped = dict(settings)
+    for name, cells in settings.items():
+        if len(set(cells)) > _MOST_VALUES and (values := as_numbers(cells)) is not None:
+            middle = np.nanmedian(values)
+            grouped[name] = [_side(value, middle) for value in values]
+    return grouped
+
+
+def _side(value: float, middle: float) -> str:
+    return "" if np.isnan(value) else f"{'over' if value > middle else 'at most'} {middle:.3g}"
+
+
+def as_numbers(cells: Sequence[str]) -> Floats | None:
+    try:
+        return floats([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return None
+
+
+def followed(tests: Sequence[Confounder], settings: Columns | Sequence[str]) -> list[Confounder]:
+    """Those that the outcome follows, with Bonferroni's correction over the scan settings."""
+    tested = sum(test.name in settings for test in tests)
+    return [t for t in tests if t.p is not None and t.p * (tested if t.name in settings else 1) < _ALPHA]
+
+
+def confounders(cases: Cases, columns: Columns) -> Iterator[Confounder]:
+    """Whether the outcome follows each column: by the log-rank test where there are follow-up times."""
+    for name, cells in columns.items():
+        labels = np.asarray(cells, dtype=str)[cases.rows]
+        part = cases.take(labels != "")
+        levels, level_of = np.unique(labels[labels != ""], return_inverse=True)
+        if 1 < len(levels) <= _MOST_LEVELS:
+            test = _by_counts if part.time is None else _by_log_rank
+            yield test(name, levels.tolist(), level_of, part)
+
+
+def _by_counts(name: str, levels: list[str], level_of: Ints, cases: Cases) -> Confounder:
+    cell_of = 2 * level_of + cases.y.astype(np.intp)
+    every = np.bincount(cell_of, minlength=2 * len(levels)).reshape(-1, 2)
+    once = np.bincount(cell_of[cases.first_of_each(cell_of)], minlength=every.size).reshape(-1, 2)
+    sizes, events = every.sum(axis=1), every[:, 1]
+    p = stats.compare_counts(once)[1]
+    return Confounder(name=name, levels=levels, cases=sizes.tolist(), events=events.tolist(), p=p)
+
+
+def _by_log_rank(name: str, levels: list[str], level_of: Ints, cases: Cases) -> Confounder:
+    assert cases.time is not None
+    once = cases.first_of_each(level_of)
+    test = stats.logrank(cases.time[once], cases.event[once], codes_of(level_of[once]))
+    return Confounder(
+        name=name,
+        levels=levels,
+        cases=np.bincount(level_of[once]).tolist(),
+        events=test.observed.round().astype(int).tolist(),
+        expected=test.expected.tolist(),
+        p=test.p,
+    )

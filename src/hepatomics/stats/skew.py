@@ -1,0 +1,29 @@
+"""Whether a variable is better seen on the logarithmic scale."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hepatomics.stats.sample import Floats, floats
+
+_SKEWED = 1.0
+_FEWEST_VALUES = 10
+
+
+def log_floor(values: ArrayLike) -> float | None:
+    """For a variable with a long right tail that the logarithm mends, the number that stands in for 0. Else None.
+
+    >>> log_floor([0, 2, 3, 5, 8, 9, 14, 30, 75, 400, 9000]), log_floor(range(20))
+    (1.0, None)
+    """
+    known = floats(values)[np.isfinite(floats(values))]
+    if len(np.unique(known)) < _FEWEST_VALUES or known.min() < 0:
+        return None
+    floor = float(known[known > 0].min() / 2)
+    raw = _skewness(known / known.max())
+    logged = _skewness(np.log(np.maximum(known, floor)))
+    return floor if raw > max(_SKEWED, abs(logged)) else None
+
+
+def _skewness(values: Floats) -> float:
+    centred = values - values.mean()
+    return float(np.mean(centred**3) / np.mean(centred**2) ** 1.5)
