@@ -12,6 +12,7 @@ from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import spelt_out_selection
 from hepatomics.study.split import LEAVE_ONE_OUT
+from hepatomics.study.unused import settings_in_effect
 from hepatomics.study.yaml_file import format_yaml, parse_yaml, read_yaml
 
 _RECIPES = resources.files("hepatomics.study") / "recipes"
@@ -59,8 +60,8 @@ def load_study(source: Path | Mapping[str, Any], changes: Mapping[str, Any] | No
 
 
 def format_study(study: Study, folder: Path) -> str:
-    """With every default filled in, for a file in `folder`."""
-    content = study.model_dump(mode="json")
+    """With every default filled in and without the keys that cannot act, for a file in `folder`."""
+    content = settings_in_effect(study)
     for key in _SHEETS:
         if name := content["cohort"][key]:
             sheet = Path(name).parent.resolve() / Path(name).name

@@ -1,6 +1,7 @@
 """Which patients train, which test, and how the training set validates itself."""
 
 import datetime
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -42,7 +43,28 @@ class Split(Section):
             raise ValueError("'test_from' needs 'date', the column of dates.")
         if self.date and (self.test_from is None) == (self.test_share is None):
             raise ValueError("With 'date', give either 'test_from' or 'test_share', and set the other to null.")
+        if not self.column and self.train != "train":
+            raise ValueError(f"'train' is the training set's name in a 'column' of the sheet. {self._way_out()}")
         return self
+
+    def _way_out(self) -> str:
+        if self.test_share or self.date:
+            return "There is none, and 'test_share' or 'date' already makes the split. Remove 'train'."
+        if share := _as_share(self.train):
+            return f"To train on {share * 100:g}% of the patients, write 'test_share: {1 - share:g}' in its place."
+        return "Name that column. Or, for a random split, write 'test_share: 0.3' in its place."
+
+
+def _as_share(text: str) -> float | None:
+    """
+    >>> [_as_share(text) for text in ("0.7", "0,7", "70 %", "70", "1", "training")]
+    [0.7, 0.7, 0.7, 0.7, None, None]
+    """
+    if not (typed := re.fullmatch(r" *(\d*[.,]?\d+) *%? *", text)):
+        return None
+    number = float(typed[1].replace(",", "."))
+    share = number / 100 if number > 1 else number
+    return share if 0 < share < 1 else None
 
 
 class Validation(Section):

@@ -14,6 +14,8 @@ from hepatomics.study.clinical import Variable
 from hepatomics.study.images import ImageSource
 from hepatomics.study.models import default_models
 from hepatomics.study.schema import Study
+from hepatomics.study.unused import without_unused
+from hepatomics.study.unused_rules import SheetFacts
 from hepatomics.workflow.absent import without_absent_columns
 from hepatomics.workflow.columns import columns_of, usual_source, without_absent_masks
 from hepatomics.workflow.exclusions import BY_THE_USER, Exclusions
@@ -30,7 +32,7 @@ _WITHOUT_LIMIT = "Without these values, delete that entry of 'limits' from the s
 
 @dataclass
 class Plan:
-    """`study` has its images and models filled in. `problems` are those of the whole study; with any, it cannot run."""
+    """`study` has its images and models filled in, and no unused setting. With any `problems`, it cannot run."""
 
     study: Study
     exclusions: Exclusions
@@ -80,7 +82,6 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
 
         placed = place_regions(study, cohort, session, folder)
         cohort = placed.cohort
-        study = study.model_copy(update={"followup": None}) if placed.drawn else study
         plan = Plan(study, Exclusions(cohort), placed=placed)
         plan.exclusions.add(cohort, placed.errors)
     plan.problems += misspelt
@@ -91,7 +92,11 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
     for name, source in dict(images).items():
         with plan.attempt():
             images = {**images, name: without_absent_masks(source, cohort, named)}
-    plan.study = study = _completed(study, images)
+    sheet = _sheet_facts(study, plan)
+    study = without_unused(_completed(study, images), sheet)
+    if sheet.drawn_regions:
+        study = study.model_copy(update={"followup": None})
+    plan.study = study
 
     if not needs_outcome and not cohort.has(study.outcome.column):
         note(f"There is no column '{study.outcome.column}', so the outcome is not checked.", cause="no outcome")
@@ -171,6 +176,17 @@ def _completed(study: Study, images: Mapping[str, ImageSource]) -> Study:
         features=bool(images or study.cohort.columns), size=bool(images), clinical=bool(study.clinical.modelled)
     )
     return Study.parse({**dict(study), "images": images, "models": models})
+
+
+def _sheet_facts(study: Study, plan: Plan) -> SheetFacts:
+    centres: set[str] = set()
+    if study.split.external and study.cohort.centre:
+        with plan.attempt():
+            centres = set(plan.cohort.categories(study.cohort.centre)) - {""}
+    return SheetFacts(
+        one_centre=len(centres) == 1,
+        drawn_regions=bool(plan.placed and plan.placed.drawn),
+    )
 
 
 def _reserved(study: Study, cohort: Cohort) -> list[str]:
