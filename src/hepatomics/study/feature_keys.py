@@ -2,7 +2,7 @@
 
 from hepatomics.study.catalogue import FAMILIES, IBSI_FAMILIES, PYRADIOMICS_FAMILIES
 from hepatomics.study.features import FeatureSettings
-from hepatomics.study.filters import BinaryPattern2D, Filter, Gabor, Original
+from hepatomics.study.filters import BinaryPattern2D, Filter, Gabor, Original, PointFilter
 
 _SHAPE = {"shape", "shape2D"}
 _TEXTURE = {"glcm", "glrlm", "glszm", "gldzm", "ngtdm", "gldm"}
@@ -10,7 +10,7 @@ _DIRECTIONAL_TEXTURE = {"directional glcm", "directional glrlm"}
 _DISCRETISED = {*_TEXTURE, *_DIRECTIONAL_TEXTURE, "histogram", "Entropy", "Uniformity"}
 
 # For each key, the families and single features that read it.
-READERS = {
+_READERS = {
     "bin_width": _DISCRETISED,
     "bin_count": _DISCRETISED,
     "bin_start": _DISCRETISED,
@@ -25,26 +25,36 @@ READERS = {
     "ivh_bin_width": {"ivh"},
     "ivh_bin_count": {"ivh"},
 }
-SLICE_KEYS = ("slice_axis", "slice_pictures")
+_SLICE_KEYS = ("in_plane", "slice_axis", "slice_pictures")
+KEYS = (*_READERS, *_SLICE_KEYS)
 
 
 def is_read(key: str, settings: FeatureSettings) -> bool:
     """Whether the study's own value reaches a feature. A filter's `override` hides it from that filter."""
-    if key == "slice_axis" and settings.in_plane:
+    if key in ("in_plane", "slice_axis") and settings.in_plane and "shape2D" in _measured(settings):
         return True
     return any(is_read_on(chosen, key, settings) for chosen in settings.filters if key not in chosen.override)
 
 
 def is_read_on(chosen: Filter, key: str, settings: FeatureSettings) -> bool:
     own = settings.for_filter(chosen)
-    if key in SLICE_KEYS:
-        works_by_slice = isinstance(chosen, BinaryPattern2D) or (isinstance(chosen, Gabor) and not chosen.three_planes)
-        return own.in_plane or (key == "slice_axis" and works_by_slice)
+    if key in _SLICE_KEYS:
+        return _reads_slices(chosen, key, own)
     if key == "bin_start" and own.bin_count:
         return False
     if key == "ivh_bin_width" and (own.ivh_bin_count or not isinstance(chosen, Original)):
         return False
-    return not READERS[key].isdisjoint(_measured(own))
+    return not _READERS[key].isdisjoint(_measured(own))
+
+
+def _reads_slices(chosen: Filter, key: str, own: FeatureSettings) -> bool:
+    works_by_slice = isinstance(chosen, BinaryPattern2D) or (isinstance(chosen, Gabor) and not chosen.three_planes)
+    if key == "slice_axis" and works_by_slice:
+        return True
+    if key != "in_plane" and not own.in_plane:
+        return False
+    has_texture = not _measured(own).isdisjoint(_TEXTURE | _DIRECTIONAL_TEXTURE)
+    return has_texture or not isinstance(chosen, Original | PointFilter)
 
 
 def measures_only_shape(settings: FeatureSettings) -> bool:
@@ -53,7 +63,7 @@ def measures_only_shape(settings: FeatureSettings) -> bool:
 
 
 def _measured(settings: FeatureSettings) -> set[str]:
-    """Families and single features, named as in `READERS`."""
+    """Families and single features, named as in `_READERS`."""
     standard = IBSI_FAMILIES if settings.convention == "ibsi" else PYRADIOMICS_FAMILIES
     measured = set()
     for family, listed in (settings.families or dict.fromkeys(standard, ())).items():

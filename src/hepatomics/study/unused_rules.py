@@ -159,8 +159,7 @@ _PLACING_KEYS = (
     *("least_match_quality", "controls_per_lesion", "controls_without_lesion"),
 )
 _RESAMPLING_KEYS = ("interpolator", "round_resampled")
-_UNREAD = "none of the chosen features depends on it"
-_NOT_BY_SLICE = "'in_plane' is off"
+_UNREAD = "no feature that is measured depends on it"
 _FIRST_SCREEN = "the first elastography entry decides which frames and patients count"
 
 RULES = (
@@ -203,9 +202,7 @@ RULES = (
     Rule(FeatureSettings, ("crop_first",), lambda own, _: own.resample_mm, "resampling decides what filters see"),
     Rule(FeatureSettings, ("pad_voxels",), _keeps_whole_image, "the image is not cropped"),
     Rule(FeatureSettings, ("filters",), lambda own, _: feature_keys.measures_only_shape(own), "only shape is measured"),
-    Rule(FeatureSettings, ("normalise",), _reads_no_intensity, "only shape is measured"),
-    Rule(FeatureSettings, feature_keys.SLICE_KEYS, _is_unread, _NOT_BY_SLICE),
-    Rule(FeatureSettings, tuple(feature_keys.READERS), _is_unread, _UNREAD),
-    Rule(dict, feature_keys.SLICE_KEYS, _is_unread_override, _NOT_BY_SLICE),
-    Rule(dict, tuple(feature_keys.READERS), _is_unread_override, _UNREAD),
+    Rule(FeatureSettings, ("normalise", "interpolator"), _reads_no_intensity, "only shape is measured"),
+    Rule(FeatureSettings, feature_keys.KEYS, _is_unread, _UNREAD),
+    Rule(dict, feature_keys.KEYS, _is_unread_override, _UNREAD),
 )
