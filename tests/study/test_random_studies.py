@@ -40,7 +40,7 @@ OTHER_VALUES = {
     "lasso": {"mix": [0.05], "folds": [2, 7], "rule": ["one standard error"]},
     "elimination": {"by": ["forest"], "at_most": [1], "folds": [2, 7]},
     "model": {"trees": [15], "classifier": ["tree", "ridge"], "screen_p": [1e-9]},
-    "variable": {"at_cut": ["above"], "cuts": [[50]], "coding": [{"1": "9", "B": "A", "60": "90"}]},
+    "variable": {"at_cut": ["above"], "cuts": [[50]], "coding": [{"1": "90", "3": "90", "B": "A", "55": "90"}]},
     "image": {"leave_out": ["vessel"], "second_mask": ["second"], "organ_label": [7], "organ": ["liver"]},
     "region": {"trim_to_organ": [True], "largest_slice": [True]},
 }

@@ -102,7 +102,10 @@ def test_train_without_a_column_is_refused(split, advice):
             ["selection > steps > item 1 > folds"],
         ),
         (
-            {"selection": [{"step": "agreement", "patients": 20}], "models": {"a": own({}), "b": own(["agreement"])}},
+            {
+                "selection": [{"step": "agreement", "patients": 20}],
+                "models": {"a": own({}), "b": own([{"step": "agreement", "patients": 50}])},
+            },
             ["selection > steps > item 1 > patients"],
         ),
         (

@@ -59,7 +59,7 @@ def _patient_columns(random, number, risk):
         "set": "late" if number % 4 == 3 else "early",
         "day": str(np.datetime64("2019-01-01") + random.integers(1200)),
         "age": 5 * round(random.normal(12 + risk / 3, 1.5)),
-        "afp": round(float(np.exp(random.normal(3 + risk / 4, 1.5))), 2) + 0.5 if number % 11 else "",
+        "afp": int(np.ceil(np.exp(random.normal(3 + risk / 4, 1.5)))) if number % 11 else "",
         "sex": int(random.integers(1, 3)),
         "stage": "ABC"[int(np.digitize(risk + 2 * random.normal(), [-1, 1]))],
         "bilirubin": round(random.uniform(0.4, 3), 2),

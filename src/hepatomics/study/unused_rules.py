@@ -71,6 +71,13 @@ def _heirs(selection: Selection, place: Place) -> list[Selection]:
     return [one for one in used if getattr(one, place.key) == getattr(selection, place.key)]
 
 
+def _is_overridden(selection: Selection, place: Place) -> bool:
+    """A model's own selection is written out in full, so it needs no default from the study's."""
+    if place.path[0] == "selection" and getattr(selection, place.key) == getattr(Selection(), place.key):
+        return all(model.selection for model in place.study.models.values() if model.features)
+    return not _heirs(selection, place)
+
+
 def _fills_from_no_neighbours(selection: Selection, place: Place) -> bool:
     return all(heir.missing != "neighbours" for heir in _heirs(selection, place))
 
@@ -135,7 +142,7 @@ def _is_unread_override(_: object, place: Place) -> bool:
 
 
 def _stays_a_number(variable: Variable, _: Place) -> bool:
-    if not variable.score or variable.kind != "categorical":
+    if not variable.score or variable.kind == "numeric":
         return False
     return not (variable.cuts or variable.levels or SCORES[variable.score].levels)
 
@@ -170,7 +177,7 @@ RULES = (
     Rule(Split, ("external",), _holds_out_no_centre, "there is only one centre"),
     Rule(Validation, ("inner_folds",), _needs_no_inner_folds, "no model is tuned or chosen in inner folds"),
     # Selection and models
-    Rule(Selection, _SELECTION_KEYS, lambda own, at: not _heirs(own, at), "every model has its own"),
+    Rule(Selection, _SELECTION_KEYS, _is_overridden, "every model has its own"),
     Rule(Selection, ("neighbours",), _fills_from_no_neighbours, "it needs 'missing: neighbours'"),
     Rule(Agreement, ("patients",), _perturbs_fewer_patients, "another agreement step asks for more"),
     Rule(Univariable, ("test",), lambda _, at: at.study.outcome.analysis == "survival", "survival uses Cox's test"),
