@@ -5,9 +5,11 @@ import random
 import pytest
 from support.app import form_answers, submit, write_study
 from support.commands import write_rows
+from support.hidden_patients import question, several_rows_each
 
 from hepatomics.study.loading import load_study, recipe_names
 from hepatomics.workflow.starting import sheet_columns
+from hepatomics.workflow.workspace.remedies import in_app_terms
 
 STUDY = "/studies/s"
 
@@ -267,3 +269,21 @@ def test_sheets_that_name_the_patient_column_differently_get_a_remedy_that_works
     assert "rename" in app.post(f"{STUDY}/sheets/clinical_sheet", data={"clinical_sheet": "clinical.csv"}).text
     write_rows(tmp_path / "clinical.csv", [{"patient": number, "age": 40 + number} for number in range(12)])
     assert "cannot be joined" not in app.get(f"{STUDY}/columns").text
+
+
+def test_each_row_can_be_declared_another_patient(app, start, saved):
+    start([{"code": f"P{n}", "outcome": n % 2, "f": n * n} for n in range(12)])
+    submit(app, f"{STUDY}/columns", {"cohort.patient": "code"})
+    submit(app, f"{STUDY}/columns", {"cohort.patient": "none"})
+    assert (saved().cohort.patient, saved().cohort.case) == ("none", "code")
+    assert '<option value="none" selected>Each row is another patient' in app.get(f"{STUDY}/columns").text
+    submit(app, f"{STUDY}/columns")
+    assert saved().cohort.patient == "none"
+
+
+def test_the_question_about_patients_is_in_the_apps_words():
+    rows = [{"Subject no": row.pop("subject"), **row} for row in several_rows_each(0, "subject")[1]]
+    asked = in_app_terms(question(rows))
+    assert "choose ‘Subject no’ for ‘Patient’" in asked
+    assert "choose ‘Each row is another patient’" in asked
+    assert "--patient" not in asked

@@ -27,6 +27,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 Row = tuple[int, list[str]]
+Cell = tuple[int, int]
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -112,7 +113,7 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
 
 
 def _workbook_rows(path: Path) -> Iterator[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
     if path.stat().st_size > MAX_BYTES:
         raise _too_large(f"{MAX_BYTES >> 20} MB")
@@ -127,7 +128,12 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        try:
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
+            merged = {one.name: one.merged_cell_ranges for one in sheets}
+        except MergedCellsNotSupported:
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+            merged = {}
         sheets = [one for one in sheets if one.height > 1 and one.width > 1] or sheets
         if not sheets:
             return
@@ -135,11 +141,21 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
             note(f"Of the workbook's tabs, '{sheets[0].name}' was read.", cause="several tabs")
         if sheets[0].height * sheets[0].width > MAX_CELLS:
             raise _too_large(f"{MAX_CELLS:,} cells")
-        first = (sheets[0].start or (0, 0))[0] + 1
-        for number, values in enumerate(sheets[0].to_python(), first):
-            yield number, [cell_text(value) for value in values]
+        start = sheets[0].start or (0, 0)
+        rows = [[cell_text(value) for value in values] for values in sheets[0].to_python()]
+        _fill_merged(rows, merged.get(sheets[0].name, ()), start)
+        yield from enumerate(rows, start[0] + 1)
     except CalamineError:
         raise _damaged() from None
+
+
+def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[Cell, Cell]], start: Cell) -> None:
+    """A cell that is merged across rows holds its value for each of them."""
+    for (top, left), (bottom, _) in merged:
+        first, column = top - start[0], left - start[1]
+        if 0 <= first < len(rows) and 0 <= column < len(rows[first]):
+            for cells in filter(any, rows[first + 1 : bottom - start[0] + 1]):
+                cells[column] = cells[column] or rows[first][column]
 
 
 def _extent(archive: zipfile.ZipFile, name: str) -> int:

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from hepatomics.cohort.files import cell_text, read_rows
-from hepatomics.cohort.sheet import Sheet, sheet_from
-from hepatomics.cohort.table import Cohort
+from hepatomics.cohort.identifiers import is_unnamed
+from hepatomics.cohort.sheet import Sheet, column_names, sheet_from, unknown_column
+from hepatomics.cohort.table import Cohort, Identity
 from hepatomics.errors import InputError, blaming, note
 
+NO_PATIENT_COLUMN = "none"
 PATIENT_COLUMNS = ("patient", "patient_id", "patientid")
 CASE_COLUMNS = ("case", "case_id", "lesion", "lesion_id")
 
@@ -22,7 +24,10 @@ def read_cohort(
     case: str | None = None,
     clinical_sheet: Path | str | None = None,
 ) -> Cohort:
-    """Read a CSV or spreadsheet file. `patient` and `case` name columns that do not have the usual names."""
+    """Read a CSV or spreadsheet file. `patient` and `case` name columns that do not have the usual names.
+
+    `patient="none"` confirms that each row is another patient.
+    """
     clinical = None if clinical_sheet is None else _read_sheet(Path(clinical_sheet))
     return _cohort(_read_sheet(Path(sheet)), patient, case, clinical)
 
@@ -36,7 +41,8 @@ def cohort_from_rows(
     if not records:
         raise InputError("The table has no rows.", cause="empty sheet")
     cells = np.array([[cell_text(record.get(name)).strip() for name in names] for record in records], dtype=object)
-    return _cohort(Sheet(None, tuple(map(str, names)), cells, tuple(range(1, len(records) + 1))), patient, case, None)
+    columns = tuple(column_names(list(map(str, names)), above=[]))
+    return _cohort(Sheet(None, columns, cells, tuple(range(1, len(records) + 1))), patient, case, None)
 
 
 def _read_sheet(path: Path) -> Sheet:
@@ -46,24 +52,76 @@ def _read_sheet(path: Path) -> Sheet:
 
 def _cohort(sheet: Sheet, patient: str | None, case: str | None, clinical: Sheet | None) -> Cohort:
     with blaming(sheet.path):
-        patient = _named(sheet, patient, PATIENT_COLUMNS) or _stand_in(sheet)
-        if patient is None and clinical is not None:
-            patient = sheet.columns[sheet.position("patient")]
+        patient, identity = _patient_column(sheet, patient, case, clinical)
         if patient is None:
-            note("The sheet has no patient column, so each row counts as a patient.", cause="no patient column")
             patients = tuple(f"row{number}" for number in sheet.rows)
         else:
             patients = _identifiers(sheet, patient)
             _note_lookalikes(patients)
         if patient is not None or any(sheet.find(name) is not None for name in ("image", "mask")):
-            _refuse_repeats(sheet)
+            _refuse_repeats(sheet, patient)
         cases, case = _cases(sheet, patients, case, patient)
     lines = [np.arange(len(patients))]
     if clinical is None or patient is None:
-        return Cohort((sheet,), np.array(lines), patients, cases, patient, case)
+        return Cohort((sheet,), np.array(lines), patients, cases, patient, case, identity)
     with blaming(clinical.path):
         lines.append(np.array(_joined(patients, clinical, patient)))
-    return Cohort((sheet, clinical), np.array(lines), patients, cases, patient, case)
+    return Cohort((sheet, clinical), np.array(lines), patients, cases, patient, case, identity)
+
+
+def _patient_column(
+    sheet: Sheet, declared: str | None, case: str | None, clinical: Sheet | None
+) -> tuple[str | None, Identity]:
+    if confirms_one_row_each(declared, sheet):
+        return _row_names(sheet, case, clinical), "confirmed"
+    named = _named(sheet, declared, PATIENT_COLUMNS)
+    column = named or _stand_in(sheet)
+    if column is None and clinical is not None:
+        raise unknown_column("patient", sheet.columns, sheet.path)
+    if column is None:
+        note("The sheet has no patient column, so each row counts as a patient.", cause="no patient column")
+        return None, "assumed"
+    if not _all_differ(sheet, column):
+        return column, "grouped"
+    return column, "named" if named else "assumed"
+
+
+def confirms_one_row_each(patient: str | None, sheet: Sheet) -> bool:
+    """`none` does, unless the sheet has a column of that name which could name patients."""
+    if patient is None or patient.strip().casefold() != NO_PATIENT_COLUMN:
+        return False
+    if (position := sheet.find(NO_PATIENT_COLUMN)) is None:
+        return True
+    values = set(sheet.cells[:, position])
+    return "" in values or len(values) <= 2
+
+
+def _row_names(sheet: Sheet, case: str | None, clinical: Sheet | None) -> str | None:
+    """Where each row is another patient, an identifier still names them, and joins the clinical sheet."""
+    usual = _named(sheet, None, PATIENT_COLUMNS)
+    if usual is not None:
+        repeated, count = Counter(_identifiers(sheet, usual)).most_common(1)[0]
+        if count > 1:
+            raise InputError(
+                f"Each row is said to be another patient, but '{repeated}' is in {count} rows of column '{usual}'.",
+                "Make that column the patient column. If these are different people, give each their own identifier.",
+                cause="repeated row",
+            )
+    candidates = [usual, case and _named(sheet, case, ()), _named(sheet, None, ["id"])]
+    if clinical is not None:
+        candidates += [name for name in sheet.columns if clinical.find(name) is not None and not is_unnamed(name)]
+    column = next((name for name in candidates if name and _all_differ(sheet, name)), None)
+    if column is None and clinical is not None:
+        raise InputError(
+            "The clinical sheet cannot be joined, because no column names each row in both sheets.",
+            "Give both sheets a column 'patient', with the same identifiers.",
+            cause="patient not matched",
+        )
+    return column
+
+
+def _all_differ(sheet: Sheet, column: str) -> bool:
+    return len(set(sheet.cells[:, sheet.position(column)]) - {""}) == len(sheet.rows)
 
 
 def _named(sheet: Sheet, name: str | None, usual: Sequence[str]) -> str | None:
@@ -104,9 +162,11 @@ def _note_lookalikes(patients: Sequence[str]) -> None:
             note(f"'{other}' and '{patient}' count as two patients.", cause="similar identifiers")
 
 
-def _refuse_repeats(sheet: Sheet) -> None:
+def _refuse_repeats(sheet: Sheet, patient: str | None) -> None:
+    """A copy of a row has another number in an unnamed column."""
+    compared = [name == patient or not name.startswith("unnamed_") for name in sheet.columns]
     first: dict[tuple[str, ...], int] = {}
-    for number, cells in zip(sheet.rows, sheet.cells, strict=True):
+    for number, cells in zip(sheet.rows, sheet.cells[:, compared], strict=True):
         if (earlier := first.setdefault(tuple(cells), number)) != number:
             raise InputError(f"Row {number} repeats row {earlier}.", "Delete one of them.", cause="repeated row")
 
@@ -149,7 +209,9 @@ def _holding(patients: Sequence[str], clinical: Sheet) -> str | None:
 
 
 def _joined(patients: Sequence[str], clinical: Sheet, patient: str) -> list[int]:
-    column = _named(clinical, None, (patient, *PATIENT_COLUMNS, "id")) or _holding(patients, clinical) or patient
+    # The clinical sheet's unnamed column may only number its rows.
+    usual = (*PATIENT_COLUMNS, "id", patient) if is_unnamed(patient) else (patient, *PATIENT_COLUMNS, "id")
+    column = _named(clinical, None, usual) or _holding(patients, clinical) or patient
     lines: dict[str, int] = {}
     for line, one in enumerate(_identifiers(clinical, column)):
         if (earlier := lines.setdefault(one, line)) != line:

@@ -98,9 +98,31 @@ def sheet_from(rows: list[Row], path: Path | None) -> Sheet:
     block = np.empty((len(body), width), dtype=object)
     for target, (_, cells) in zip(block, body, strict=True):
         target[:] = cells[:width] + [""] * (width - len(cells))
-    named = [position for position, name in enumerate(header) if name]
-    names = tuple(" ".join(header[position].split()) for position in named)
-    return Sheet(path, names, block if len(named) == width else block[:, named], tuple(number for number, _ in body))
+    kept = [position for position, name in enumerate(header) if name or any(block[:, position])]
+    names = column_names(header, above=rows[start - 1][1] if start else [])
+    block = block if len(kept) == width else block[:, kept]
+    return Sheet(path, tuple(names[position] for position in kept), block, tuple(number for number, _ in body))
+
+
+def column_names(header: list[str], above: list[str]) -> list[str]:
+    """Under a heading of two rows, a name may stand in the upper one. A column with none is named by its place.
+
+    >>> column_names(["", "", "a", "b"], above=["", "Patient", "Features", ""])
+    ['unnamed_1', 'Patient', 'a', 'b']
+    """
+    names = [" ".join(name.split()) for name in header]
+    if all(names):
+        return names
+    taken = set(map(folded, names))
+    upper = dict(enumerate(above)) if _filled(above) > 1 else {}
+    for position in [position for position, name in enumerate(names) if not name]:
+        name = " ".join(upper.get(position, "").split())
+        name = name if name and folded(name) not in taken else f"unnamed_{position + 1}"
+        while folded(name) in taken:
+            name += "_"
+        names[position] = name
+        taken.add(folded(name))
+    return names
 
 
 def _tidied(cells: list[str]) -> list[str]:

@@ -5,17 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hepatomics.cohort.categories import Positive, categories, parse_outcome, yes_or_no
 from hepatomics.cohort.dates import parse_dates
+from hepatomics.cohort.identifiers import is_identifier, numbers_rows
 from hepatomics.cohort.numbers import CellError, is_numeric, parse_numbers, plain_numbers
 from hepatomics.cohort.paths import resolve_paths
 from hepatomics.cohort.scales import on_one_scale
 from hepatomics.cohort.sheet import Sheet, unknown_column
-from hepatomics.errors import InputError, blaming
+from hepatomics.errors import InputError, blaming, note
+
+# How the whole sheet tells its patients: by a column whose repeats group rows; by a patient column whose values all
+# differ; not at all, so that each row is assumed to be another; or by the user's word that it is.
+Identity = Literal["grouped", "named", "assumed", "confirmed"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +51,15 @@ class Cohort:
     cases: tuple[str, ...]
     patient_column: str | None = None
     case_column: str | None = None
+    identity: Identity = "assumed"
 
     def __len__(self) -> int:
         return len(self.cases)
+
+    @property
+    def knows_patients(self) -> bool:
+        """Whether a patient column says whose each row is. Row numbers and a plain `id` of each row do not."""
+        return self.identity in ("grouped", "named")
 
     @property
     def path(self) -> Path | None:
@@ -72,14 +84,20 @@ class Cohort:
         return sheet.columns[position]
 
     def matching(self, patterns: str | Iterable[str]) -> list[str]:
-        """The columns that any glob pattern matches, in the sheet's order."""
+        """The columns that any glob pattern matches, in the sheet's order. Identifiers match only by their own name."""
         globs = [pattern.casefold() for pattern in ([patterns] if isinstance(patterns, str) else patterns)]
         exact, wild = set(globs), [glob for glob in globs if set(glob) & set("*?[")]
-        return [
+        matched = {name for name in self.columns if any(fnmatch.fnmatchcase(name.casefold(), glob) for glob in wild)}
+        identifiers = [
             name
-            for name in self.columns
-            if name.casefold() in exact or any(fnmatch.fnmatchcase(name.casefold(), glob) for glob in wild)
+            for sheet in self.sheets
+            for name, cells in zip(sheet.columns, sheet.cells.T, strict=True)
+            if name in matched and name.casefold() not in exact and (is_identifier(name) or numbers_rows(cells))
         ]
+        if spare := [name for name in identifiers if name not in (self.patient_column, self.case_column)]:
+            note(f"Columns that name or number rows are not features: {', '.join(spare[:5])}.", "not features")
+        matched.difference_update(identifiers)
+        return [name for name in self.columns if name in matched or name.casefold() in exact]
 
     def subset(self, which: ArrayLike) -> "Cohort":
         """The cases at some indices, or where a boolean array is true. They keep their names."""

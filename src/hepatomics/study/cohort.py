@@ -15,7 +15,9 @@ class Limit(Section):
 class CohortSettings(Section):
     sheet: str = Field("cohort.csv", description="The cohort sheet, relative to the study file.")
     clinical_sheet: str | None = Field(None, description="A second sheet, joined to the first by patient.")
-    patient: str | None = Field(None, description="The column that names the patient, if it is not 'patient'.")
+    patient: str | None = Field(
+        None, description="The column that names the patient, if not 'patient'; 'none' if each row is another patient."
+    )
     case: str | None = Field(None, description="The column that tells a patient's rows apart.")
     centre: str | None = Field(None, description="The column that names the hospital or scanner.")
     subgroups: Names = Field((), description="Columns by whose values the results are also given.")

@@ -29,6 +29,10 @@ def in_terminal(jobs: int | None, cluster: str | None = None, cache: PathLike | 
 def _study(study: "PathLike | Mapping[str, Any] | Study", changes: Mapping[str, Any]) -> "Study":
     from hepatomics.study.loading import load_study
 
+    changes = dict(changes)
+    if patient := changes.pop("patient", None):
+        cohort = changes.get("cohort", {})
+        changes["cohort"] = {**({"sheet": cohort} if isinstance(cohort, str) else dict(cohort)), "patient": patient}
     return load_study(Path(study) if isinstance(study, str | os.PathLike) else dict(study), changes)
 
 
@@ -41,7 +45,10 @@ def run(
     cache: PathLike | None = None,
     **changes: Any,
 ) -> "Results":
-    """Run a study file, its content, or a bare sheet. Further keywords are study keys, such as `outcome="mvi"`."""
+    """Run a study file, its content, or a bare sheet.
+
+    Further keywords are study keys, such as `outcome="mvi"`, and `patient` for that key of `cohort`.
+    """
     from hepatomics.workflow.run import run_study
 
     source = Path(study) if isinstance(study, str | os.PathLike) else None

@@ -34,6 +34,7 @@ from hepatomics.workflow.examinations import failed_examinations
 from hepatomics.workflow.exclusions import Excluded
 from hepatomics.workflow.gathering import repeated_images
 from hepatomics.workflow.grey_levels import Spans, spans_in, spread, typical_levels
+from hepatomics.workflow.hidden_patients import ask_about_patients
 from hepatomics.workflow.planning import Plan, plan_study
 from hepatomics.workflow.session import Options, Session, open_session
 from hepatomics.workflow.tables import dataset_of
@@ -87,6 +88,8 @@ def check_study(study: Study, options: Options, needs_outcome: bool = True) -> C
         study, sheet = plan.study, plan.exclusions.cohort
         cases = dict(zip(sheet.cases, sheet.patients, strict=True))
         checked = Checked(study, cases, plan.problems, plan.exclusions.in_order(), session.notes)
+        with plan.attempt():
+            ask_about_patients(plan)
         if study.extraction:
             with plan.attempt():
                 _check_images(plan, study.extraction, session, checked)

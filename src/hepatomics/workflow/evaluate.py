@@ -8,6 +8,7 @@ import numpy as np
 from hepatomics.analysis import existing
 from hepatomics.analysis.results import Results
 from hepatomics.cohort import Cohort, read_cohort, write_table
+from hepatomics.cohort.hidden import require_separate_patients
 from hepatomics.errors import InputError, blaming
 from hepatomics.model import load_model
 from hepatomics.study.outcome import Outcome
@@ -33,6 +34,7 @@ def evaluate_scores(
         cohort = read_cohort(sheet, patient=patient)
         exclusions = Exclusions(cohort)
         cohort = _with_outcome(cohort, outcome, exclusions)
+        require_separate_patients(cohort, outcome=outcomes(cohort, outcome), ignored=[*_answers(outcome), *scores])
         results = existing.evaluate(
             outcomes(cohort, outcome),
             {name: cohort.numbers(name) for name in scores},
@@ -70,12 +72,19 @@ def validate_model(
         refuse_to_overwrite([out / "excluded.csv", out / "predictions.csv", *out.glob("tables/*.csv")], sheets)
         cohort = read_for(model, sheet, patient, clinical_sheet)
         with blaming(sheet):
-            _with_outcome(cohort.subset(~calibration_rows(cohort, calibration)), outcome, Exclusions(cohort))
+            known = _with_outcome(cohort.subset(~calibration_rows(cohort, calibration)), outcome, Exclusions(cohort))
+            centre = str(model.facts.get("centre_column", "centre"))
+            require_separate_patients(
+                known,
+                features=list(filter(known.has, model.features)),
+                outcome=outcomes(known, outcome),
+                ignored=_answers(outcome),
+                centre=centre,
+            )
         overlays_for = spread(len(cohort), OVERLAYS)
         scored = score_cohort(model, cohort, session, calibration=calibration, overlays_for=overlays_for)
         with blaming(sheet):
             judged = _with_outcome(scored.cohort, outcome, scored.exclusions)
-            centre = str(model.facts.get("centre_column", "centre"))
             results = existing.validate(
                 scored.model,
                 scored.model.predict(scored.table)[np.isin(scored.cohort.cases, judged.cases)],
@@ -93,6 +102,10 @@ def validate_model(
             write_table(scored.records(), draft / "predictions.csv")
             publish_report(results, scored.overlays, draft, session)
     return scored, results
+
+
+def _answers(outcome: Outcome) -> list[str]:
+    return [name for name in (outcome.column, outcome.time) if name]
 
 
 def _refuse_a_runs_folder(out: Path) -> None:

@@ -17,6 +17,7 @@ from hepatomics.study.extraction import Extraction
 from hepatomics.study.models import agreement_steps
 from hepatomics.study.schema import Study
 from hepatomics.workflow.grey_levels import advise_on_bin_width, spread
+from hepatomics.workflow.hidden_patients import ask_about_patients
 from hepatomics.workflow.measuring import CaseFacts, measure_cases
 from hepatomics.workflow.planning import Plan
 from hepatomics.workflow.session import Session
@@ -38,6 +39,7 @@ class Gathered:
 
 def gather(plan: Plan, session: Session) -> Gathered:
     study, cohort, extraction = plan.study, plan.cohort, plan.study.extraction
+    ask_about_patients(plan)
     if extraction is None:
         return Gathered(cohort, dataset_of(study, cohort, number_columns(cohort, plan.ready_made)))
 
@@ -55,7 +57,9 @@ def gather(plan: Plan, session: Session) -> Gathered:
 
     rows = plan.exclusions.remaining(cohort)
     cohort, facts = cohort.subset(rows), [table.facts[row] for row in rows]
-    features = {**number_columns(cohort, plan.ready_made), **table.columns(rows)}
+    measured = table.columns(rows)
+    ask_about_patients(plan, measured)
+    features = {**number_columns(cohort, plan.ready_made), **measured}
     dataset = dataset_of(study, cohort, features, {REGION_SIZE: np.array([one.size for one in facts])})
     dataset = _with_second_reading(dataset, study, extraction, cohort, session, facts[0].kind)
     return Gathered(cohort, dataset, facts, [table.overlays[row] for row in rows if row in table.overlays])

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hepatomics import clinical
 from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.cohort.identifiers import is_unnamed
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.extraction.case import cases_of
 from hepatomics.extraction.frames import one_case_a_frame
@@ -87,10 +88,13 @@ def predict_sheet(
 
 
 def read_for(model: Model, sheet: Path, patient: str | None, clinical_sheet: Path | None = None) -> Cohort:
-    """The training sheet's patient column is looked for too."""
-    if patient is None and isinstance(known := model.facts.get("patient_column"), str):
+    """The training sheet's patient column is looked for too. Its `none` or unnamed column says nothing of this one."""
+    known = model.facts.get("patient_column")
+    if patient is None and isinstance(known, str) and not is_unnamed(known):
         with suppress(InputError):
-            return read_cohort(sheet, patient=known, clinical_sheet=clinical_sheet)
+            cohort = read_cohort(sheet, patient=known, clinical_sheet=clinical_sheet)
+            if cohort.knows_patients:
+                return cohort
     return read_cohort(sheet, patient=patient, clinical_sheet=clinical_sheet)
 
 

@@ -20,6 +20,7 @@ class Question:
     """`saved` is what the study says now. The form shows the `guess` instead, if there is one.
 
     It is asked only while the question named in `asked_if` has one of the answers that follow the name.
+    `unanswered` words the empty choice, where the usual word would mislead.
     """
 
     key: Key
@@ -31,6 +32,7 @@ class Question:
     guess: Any = None
     required: bool = False
     asked_if: tuple[str, ...] = ()
+    unanswered: str = ""
 
     @property
     def name(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.cohort.loading import NO_PATIENT_COLUMN, confirms_one_row_each
 from hepatomics.errors import InputError
 from hepatomics.study.images import ImageSource
 from hepatomics.study.schema import Study
@@ -16,10 +17,12 @@ from hepatomics.workflow.workspace.confinement import open_cohort
 from hepatomics.workflow.workspace.editing import Key, edit_study
 from hepatomics.workflow.workspace.guesses import MOST_PREVIEWED, Guesser, facts_of
 from hepatomics.workflow.workspace.questions import Answers, Group, Question, about, asked, changes
+from hepatomics.workflow.workspace.remedies import ONE_ROW_EACH
 from hepatomics.workflow.workspace.studies import StudyFolder
 from hepatomics.workflow.workspace.variables import MORE, SCORE_INPUT, score_inputs, with_variables
 
 _FIRST_ROWS = 4
+_PATIENT, _CASE = ("cohort", "patient"), ("cohort", "case")
 _POSITIVE = "positive values"
 _ANALYSES = {"binary": "An event by the horizon, or not", "survival": "Time to the event (Cox)"}
 _LABELS = ("label", "organ_label")
@@ -58,6 +61,9 @@ class Roles:
 
     def save(self, answers: Answers) -> None:
         study, edits = self.study, changes(self.groups, answers)
+        if edits.get(_PATIENT) == NO_PATIENT_COLUMN and self.cohort.identity == "named" and study.cohort.patient:
+            # The cases keep their names, by which exclusions and the clinical sheet know them.
+            edits[_CASE] = edits.get(_CASE, study.cohort.case) or self.cohort.patient_column
         if self.unjoined:
             edit_study(self.place.file, edits, self.place.folders)
             return
@@ -103,19 +109,25 @@ class Roles:
 
     def _patients(self) -> Group:
         settings = self.study.cohort
-        # A column with a usual name is used whatever the study says, so "None" would have no effect.
+        # A column with a usual name is used whatever the study says, so an empty choice would have no effect.
         is_found = bool(self.cohort.patient_column and not settings.patient)
         patient = self._column(
             settings,
-            ("cohort", "patient"),
+            _PATIENT,
             "Patient",
             "patient",
             saved=settings.patient or self.cohort.patient_column,
             required=is_found,
-            help="A patient's rows always stay together in validation."
-            + " Without it, each row counts as a patient." * (not is_found),
+            help="A patient's rows always stay together in validation. "
+            f"If no patient has two rows and you are asked about it, choose ‘{ONE_ROW_EACH}’.",
+            unanswered="Not known",
         )
-        case = self._column(settings, ("cohort", "case"), "Lesion or case")
+        if confirms_one_row_each(settings.patient, self.cohort.sheets[0]):
+            patient = replace(patient, saved=NO_PATIENT_COLUMN, guess=None)
+        if confirms_one_row_each(NO_PATIENT_COLUMN, self.cohort.sheets[0]):
+            columns = {name: name for name in self._columns if name != NO_PATIENT_COLUMN}
+            patient = replace(patient, choices={NO_PATIENT_COLUMN: ONE_ROW_EACH, **columns})
+        case = self._column(settings, _CASE, "Lesion or case")
         centre = [] if self.unjoined else [self._column(settings, ("cohort", "centre"), "Centre", "centre")]
         return Group("Patients", [patient, case, *centre])
 
