@@ -184,7 +184,7 @@ def echo_of_size(random, n):
     if (way := random.integers(3)) == 0:
         return replace(truth, size=size)
     truth.columns["original_shape_MeshVolume"] = size if way == 1 else z(size)
-    truth.study["cohort"] = {"columns": ["f[0-9]*", "original_*"]}
+    truth.study["cohort"] = {"columns": ["*f[0-9]*", "original_*"]}
     return truth
 
 

@@ -121,9 +121,9 @@ def _beats(results: Results, contest: Contest, p: float, test: str, has_signal: 
     figures = f"{_difference(results, contest, name)}, {test}."
     worse = [other for other in _worse_in(results, contest) if other != name]
     better = [other for other in other_unseen(results) if of_pair(results, model, against, other).is_above(0)]
+    figures += _elsewhere(results, contest, worse, "worse")
     if p < ALPHA and found.is_below(0):
         return "no", f"{new} does worse than {old}: {figures}{_elsewhere(results, contest, better, 'better')}"
-    figures += _elsewhere(results, contest, worse, "worse")
     if p >= ALPHA or not found.is_above(0):
         figures += _elsewhere(results, contest, better, "better")
     elif not has_signal:

@@ -131,5 +131,6 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         centres=cohort.categories(study.cohort.centre) if study.cohort.centre else None,
         dates=list(cohort.dates(split.date)) if split.date else None,
         calibration=calibration_rows(cohort, split.calibration) if split.calibration else None,
+        knows_patients=cohort.knows_patients,
         origins=undeclared_origins(cohort, study.cohort.centre, study.clinical.columns),
     )
