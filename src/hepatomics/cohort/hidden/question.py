@@ -81,7 +81,7 @@ def _remedy(cohort: Cohort, evidence: Evidence) -> str:
         if_not = f"rename the column '{NO_PATIENT_COLUMN}' and {if_not}"
     return (
         "Counted as different patients, such rows would make the results look better than they are. "
-        f"If they do, {if_so}. If each row really is another patient, {if_not}."
+        f"If rows share a patient, {if_so}. If each row really is another patient, {if_not}."
     )
 
 

@@ -119,7 +119,7 @@ class Roles:
             saved=settings.patient or self.cohort.patient_column,
             required=is_found,
             help="A patient's rows always stay together in validation. "
-            f"If no patient has two rows and you are asked about it, choose ‘{ONE_ROW_EACH}’.",
+            f"If no column names them and nobody has two rows, choose ‘{ONE_ROW_EACH}’.",
             unanswered="Not known",
         )
         if confirms_one_row_each(settings.patient, self.cohort.sheets[0]):
