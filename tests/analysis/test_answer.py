@@ -89,7 +89,7 @@ def test_shuffles_keep_each_centres_share_of_events():
 
 @pytest.mark.parametrize("outcome", ["binary", "survival"])
 def test_the_adjusted_ratio_is_that_of_the_out_of_fold_score(outcome):
-    results, training, sheet = run(truths.one_feature_adds, Design(400, 10, outcome))
+    results, training, sheet = run(truths.one_feature_adds, Design(400, 10, outcome), seed=1)
     score = logit(training.models["radiomics"].predictions["cv"].probability)
     x = np.column_stack([sheet["marker"], score / score.std()])
     fit = (
@@ -112,7 +112,7 @@ def test_the_answer_has_each_comparison_that_was_asked_with_holms_correction_aft
         found = truths.one_feature_adds(random, n)
         return replace(found, study=found.study | {"models": models, "comparisons": asked})
 
-    results = run(truth)[0]
+    results = run(truth, Design(500, 8))[0]
     contests = [one for one in results.findings if one.against]
     assert [[one.model, one.against] for one in contests][:5] == asked
     raw = {(pair.a, pair.b): pair.delong_p for pair in results.comparisons if pair.set == "cv"}

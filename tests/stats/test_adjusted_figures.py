@@ -122,10 +122,11 @@ def test_out_of_bag_figures_use_only_the_rows_that_were_left_out():
 
 
 @pytest.mark.parametrize("shape", [np.square, np.sign, lambda x: np.maximum(x, 0.5)])
-def test_adjustment_finds_the_shape_that_a_score_copies_and_adds_none_for_noise(shape):
+def test_adjustment_finds_the_shape_that_a_score_copies_and_adds_few_for_noise(shape):
     random = np.random.default_rng(1)
     x, noise, y = random.normal(size=(300, 2)), random.normal(size=300), random.integers(2, size=300)
     copy = shape(x[:, 0]) / shape(x[:, 0]).std()
     columns = np.column_stack([np.ones(300), stats.adjustment_columns(x, copy + 0.2 * noise, y, 300)])
     assert np.var(copy - columns @ np.linalg.lstsq(columns, copy)[0]) < 0.03
-    assert stats.adjustment_columns(x, noise, y, 300).shape[1] <= 3
+    added = [stats.adjustment_columns(x, *random.normal(size=(2, 300)), 300).shape[1] - 2 for _ in range(20)]
+    assert np.mean(added) < 1

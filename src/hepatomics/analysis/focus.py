@@ -7,9 +7,9 @@ from hepatomics.analysis.contests import ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_S
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.results.cohort import SetSize
 from hepatomics.analysis.results.performance import Performance
-from hepatomics.study.models import ModelSettings, default_comparisons
+from hepatomics.study.models import ModelSettings
 
-_MOST_COMPARATORS, _MOST_RIVALS = 5, 3
+_MOST_COMPARATORS = 5
 Pair = tuple[str, str]
 
 
@@ -52,10 +52,6 @@ def questions(lineup: Lineup, comparisons: Sequence[Pair], knows_size: bool) -> 
     usual += [(model, size) for model in imaged for size in lineup.with_role("size")[:1]]
     usual += [(model, against) for model in radiomics if not combined for against in clinical]
     usual += [(primary, name) for name in lineup.with_role("comparator") if name != primary][:_MOST_COMPARATORS]
-    if not comparisons:
-        imaging, leading = set(lineup.with_role("radiomics", "combined")), set(list(signals)[:2])
-        pairs = default_comparisons(lineup.settings)
-        usual += [pair for pair in pairs if imaging.issuperset(pair) and leading.intersection(pair)][:_MOST_RIVALS]
     pairs = tuple(dict.fromkeys([*comparisons, *usual]))
     contests = [_contest(lineup, pair, {} if pair in comparisons else signals) for pair in pairs]
     if knows_size and not any(contest.score for contest in contests):

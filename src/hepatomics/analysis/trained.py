@@ -104,7 +104,7 @@ def analyse(
         sets=sizes,
         added_value=list(_added_values(questions, scores, cohort, lesion_sizes, dataset, training, study)),
         baseline=list(baseline_tables(cohort.cases, sets, training.variables, values, outcome, risks)),
-        ratios=_ratios(sets["train"], values, training, study, primary),
+        **_ratios(sets["train"], values, training, study, primary),
         missing={name: count for name, count in gaps.items() if count},
         second_readings=int(np.isin(dataset.second_rows, sets["train"].rows).sum()),
         feature_count=len(dataset.features),
@@ -153,16 +153,17 @@ def _added_values(
 
 def _ratios(
     train: Cases, values: Mapping[str, Floats], training: Training, study: Study, primary: str
-) -> RatioTable | None:
-    """Each variable is on the scale that the clinical model gave it."""
+) -> dict[str, RatioTable]:
     if not training.variables:
-        return None
+        return {}
     adjusting = next((name for name, one in training.models.items() if one.role == "clinical"), primary)
     terms = {term.variable: term for term in training.models[adjusting].model.terms if term.variable}
-    logged = {name: term.of_variable(values[name]) for name, term in terms.items() if term.floor}
-    variables = [v.model_copy(update={"log": True}) if v.name in logged else v for v in training.variables]
     survival = study.outcome.analysis == "survival"
-    return ratio_table(train, variables, {**values, **logged}, survival, adjusting, terms)
+    tables = {"ratios": ratio_table(train, training.variables, values, survival, adjusting, terms)}
+    if logged := {name: term.of_variable(values[name]) for name, term in terms.items() if term.floor}:
+        variables = [v.model_copy(update={"log": True}) if v.name in logged else v for v in training.variables]
+        tables["ratios_as_modelled"] = ratio_table(train, variables, {**values, **logged}, survival, adjusting, terms)
+    return tables
 
 
 def _packages(study: Study) -> list[str]:

@@ -20,6 +20,7 @@ from hepatomics.workflow.output import results_folder
 from hepatomics.workflow.predict import Scored, read_for, score_cohort
 from hepatomics.workflow.reporting import publish_report
 from hepatomics.workflow.session import Options, open_session
+from hepatomics.workflow.stand_ins import undeclared_origins
 from hepatomics.workflow.tables import calibration_rows, outcomes, without_outcome
 
 
@@ -39,6 +40,8 @@ def evaluate_scores(
             outcomes(cohort, outcome),
             {name: cohort.numbers(name) for name in scores},
             patients=cohort.patients,
+            knows_patients=cohort.knows_patients,
+            origins=undeclared_origins(cohort),
             time=cohort.numbers(outcome.time) if outcome.time else None,
             settings=outcome,
             exclusions=exclusions.in_order(),
@@ -91,6 +94,8 @@ def validate_model(
                 outcomes(judged, outcome),
                 settings=outcome,
                 patients=judged.patients,
+                knows_patients=judged.knows_patients,
+                origins=undeclared_origins(judged, centre, model.columns),
                 centres=judged.categories(centre) if judged.has(centre) else None,
                 time=judged.numbers(outcome.time) if outcome.time else None,
                 acquisition=[scored.headers.get(case, {}) for case in judged.cases],

@@ -80,6 +80,9 @@ class Results(Record):
     notes: tuple[NoteGroup, ...] = ()
     baseline: tuple[BaselineTable, ...] = ()
     ratios: RatioTable | None = None
+    """With each variable as the study declares it."""
+    ratios_as_modelled: RatioTable | None = None
+    """The same with the logarithms that training chose, if it chose any."""
     missing: dict[str, int] = Field(default_factory=dict)
     """For each variable or feature that lacks values, the number of cases without one."""
     feature_count: int = 0

@@ -3,7 +3,7 @@
 from functools import partial
 
 from hepatomics.analysis.results import Results
-from hepatomics.analysis.results.cohort import RatioRow
+from hepatomics.analysis.results.cohort import RatioRow, RatioTable
 from hepatomics.report import words
 from hepatomics.report.document import Section, Table
 from hepatomics.report.plots.forest import Row, draw_ratio_forest
@@ -11,31 +11,42 @@ from hepatomics.report.sections.performance import paged
 
 
 def clinical(results: Results) -> Section:
-    if not (ratios := results.ratios) or not ratios.rows:
+    if not (ratios := results.ratios_as_modelled or results.ratios) or not ratios.rows:
         return Section("Clinical variables", [])
-    table, forest = [], []
-    for row in (row for row in ratios.rows if row.level is None or row.univariable.value is not None):
+    forest = []
+    for row in _estimated(ratios):
+        forest.append(Row(_label(row), row.univariable.value, row.univariable.ci))
+        if joint := row.multivariable:
+            forest.append(Row("adjusted", joint.value, joint.ci, second=True))
+    name, title = f"{ratios.measure}s", words.capital(f"{ratios.measure}s")
+    figures = paged(name, f"{title} with their 95% CI.", partial(draw_ratio_forest, ratios.measure), forest, "", 30)
+    blocks = [_table(ratios, name, f"{title} of the clinical variables."), *figures]
+    if results.ratios and results.ratios_as_modelled:
+        caption = f"{title} of the clinical variables, without the logarithms that training chose."
+        blocks.append(_table(results.ratios, f"{name} as declared", caption, folded=True))
+    return Section("Clinical variables", blocks)
+
+
+def _estimated(ratios: RatioTable) -> list[RatioRow]:
+    return [row for row in ratios.rows if row.level is None or row.univariable.value is not None]
+
+
+def _table(ratios: RatioTable, name: str, caption: str, folded: bool = False) -> Table:
+    rows = []
+    for row in _estimated(ratios):
         alone, joint = row.univariable, row.multivariable
-        label = _label(row)
-        table.append([label + " *" * row.firth, row.n, words.ratio(alone.value, alone.ci), words.p_value(alone.p)])
-        table[-1] += (
-            [words.ratio(joint.value, joint.ci), words.p_value(joint.p)] if joint else ["", ""] * bool(ratios.model)
-        )
-        forest.append(Row(label, alone.value, alone.ci))
-        forest += [Row("adjusted", joint.value, joint.ci, second=True)] if joint else []
-    measure = words.capital(ratios.measure)
+        cells = [_label(row) + " *" * row.firth, row.n, words.ratio(alone.value, alone.ci), words.p_value(alone.p)]
+        if ratios.model:
+            cells += [words.ratio(joint.value, joint.ci), words.p_value(joint.p)] if joint else ["", ""]
+        rows.append(cells)
+    header = ["Variable", "n", f"Univariable {ratios.measure} (95% CI)", "p"]
     note = "In the training set. A ratio above 1 means a higher risk; for a number, it is for one unit more."
     if ratios.model:
+        header += [f"Multivariable {ratios.measure} (95% CI)", "p, multivariable"]
         note += f" The multivariable column has the variables that were kept, on {ratios.n:,} complete cases."
-    note += " * With Firth’s correction." * any(row.firth for row in ratios.rows)
-    header = ["Variable", "n", f"Univariable {ratios.measure} (95% CI)", "p"]
-    header += [f"Multivariable {ratios.measure} (95% CI)", "p, multivariable"] * bool(ratios.model)
-    name = ratios.measure + "s"
-    caption = f"{measure}s with their 95% CI."
-    figures = paged(name, caption, partial(draw_ratio_forest, ratios.measure), forest, "", 30)
-    return Section(
-        "Clinical variables", [Table(name, f"{measure}s of the clinical variables.", header, table, note), *figures]
-    )
+    if any(row.firth for row in ratios.rows):
+        note += " * With Firth’s correction."
+    return Table(name, caption, header, rows, note, folded=folded)
 
 
 def _label(row: RatioRow) -> str:
