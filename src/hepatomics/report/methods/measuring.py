@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hepatomics.analysis.results import Results
 from hepatomics.report.words import counted, listed
 from hepatomics.study.catalogue.directional import OFFSETS
+from hepatomics.study.feature_keys import is_read
 from hepatomics.study.features import FeatureSettings, Resegment
 from hepatomics.study.filters import Filter, LaplacianOfGaussian, Wavelet
 from hepatomics.study.measuring import Measuring
@@ -70,7 +71,8 @@ def preprocessing(settings: FeatureSettings, resized: bool = False) -> Iterator[
         yield "Images were not resampled."
     if settings.resegment:
         yield from _resegmentation(settings.resegment)
-    yield f"Intensities were {_binning(settings)}."
+    if is_read("bin_width", settings):
+        yield f"Intensities were {_binning(settings)}."
 
 
 def _resegmentation(rule: Resegment) -> Iterator[str]:
