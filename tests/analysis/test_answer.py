@@ -9,7 +9,7 @@ from scipy.special import logit
 from truths import Design, Truth
 
 from hepatomics import analysis, stats
-from hepatomics.analysis.origins import names_an_origin
+from hepatomics.cohort.origins import names_an_origin
 from hepatomics.report import Paragraph, Table
 from hepatomics.report.contents import compose
 

@@ -56,7 +56,6 @@ def planned(folder, content):
         ({"train": 80}, "'test_share: 0.2'"),
         ({"train": "0,75"}, "'test_share: 0.25'"),
         ({"train": "development"}, "'column'.*'test_share: 0.3'"),
-        ({"train": 0.7, "test_share": 0.3}, "'test_share'.*Remove 'train'"),
     ],
 )
 def test_train_without_a_column_is_refused(split, advice):

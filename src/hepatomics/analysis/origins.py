@@ -1,6 +1,5 @@
 """Where the rows come from. Features can recognise a hospital or a scanner, so verdicts are reached within them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -12,44 +11,10 @@ from hepatomics.stats.sample import Floats, Ints, codes_of, floats
 
 Columns = Mapping[str, Sequence[str]]
 CENTRE, SCANNER = "centre", "scanner"
-_HOSPITAL = (
-    "cent(re|er|ro)|zentrum|site|hospital|hopital|hôpital|ospedale|klinik|krankenhaus|clinic|institut(ion|e)?"
-    "|中心|医院|醫院|施設|病院|병원|기관"
-)
-_SCANNER = (
-    "scanner|vendor|manufacturer|machine|device|equipment|station|protocol|kernel|field strength|frame size"
-    "|设备|设备型号|机型|厂家|装置"
-)
-_BEFORE = (
-    "study|source|imaging|scan|scanning|ct|mri?|us|medical|treating|enrol+ing|recruiting|data|convolution|magnetic"
-)
-_AFTER = "id|name|code|no|nr|number|model|type|label"
 _HEADERS_OF_A_SCANNER = ("manufacturer", "model", "field_strength_t")
 _ALPHA = 0.05
 _MOST_VALUES = 8
 _MOST_LEVELS = 30
-
-
-def names_a_hospital(column: str) -> bool:
-    """
-    >>> [names_a_hospital(name) for name in ("Centre", "study_site", "HospitalID", "tumour site", "scanner")]
-    [True, True, True, False, False]
-    """
-    return _is_named(column, _HOSPITAL)
-
-
-def names_an_origin(column: str) -> bool:
-    return _is_named(column, f"{_HOSPITAL}|{_SCANNER}")
-
-
-def _is_named(column: str, nouns: str) -> bool:
-    plain = re.sub(r"[\W_]+", "", column.casefold())
-    return bool(re.fullmatch(f"({_BEFORE})?({nouns.replace(' ', '')})s?({_AFTER})*", plain))
-
-
-def groups_patients(cells: Sequence[str], patients: Sequence[str]) -> bool:
-    """A column such as `hospital_number` names patients, and not hospitals."""
-    return 1 < len(set(cells)) <= max(2, len(set(patients)) / 3)
 
 
 def scanners(headers: Columns) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hepatomics import clinical, stats
-from hepatomics.analysis import circumstances, focus, origins
+from hepatomics.analysis import circumstances, focus
 from hepatomics.analysis.added_value import Baseline, added_value, by_patient, covariates
 from hepatomics.analysis.assembly import Context, Located, assemble, located
 from hepatomics.analysis.baseline import baseline_tables, ratio_table
@@ -24,6 +24,7 @@ from hepatomics.analysis.results.performance import AddedValue, Optimism, Perfor
 from hepatomics.analysis.sample_size import sample_size
 from hepatomics.analysis.scored import CV_WIDENING, Cases, Scored
 from hepatomics.analysis.sizes import size_columns
+from hepatomics.cohort.origins import names_a_hospital
 from hepatomics.errors import Note
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.training import Bootstrap, Trained, Training
@@ -187,7 +188,7 @@ def _with_risk_scores(training: Training, questions: Questions, patients: Sequen
 
 
 def _set_sizes(sets: Mapping[str, Cases], dataset: Dataset) -> dict[str, SetSize]:
-    hospitals = (cells for name, cells in dataset.origins.items() if origins.names_a_hospital(name))
+    hospitals = (cells for name, cells in dataset.origins.items() if names_a_hospital(name))
     centres = next(hospitals, None) if dataset.centres is None else dataset.centres
 
     def is_external(name: str) -> bool:

@@ -1,6 +1,7 @@
 """The report's parts, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hepatomics.analysis.results import Results
 from hepatomics.report import words
@@ -13,7 +14,7 @@ from hepatomics.study.schema import Study
 
 
 def compose(results: Results, pictures: Sequence[Overlay] = (), extra: Sequence[Section] = ()) -> Document:
-    study = Study.parse(results.study) if results.study else None
+    study = _study_of(results.study) if results.study else None
     sections = [
         answer.answer(results),
         patients.patients(results),
@@ -33,3 +34,9 @@ def compose(results: Results, pictures: Sequence[Overlay] = (), extra: Sequence[
     facts.append(words.counted(len(results.models), "score" if results.task == "evaluate" else "model"))
     banner = SIMULATED_MODEL if results.task == "validate" else SIMULATED
     return Document(results.title, sections, " · ".join(facts), results.simulated, banner)
+
+
+def _study_of(stored: Mapping[str, Any]) -> Study:
+    """Results of format 1 may hold a `train` that had no effect, and that a study may no longer have."""
+    split = stored.get("split") or {}
+    return Study.parse(stored if split.get("column") else {**stored, "split": {**split, "train": "train"}})

@@ -43,13 +43,11 @@ class Split(Section):
             raise ValueError("'test_from' needs 'date', the column of dates.")
         if self.date and (self.test_from is None) == (self.test_share is None):
             raise ValueError("With 'date', give either 'test_from' or 'test_share', and set the other to null.")
-        if not self.column and self.train != "train":
+        if self.train != "train" and not (self.column or self.test_share or self.date):
             raise ValueError(f"'train' is the training set's name in a 'column' of the sheet. {self._way_out()}")
         return self
 
     def _way_out(self) -> str:
-        if self.test_share or self.date:
-            return "There is none, and 'test_share' or 'date' already makes the split. Remove 'train'."
         if share := _as_share(self.train):
             return f"To train on {share * 100:g}% of the patients, write 'test_share: {1 - share:g}' in its place."
         return "Name that column. Or, for a random split, write 'test_share: 0.3' in its place."

@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.analysis.origins import groups_patients, names_an_origin
 from hepatomics.analysis.sizes import size_columns
 from hepatomics.cohort import Cohort
+from hepatomics.cohort.origins import groups_patients, names_an_origin
 from hepatomics.cohort.sheet import folded
 from hepatomics.errors import InputError, collecting_notes, note
 

@@ -13,8 +13,8 @@ from hepatomics.cohort.hidden.stems import are_dates, are_patients, cuts
 from hepatomics.cohort.hidden.twins import is_graded, near_twins, ranked
 from hepatomics.cohort.identifiers import is_identifier, names_patients
 from hepatomics.cohort.numbers import is_missing, match_number
+from hepatomics.cohort.origins import names_an_origin
 
-_CENTRE = re.compile(r"cent(re|er|ro)|zentrum|site|hospital|institut|clinic|scanner|batch|医院|中心", re.IGNORECASE)
 _MOST_WITNESSES = 60
 _MOST_ROWS_A_PATIENT = 100
 _SAMPLE = 30
@@ -58,7 +58,7 @@ class Search:
 
     @cached_property
     def _centres(self) -> set[str]:
-        named = {name for name in self.columns if name not in self.modelled and _CENTRE.search(name)}
+        named = {name for name in self.columns if name not in self.modelled and names_an_origin(name)}
         return {name for name in self.columns if name == self.centre or (name in named and not names_patients(name))}
 
     @cached_property

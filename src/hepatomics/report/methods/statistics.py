@@ -81,4 +81,4 @@ def software(results: Results, study: Study | None) -> Iterator[str]:
     if results.software:
         yield f"The analysis used {listed(f'{name} {version}' for name, version in results.software.items())}."
     if study:
-        yield f"The random seed was {study.seed}. The file study.yaml holds every setting, defaults included."
+        yield f"The random seed was {study.seed}. The file study.yaml holds the settings, defaults included."
