@@ -113,8 +113,9 @@ def test_the_answer_has_each_comparison_that_was_asked_with_holms_correction_aft
         return replace(found, study=found.study | {"models": models, "comparisons": asked})
 
     results = run(truth, Design(500, 8))[0]
-    contests = [one for one in results.findings if one.against]
-    assert [[one.model, one.against] for one in contests][:5] == asked
+    by_pair = {(one.model, one.against): one for one in results.findings if one.against}
+    contests = [by_pair.pop(tuple(pair)) for pair in asked] + list(by_pair.values())
+    assert [one.primary for one in contests] == [True] + [False] * (len(contests) - 1)
     raw = {(pair.a, pair.b): pair.delong_p for pair in results.comparisons if pair.set == "cv"}
     raw["combined", "clinical"] = results.added_value[0].ratio.p
     first, *others = (raw[one.model, one.against] for one in contests)

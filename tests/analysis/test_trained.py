@@ -235,7 +235,7 @@ def test_no_fold_chooses_the_threshold_that_it_is_judged_at():
         dataset = simulated(n=80, signal=0, seed=seed)
         results, training = run(dataset, models={"age": {"comparator": "age"}})
         found, cv = results.models["age"]["cv"], training.models["age"].predictions["cv"]
-        best = stats.at_threshold(np.asarray(dataset.outcome)[cv.rows], cv.ranking.mean(axis=0), found.threshold)
+        best = stats.at_threshold(np.asarray(dataset.outcome)[cv.rows], cv.probability, found.threshold)
         honest.append(found.sensitivity + found.specificity - 1)
         flattered.append(best.sensitivity.value + best.specificity.value - 1)
     assert abs(np.mean(honest)) < 0.06

@@ -167,13 +167,13 @@ def test_no_patients_frames_cross_a_set_or_a_fold(results, folder, options, monk
     places, fold_sample = set(), resampling.fold_sample
 
     def watched(material, folds, repeat, fold):
-        places.update(zip(material.patients.tolist(), folds[repeat].tolist(), strict=True))
+        places.update(zip(material.patients.tolist(), map(tuple, folds.T.tolist()), strict=True))
         return fold_sample(material, folds, repeat, fold)
 
     monkeypatch.setattr(resampling, "fold_sample", watched)
     learning.train(dataset, study)
     assert len(places) == sum(name == "train" for _, name in sets)
-    assert len({fold for _, fold in places}) == 3
+    assert len({fold for _, folds in places for fold in folds}) == 3
 
 
 def test_the_comparisons_measure_six_images_of_each_frame(folder, options):

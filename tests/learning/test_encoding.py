@@ -84,7 +84,7 @@ def test_a_comparator_keeps_its_declared_order(levels):
     risk = np.select([values == "A", values == "B", values == "C"], [-0.8, -1.6, 0.5], 2)
     found, y = trained(values, risk, {"levels": levels}, {"comparator": "x"})
     assert (np.diff(found.model.predict({"x": list("ABCD")})) > 0).all()
-    assert stats.auc(y, found.predictions["cv"].ranking[0]) == pytest.approx(stats.auc(y, np.arange(N) // 60))
+    assert stats.auc(y, found.predictions["cv"].probability) == pytest.approx(stats.auc(y, np.arange(N) // 60))
 
 
 def test_a_model_file_with_the_wrong_number_of_levels_is_refused(tmp_path):

@@ -44,7 +44,7 @@ def contests(results: Results, asked: Sequence[Contest], has_signal: Callable[[s
         else:
             verdict, text = _beats(results, contest, p, test, has_signal(contest.model))
         names = {"model": contest.model, "against": contest.against, "set": results.headline_set}
-        yield Finding(code=contest.code, verdict=verdict, text=capital(text), p=p, **names)
+        yield Finding(code=contest.code, verdict=verdict, text=capital(text), p=p, primary=contest is asked[0], **names)
 
 
 def _p(results: Results, contest: Contest) -> float:

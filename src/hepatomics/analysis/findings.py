@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hepatomics.analysis.contests import Contest, contests
+from hepatomics.analysis.contests import ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_SIZE, Contest, contests
 from hepatomics.analysis.phrases import capital
 from hepatomics.analysis.results import Finding, Results
 from hepatomics.analysis.signals import NOTHING, other_sets, signal
+
+_ORDER = (BEATS_SIZE, ADDS_TO_SIZE, ADDS_TO_CLINICAL, "beats_comparator", "beats_model")
 
 
 @dataclass(frozen=True)
@@ -34,4 +36,4 @@ def findings(results: Results, questions: Questions) -> Iterator[Finding]:
         yield answer
         if not index:
             yield from other_sets(results)
-    yield from duels
+    yield from sorted(duels, key=lambda finding: _ORDER.index(finding.code))

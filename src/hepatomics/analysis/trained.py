@@ -208,10 +208,9 @@ def _set_sizes(sets: Mapping[str, Cases], dataset: Dataset) -> dict[str, SetSize
 
 def _scored(trained: Trained, cohort: Cases) -> dict[str, Scored]:
     cv = trained.predictions["cv"]
-    assert cv.ranking is not None and cv.folds is not None
-    ranking = cv.ranking.mean(axis=0)
+    assert cv.folds is not None
     # The median has not seen the outcomes, as Youden's cut has, so the log-rank test of `cv` stays valid.
-    cut = float(np.median(ranking))
+    cut = float(np.median(cv.probability))
     scores = {
         name: Scored(cohort.take(one.rows), one.probability, trained.model.threshold, cut)
         for name, one in trained.predictions.items()
@@ -219,15 +218,15 @@ def _scored(trained: Trained, cohort: Cases) -> dict[str, Scored]:
     # One column ranks the rows alike whoever trains.
     is_one_column = trained.role in ("size", "comparator") and len(trained.model.terms) == 1
     widening = 1.0 if is_one_column else CV_WIDENING
-    out_of_fold = replace(scores["cv"], score=ranking, probability=cv.probability, widening=widening)
+    out_of_fold = replace(scores["cv"], probability=cv.for_calibration, widening=widening)
     return scores | {"cv": replace(out_of_fold, chose_threshold=True).with_folds(cv.folds[0])}
 
 
 def _performance(trained: Trained, scores: Mapping[str, Scored], study: Study) -> dict[str, Performance]:
     samples, cv = study.validation.interval_samples, trained.predictions["cv"]
     found = {name: performance(one, 0 if name == "train" else samples, study.seed) for name, one in scores.items()}
-    if cv.ranking is not None and cv.folds is not None:
-        found["cv"] = found["cv"].model_copy(update=over_folds(scores["cv"], cv.ranking, cv.folds))
+    if cv.by_repeat is not None and cv.folds is not None:
+        found["cv"] = found["cv"].model_copy(update=over_folds(scores["cv"], cv.by_repeat, cv.folds))
     if trained.bootstrap:
         found["train"] = _corrected(found["train"], scores["train"], trained.bootstrap)
     return found
@@ -237,7 +236,8 @@ def _corrected(apparent: Performance, scored: Scored, bootstrap: Bootstrap) -> P
     if (curve := apparent.calibration) is None:
         return apparent
     at, cases = np.linspace(curve.predicted[0], curve.predicted[-1], _CORRECTED_POINTS), scored.cases
-    found = stats.out_of_bag(cases.y, scored.score, bootstrap.counts, bootstrap.probability, at, cases.weights)
+    refitted = np.where(bootstrap.unseen, bootstrap.probability, np.nan)
+    found = stats.out_of_bag(cases.y, scored.score, bootstrap.counts, refitted, at, cases.weights)
     corrected = np.clip(curve.observed - np.interp(curve.predicted, at, found.curve_optimism), 0, 1)
     figures = Optimism.model_validate(found).model_copy(update={"method": "out-of-bag"})
     curve = type(curve)(**{**dict(curve), "corrected": corrected.tolist()})

@@ -12,7 +12,7 @@ from hepatomics.model import CENTRE
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Predictor, to_probability
 from hepatomics.model.table import pool
-from hepatomics.stats.sample import codes_of
+from hepatomics.stats.sample import Flags, codes_of
 
 _FOLDS, _FINAL, _FOLD, _BOOTSTRAP, _PERMUTATION = range(1, 6)
 
@@ -42,8 +42,9 @@ class HeldOut:
     """One model on one fold's held-out rows."""
 
     probability: Floats
-    ranking: Floats
-    """The probabilities again or, for a comparator, the same order of the rows on a scale that all folds share."""
+    """For a comparator, on a scale that the folds share."""
+    for_calibration: Floats
+    """Always the fold's own."""
     inputs: list[str]
     settled: dict[str, Settled]
 
@@ -61,8 +62,8 @@ def run_fold(material: Material, names: Sequence[str], folds: Integers, repeat: 
         if predictor.terms and material.models[name].role == "comparator":
             ranking = _on_a_common_scale(material, name, predictor, rows, scores)
         results[name] = HeldOut(
-            to_probability(scores, predictor.link),
             to_probability(ranking, predictor.link),
+            to_probability(scores, predictor.link),
             [term.name for term in predictor.terms],
             sample.settled(name) if material.validation.bootstrap and repeat == 0 else {},
         )
@@ -93,6 +94,7 @@ def each_fold(folds: Integers) -> list[tuple[int, int]]:
 class Draw:
     counts: Integers
     probability: dict[str, Floats]
+    unseen: dict[str, Flags]
 
 
 def run_bootstrap(
@@ -100,7 +102,7 @@ def run_bootstrap(
 ) -> list[Draw]:
     """`folds` and `held_out` are of one repeat. The samples borrow what each fold settled, in turn.
 
-    A model that borrows is scored only on that fold's held-out rows, since the others had a say. The rest are NaN.
+    To a model that borrows, only that fold's held-out rows are unseen, since the others had a say.
     """
     of_row = np.unique(material.patients, return_inverse=True)[1]
     groups = material.target(material.everyone).outcome_groups
@@ -112,9 +114,9 @@ def run_bootstrap(
         settled = {model: one for name in names for model, one in held_out[fold][name].settled.items()}
         sample = Sample(material, np.repeat(material.everyone, counts), (*seed, 1), settled)
         probability = {name: sample.fit(name).predictor.predict(inputs) for name in names}
-        for name in settled.keys() & probability.keys():
-            probability[name][folds != np.unique(folds)[fold]] = np.nan
-        draws.append(Draw(counts, probability))
+        had_no_say = folds == np.unique(folds)[fold]
+        unseen = {name: (counts == 0) & (had_no_say | (name not in settled)) for name in names}
+        draws.append(Draw(counts, probability, unseen))
     return draws
 
 
@@ -138,7 +140,7 @@ def run_permutation(material: Material, names: Sequence[str], number: int) -> di
     rankings = {name: np.empty(folds.shape[1]) for name in names}
     for repeat, fold in each_fold(folds):
         for name, held_out in run_fold(material, names, folds, repeat, fold).items():
-            rankings[name][folds[repeat] == fold] = held_out.ranking
+            rankings[name][folds[repeat] == fold] = held_out.probability
     aucs = {}
     for name, ranking in rankings.items():
         first, pooled = pool(ranking, material.patients, material.validation.pool)

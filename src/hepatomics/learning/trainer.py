@@ -137,18 +137,18 @@ def _export(
         return Predictions(rows[first], pooled)
 
     first, by_repeat = model.pool(result.out_of_fold, material.patients)
-    ranking = model.pool(result.ranking, material.patients)[1]
-    cv = Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first], ranking)
+    unscaled = model.pool(result.for_calibration, material.patients)[1].mean(axis=0)
+    cv = Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first], unscaled)
     target = material.target(first)
     tests = [test for test in dict.fromkeys(sets.tolist()) if test not in (TRAIN, CALIBRATION)]
     predictions = {TRAIN: of_set(training), CV: cv} | {test: of_set(np.flatnonzero(sets == test)) for test in tests}
-    threshold = stats.youden_threshold(target.label, ranking.mean(axis=0), target.weight)
+    threshold = stats.youden_threshold(target.label, cv.probability, target.weight)
     resampled = model.pool(result.resampled, material.patients)[1]
     empty = () if model.terms else ("No input was worth keeping, so every patient gets the same probability.",)
     return Trained(
         replace(model, threshold=threshold if 0 <= threshold <= 1 else target.event_share),
         *(material.models[name].role, predictions, fit.choices, result.frequency, fit.score_out_of_fold),
-        bootstrap=Bootstrap(result.drawn[:, first], resampled) if len(resampled) else None,
+        bootstrap=Bootstrap(result.drawn[:, first], resampled, result.unseen[:, first] > 0) if len(resampled) else None,
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=(*fit.notes, *empty),
     )

@@ -22,8 +22,8 @@ class Predictions:
     """For `cv`: repeats × rows."""
     folds: Integers | None = None
     """For `cv`: repeats × rows, counted from 0."""
-    ranking: Floats | None = None
-    """For `cv`: repeats × rows. As `by_repeat`, except that a comparator's folds share one scale."""
+    for_calibration: Floats | None = None
+    """For `cv`: `probability` again, except for a comparator. That is ranked on one scale; these are the folds' own."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,13 @@ class Choices:
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """The whole fit repeated on samples of patients. Both arrays are samples × the rows of the set `train`."""
+    """The whole fit repeated on samples of patients. Each array is samples × the rows of the set `train`."""
 
     counts: Integers
     """How often the sample drew each."""
     probability: Floats
-    """NaN for a row that had a say in a choice that the sample took over."""
+    unseen: NDArray[np.bool_]
+    """The rows that the sample did not draw, and that had no say in any choice that it borrowed."""
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,11 @@ class Validated:
     fit: Fit
     folds: Integers
     out_of_fold: Floats
-    ranking: Floats
+    for_calibration: Floats
     frequency: dict[str, float]
     drawn: Integers
     resampled: Floats
+    unseen: Integers
     null_aucs: Floats
 
 
@@ -67,17 +68,18 @@ def validate(material: Material, names: Sequence[str], map: Map, progress: Progr
 
     results, shape = {}, (len(draws), folds.shape[1])
     for name in names:
-        out_of_fold, ranking = np.empty((2, *folds.shape))
+        out_of_fold, for_calibration = np.empty((2, *folds.shape))
         used = Counter[str]()
         for (repeat, fold), result in zip(places, by_fold, strict=True):
             out_of_fold[repeat, folds[repeat] == fold] = result[name].probability
-            ranking[repeat, folds[repeat] == fold] = result[name].ranking
+            for_calibration[repeat, folds[repeat] == fold] = result[name].for_calibration
             used.update(result[name].inputs)
         results[name] = Validated(
-            *(fits[name], folds, out_of_fold, ranking),
+            *(fits[name], folds, out_of_fold, for_calibration),
             frequency={term: count / len(places) for term, count in used.most_common()},
             drawn=np.array([draw.counts for draw in draws], dtype=np.int64).reshape(shape),
             resampled=np.array([draw.probability[name] for draw in draws]).reshape(shape),
+            unseen=np.array([draw.unseen[name] for draw in draws], dtype=np.int64).reshape(shape),
             null_aucs=np.array([null[name] for null in nulls]),
         )
     return results

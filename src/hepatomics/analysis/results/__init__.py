@@ -40,6 +40,8 @@ class Finding(Record):
     set: str | None = None
     p: Number = None
     """What decided the verdict, after any correction for several tests."""
+    primary: bool = False
+    """The one comparison that is not corrected for the others."""
 
 
 class Worry(Record):

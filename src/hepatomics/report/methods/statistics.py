@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hepatomics.analysis.phrases import model_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.report.words import listed, within_phrase
 from hepatomics.study.schema import Study
@@ -58,8 +59,10 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if any(details.shap for details in results.details.values()):
         yield "Predictions were explained with SHAP values."
     yield "Intervals are 95% intervals, and tests are two-sided."
-    if sum(finding.p is not None and finding.code != "signal" for finding in results.findings) > 1:
-        yield "The first comparison in the answer was primary, and the others had Holm’s correction."
+    primary = next((finding for finding in results.findings if finding.primary), None)
+    if primary and primary.against and sum(bool(finding.against) for finding in results.findings) > 1:
+        pair = f"{model_phrase(results, str(primary.model))} with {model_phrase(results, primary.against)}"
+        yield f"The comparison of {pair} was primary, and the others in the answer had Holm’s correction."
     yield "The p-values in tables are not corrected for the number of comparisons."
 
 

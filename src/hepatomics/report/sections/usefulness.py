@@ -176,7 +176,7 @@ def survival(results: Results, time_column: str | None) -> Section:
         row = [interval(found.c_index, found.c_index_ci), *split]
         if has_centres:
             row.append(interval(found.c_index_within_centres, found.c_index_within_centres_ci))
-            row.append(words.estimate(groups and groups.hazard_ratio_within_centres))
+            row.append(words.estimate(groups.hazard_ratio_within_centres if groups else None))
         return row
 
     has_centres = any(size.centres > 1 for size in results.sets.values())

@@ -92,4 +92,5 @@ def _weights(model: Model, variable: Variable, inputs: Table) -> np.typing.NDArr
     """A mixture of the levels that gives the patient's terms, also where the value was filled in."""
     terms = [term for term in model.terms if term.variable == variable.name]
     by_level = [np.ones(len(variable.levels)), *(at_each_level(term, variable) for term in terms)]
-    return np.linalg.lstsq(np.array(by_level), np.array([1, *(inputs[term.name][0] for term in terms)]))[0]
+    own = [1, *(inputs[term.name][0] for term in terms)]
+    return np.asarray(np.linalg.lstsq(np.array(by_level), np.array(own))[0], dtype=np.float64)
