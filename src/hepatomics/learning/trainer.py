@@ -148,7 +148,7 @@ def _export(
     return Trained(
         replace(model, threshold=threshold if 0 <= threshold <= 1 else target.event_share),
         *(material.models[name].role, predictions, fit.choices, result.frequency, fit.score_out_of_fold),
-        bootstrap=Bootstrap(result.drawn[:, first], resampled, result.unseen[:, first] > 0) if len(resampled) else None,
+        bootstrap=Bootstrap(result.drawn[:, first], resampled, result.unseen[:, first]) if len(resampled) else None,
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=(*fit.notes, *empty),
     )

@@ -71,8 +71,8 @@ class Bootstrap:
     counts: Integers
     """How often the sample drew each."""
     probability: Floats
-    unseen: NDArray[np.bool_]
-    """The rows that the sample did not draw, and that had no say in any choice that it borrowed."""
+    unseen: Integers
+    """1 for the rows that the sample did not draw, and that had no say in any choice that it borrowed."""
 
 
 @dataclass(frozen=True)
