@@ -92,6 +92,11 @@ def many_models(random):
     return {"signal": said(results, "signal"), "beats": said(results, "beats_model"), "AUC": area}
 
 
+def comparator_with_gaps(random):
+    results = run(simulate(random, truths.comparator_with_gaps, usual_design(random, features=20)))[0]
+    return {"beats": said(results, "beats_comparator")}
+
+
 def hidden_patients(random):
     """Three like lesions a patient. Either the run stops to ask, or it may not find a signal."""
     cohort = simulate(random, lambda _, n: Truth(np.zeros(n)), usual_design(random, patients=70))

@@ -242,6 +242,21 @@ def echo_of_many_hospitals(random, n):
     return truth
 
 
+def echo_of_a_hospital_with_blanks(random, n):
+    second = random.random(n) < 0.5
+    truth = Truth(np.where(second, 0.405, -1.386), second * 1.0, **with_clinical(random, n))
+    truth.columns["hospital"] = np.where(random.random(n) < 0.3, "", np.where(second, "North", "South"))
+    return truth
+
+
+def comparator_with_gaps(random, n):
+    """The features and a reader see the same thing, and the reader sees it better, in the half that were read."""
+    seen = random.normal(size=n)
+    reader = np.where(random.random(n) < 0.5, np.nan, seen.round(2))
+    models = {"radiomics": {"features": "*"}, "reader": {"comparator": "reader"}}
+    return Truth(1.5 * seen, seen, {"reader": reader}, {"clinical": ["reader"], "models": models})
+
+
 def artefact_of_training(random, n):
     """At the training hospital the events were scanned differently. Elsewhere the features know nothing."""
     external, hidden = np.arange(n) >= 0.65 * n, random.normal(size=n)

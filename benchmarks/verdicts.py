@@ -96,6 +96,10 @@ SITUATIONS = {
     "Features echo AFP, which has gaps": Situation(adds(truths.echo_of_afp_with_gaps)),
     "Features know the slice thickness": Situation(nothing_but_origin(truths.echo_of_slice_thickness)),
     "Features know which of 20 hospitals": Situation(nothing_but_origin(truths.echo_of_many_hospitals, _with_rows)),
+    "Features know a hospital that is often blank": Situation(
+        nothing_but_origin(truths.echo_of_a_hospital_with_blanks)
+    ),
+    "A comparator with gaps": Situation(situations.comparator_with_gaps),
     "An artefact of the training hospital": Situation(adds(truths.artefact_of_training)),
     "Noise beside 17 clinical variables": Situation(adds(truths.noise_beside_many_variables)),
     "The best of six models of noise": Situation(situations.many_models, FALSE, (("AUC", CHANCE),)),

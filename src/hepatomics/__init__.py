@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hepatomics.workflow.api import check, demo, evaluate, extract_sheet, predict, run
     from hepatomics.workflow.one_case import extract, feature_maps
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "InputError",
     "check",

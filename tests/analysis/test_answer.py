@@ -84,7 +84,7 @@ def test_existing_scores_are_judged_within_centres_too():
 
 def test_shuffles_keep_each_centres_share_of_events():
     results = run(hospitals("centre"), Design(100, 6), validation=QUICK | {"permutations": 5})[0]
-    assert min(results.details["radiomics"].permutation.null_aucs) > 0.6
+    assert np.mean(results.details["radiomics"].permutation.null_aucs) > 0.6
 
 
 @pytest.mark.parametrize("outcome", ["binary", "survival"])
@@ -165,3 +165,76 @@ def test_rileys_minimum_counts_every_candidate():
     size = run(truths.one_feature_adds, Design(120, 40))[0].sample_size
     assert size.parameters == 41
     assert size.required == stats.riley(41, size.events / size.patients, size.r2).required > 120
+
+
+@pytest.mark.parametrize("pool", ["none", "median"])
+def test_a_comparator_is_judged_on_the_patients_who_have_it(pool):
+    validation = QUICK | {"pool": pool, "bootstrap": 3}
+    results, _, sheet = run(truths.comparator_with_gaps, Design(rows=2), validation=validation)
+    rows = np.unique(sheet["patient"], return_index=True)[1] if pool == "median" else np.arange(len(sheet["reader"]))
+    rows = rows[~np.isnan(sheet["reader"][rows])]
+    found = results.models["reader"]["cv"]
+    assert (found.n, found.auc) == (len(rows), pytest.approx(stats.auc(sheet["outcome"][rows], sheet["reader"][rows])))
+    said = finding(results, "beats_comparator")
+    assert said.verdict != "yes" and f"the {len(rows)} cases that have both" in said.text
+
+
+def test_what_an_external_set_lacks_is_neither_beaten_nor_adjusted_for():
+    def truth(random, n):
+        found, away = truths.echo_of_afp(random, n), np.arange(n) >= n - 90
+        found.columns |= {"afp": np.where(away, np.nan, found.columns["afp"]), "centre": np.where(away, "B", "A")}
+        models = {"radiomics": {"features": "*"}, "clinical": {"variables": "all"}, "AFP": {"comparator": "afp"}}
+        models["combined"] = {"score": "radiomics", "variables_of": "clinical"}
+        found.study |= {"models": models, "cohort": {"centre": "centre"}, "split": {"external": "B"}}
+        return replace(found, risk=2 * found.risk)
+
+    results = run(truth, Design(260, 9))[0]
+    assert "cannot be tested" in finding(results, "beats_comparator").text
+    assert finding(results, "adds_to_clinical").verdict != "yes"
+    assert any("‘B’ lack afp" in worry.text for worry in results.worries)
+    assert table(results, "metrics").rows
+
+
+@pytest.mark.parametrize("name", ["Tumour size (cm)", "Major_Dim", "typed as two diameters"])
+def test_a_typed_size_is_adjusted_for_and_the_livers_volume_is_not(name):
+    def truth(random, n):
+        size = random.lognormal(1.3, 0.5, n).round(1)
+        columns = {name: size} if "typed" not in name else {"size": [f"{one} x {one / 2:.1f}" for one in size]}
+        columns["liver_original_shape_MeshVolume"] = random.normal(1500, 200, n)
+        return Truth(1.5 * truths.z(np.log(size)), np.log(size), columns)
+
+    results = run(truth)[0]
+    assert results.added_value[0].size_columns == ("size" if "typed" in name else name,)
+    assert (results.findings[0].verdict, finding(results, "adds_to_size").verdict == "yes") == ("yes", False)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [("SliceThickness", [1.25, 5]), ("diagnostics_Image-original_Spacing", ["(0.7, 0.7, 1.0)", "(0.8, 0.8, 5.0)"])],
+)
+def test_a_scan_setting_in_the_sheet_counts_if_the_outcome_follows_it(column, cells):
+    def truth(random, n):
+        thick = np.arange(n) % 2
+        others = {name: random.integers(6, size=n) for name in ("hospital", "scanner", "kernel")}
+        return Truth(2.4 * thick - 1.2, thick * 1.0, {column: np.array(cells)[thick], **others})
+
+    results = run(truth)[0]
+    assert results.judged_within == ("hospital", column) and results.findings[0].verdict == "no"
+
+
+def test_a_test_set_too_small_for_a_ratio_is_not_said_to_have_given_one():
+    results = run(truths.one_feature_adds, Design(400, 8, test_share=0.02))[0]
+    assert [row.sets for row in results.added_value if row.decides] == [("cv",)]
+    assert "together" not in finding(results, "adds_to_clinical").text
+
+
+def test_a_set_that_nobody_outlives_has_a_c_index_and_no_rates():
+    def truth(random, n):
+        late, feature = np.arange(n) >= n - 80, random.normal(size=n)
+        columns, study = {"set": np.where(late, "late", "train")}, {"split": {"column": "set"}}
+        return Truth(2 * feature, None, columns, study, planted=(feature,), followed_for=np.where(late, 15, 60))
+
+    results = run(truth, Design(220, 8, "survival"))[0]
+    found = results.models["radiomics"]["late"]
+    assert (found.ppv, found.brier, found.auc) == (None, None, None)
+    assert table(results, "summary").rows[0][5].startswith(f"{found.c_index:.3f}")

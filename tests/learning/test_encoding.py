@@ -66,11 +66,12 @@ def test_a_rare_ordered_level_joins_its_neighbour_also_when_training_lacks_it():
 
 
 def test_a_rare_unordered_level_joins_the_commonest_even_if_it_is_the_reference():
-    values = grades(2, 60, 178)
-    found, y = trained(values, 2.0 * (values == "B") - 1)
-    a, b, c = found.model.predict({"x": list("ABC")})
-    assert (a, b, c) == pytest.approx((y[values != "B"].mean(), y[values == "B"].mean(), a))
-    assert "A, C of 'x' were merged" in found.notes[0]
+    causes = ["autoimmune", "drink", "virus"]
+    values = np.repeat(np.array(causes, dtype=object), [2, 60, 178])
+    found, y = trained(values, 2.0 * (values == "drink") - 1)
+    a, b, c = found.model.predict({"x": causes})
+    assert (a, b, c) == pytest.approx((y[values != "drink"].mean(), y[values == "drink"].mean(), a))
+    assert "autoimmune, virus of 'x' were merged" in found.notes[0]
 
 
 def test_a_sign_that_two_patients_have_is_left_out():
@@ -94,3 +95,9 @@ def test_a_model_file_with_the_wrong_number_of_levels_is_refused(tmp_path):
     save_model(replace(model, predictor=replace(model.predictor, terms=terms)), tmp_path / "m.zip")
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "m.zip")
+
+
+def test_stages_are_ordered_by_their_names():
+    values = np.repeat(np.array(["Stage I", "Stage II", "Stage IIIA", "Stage IIIC"], dtype=object), [140, 60, 38, 2])
+    model = trained(values, 2.0 * (values > "Stage II") - 1)[0].model
+    assert [term.name for term in model.terms] == ["x=Stage II", "x=Stage IIIA or Stage IIIC"]

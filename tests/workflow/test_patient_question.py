@@ -72,3 +72,12 @@ def test_twins_that_show_only_once_measured(tmp_path):
     sheet = write_rows(tmp_path / "sheet.csv", rows)
     assert "near twin" in hepatomics("run", sheet, "--jobs", 1, "-o", tmp_path / "out", status=2).err
     assert len(hepatomics("extract", sheet, "--jobs", 1).rows) == 40
+
+
+def test_one_identifier_typed_twice_does_not_make_lesions_patients(tmp_path):
+    names = [f"P{patient:02d}_{lesion}" for patient in range(60) for lesion in (1, 2, 3)]
+    names[1] = names[0]
+    rows = [f"{name},{row // 3 % 2},{row * 7 % 31}" for row, name in enumerate(names)]
+    (sheet := tmp_path / "cohort.csv").write_text("\n".join(["ID,outcome,f1", *rows]), encoding="utf-8")
+    (problem,) = package.check(sheet, cohort={"columns": "f1"}, jobs=1).problems
+    assert problem.cause == "hidden patients"

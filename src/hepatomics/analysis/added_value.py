@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from hepatomics import clinical, stats
 from hepatomics.analysis.results.performance import AddedValue
-from hepatomics.analysis.scored import Scored
+from hepatomics.analysis.scored import FEWEST_EACH_WAY, Scored
 from hepatomics.analysis.survival import as_ratio
 from hepatomics.model.table import Table, pool
 from hepatomics.stats.calibrate import finite_logit
 from hepatomics.stats.sample import Floats, Ints, floats, indicators
 from hepatomics.study.clinical import Variable
 
-_FEWEST_EACH_WAY = 5
+_EVENTS_FOR_A_PARAMETER = 5
 _FEWEST_SPARE_PATIENTS = 10
 # Out of fold the variance doubles, but only a ratio above 1 is a claim: 1.96 × 1.2 is just over 1.645 × √2.
 _CV_WIDENING = 1.2
@@ -25,8 +26,16 @@ class Baseline:
     """What a score has to go beyond. `columns` are rows of the cohort × covariates, with NaN for gaps."""
 
     clinical_model: str | None
-    names: Sequence[str]
     columns: Floats
+    size_columns: Sequence[str]
+    factors: Mapping[str, Ints]
+
+    @property
+    def names(self) -> list[str]:
+        names = ["the clinical variables"] if self.clinical_model else []
+        if self.size_columns:
+            names.append("size")
+        return names + [name.replace("_", " ") for name in self.factors]
 
 
 def covariates(variables: Sequence[Variable], table: Table) -> list[Floats]:
@@ -50,20 +59,26 @@ def by_patient(columns: Floats, patients: Ints) -> Floats:
 
 
 def added_value(
-    model: str, scores: Mapping[str, Scored], baseline: Baseline, by_hazard: Mapping[str, bool], alike: Sequence[str]
+    model: str, scores: Mapping[str, Scored], baseline: Baseline, survival: bool, deciding: Sequence[str]
 ) -> Iterator[AddedValue]:
-    """In each unseen set, and together in the sets that are `alike`: those that a random split made."""
+    """In each unseen set, and together in the `deciding` ones, as far as they give an estimate."""
+    unseen = {name: scored for name, scored in scores.items() if name != "train"}
+    by_hazard = {name: survival or scored.cases.measure == "C-index" for name, scored in unseen.items()}
     unit = float(finite_logit(scores["cv"].score).std())
-    found = {name: _effect(scores[name], baseline, unit, hazard) for name, hazard in by_hazard.items()}
+    found = {name: _effect(scored, baseline, unit, by_hazard[name]) for name, scored in unseen.items()}
+    estimated = [name for name in deciding if found[name].se > 0] or [deciding[-1]]
+    together = tuple(name for name in estimated if by_hazard[name] == by_hazard[estimated[0]])
     rows: dict[tuple[str, ...], stats.Estimate] = {(name,): estimate for name, estimate in found.items()}
-    if len(alike) > 1 and len({by_hazard[name] for name in alike}) == 1:
-        rows[tuple(alike)] = _combined([found[name] for name in alike])
+    if len(together) > 1:
+        rows[together] = _combined([found[name] for name in together])
     for sets, estimate in rows.items():
         yield AddedValue(
             model=model,
             clinical_model=baseline.clinical_model,
             adjusted_for=baseline.names,
+            size_columns=baseline.size_columns,
             sets=sets,
+            decides=sets == together,
             patients=sum(scores[name].cases.count_patients() for name in sets),
             measure="hazard ratio" if by_hazard[sets[0]] else "odds ratio",
             ratio=as_ratio(estimate),
@@ -72,20 +87,28 @@ def added_value(
 
 def _effect(scored: Scored, baseline: Baseline, unit: float, by_hazard: bool) -> stats.Estimate:
     """The adjusted log ratio for each `unit` of the score's log-odds."""
-    cases, rows = scored.cases, _informative(scored, by_hazard)
-    event, groups = (cases.event if by_hazard else cases.y)[rows], cases.patients[rows]
-    sides = [event == 1] if by_hazard else [event == 1, event == 0]
-    if min(len(np.unique(groups[side])) for side in sides) < _FEWEST_EACH_WAY or unit < 1e-12:
+    cases = scored.cases
+    factors = [factor[cases.rows] for factor in baseline.factors.values()]
+    rows = np.ones(len(cases), dtype=bool) if by_hazard else cases.known
+    for factor in factors:
+        rows = rows & cases.comparable(factor, by_hazard)
+    known = baseline.columns[cases.rows[rows]]
+    if not cases.are_enough(rows, by_hazard) or unit < 1e-12 or _lacks_a_covariate(known, baseline.columns):
         return stats.Estimate()
+    known = np.column_stack([known, *(indicators(factor[rows]) for factor in factors)])
+    event, groups = (cases.event if by_hazard else cases.y)[rows], cases.patients[rows]
     score, patients = finite_logit(scored.score[rows]) / unit, len(np.unique(groups))
-    known = np.column_stack([baseline.columns[cases.rows[rows]], indicators(cases.centres[rows])])
-    if by_hazard:
-        assert cases.time is not None
-        adjusting = stats.adjustment_columns(known, score, _martingale_residuals(cases.time[rows], event), patients)
-        fit = stats.cox(np.column_stack([adjusting, score]), cases.time[rows], event, groups=groups, firth="auto")
+    time = cases.time[rows] if by_hazard and cases.time is not None else None
+    outcome = event if time is None else _martingale_residuals(time, event)
+    x = np.column_stack([stats.adjustment_columns(known, score, outcome, patients), score])
+    events = event.sum() if by_hazard else min(event.sum(), len(event) - event.sum())
+    firth: Literal[True, "auto"] = (
+        True if events * patients / len(event) < _EVENTS_FOR_A_PARAMETER * x.shape[1] else "auto"
+    )
+    if time is None:
+        fit = stats.logistic(x, event, cases.weights[rows], groups, firth=firth)
     else:
-        adjusting = stats.adjustment_columns(known, score, event, patients)
-        fit = stats.logistic(np.column_stack([adjusting, score]), event, cases.weights[rows], groups, firth="auto")
+        fit = stats.cox(x, time, event, groups=groups, firth=firth)
     spare = patients - fit.parameters
     if spare < _FEWEST_SPARE_PATIENTS or not np.isfinite(fit.se[-1]):
         return stats.Estimate()
@@ -94,13 +117,10 @@ def _effect(scored: Scored, baseline: Baseline, unit: float, by_hazard: bool) ->
     return stats.Estimate.normal(fit.coef[-1], variance * (_CV_WIDENING if scored.widening > 1 else 1) ** 2)
 
 
-def _informative(scored: Scored, by_hazard: bool) -> Ints:
-    """A centre with one outcome only cannot tell what a score adds."""
-    cases = scored.cases
-    if by_hazard:
-        return np.flatnonzero(np.isin(cases.centres, cases.centres[cases.event == 1]))
-    with_both = np.intersect1d(cases.centres[cases.y == 1], cases.centres[cases.known & (cases.y == 0)])
-    return np.flatnonzero(np.isin(cases.centres, with_both) & cases.known)
+def _lacks_a_covariate(own: Floats, cohort: Floats) -> bool:
+    """Nothing can be adjusted for a variable that much of the cohort has, and that this set has next to none of."""
+    is_usual = np.isfinite(cohort).mean(axis=0) >= 0.25
+    return bool((is_usual & (np.isfinite(own).sum(axis=0) < FEWEST_EACH_WAY)).any())
 
 
 def _martingale_residuals(time: Floats, event: Floats) -> Floats:
@@ -110,8 +130,5 @@ def _martingale_residuals(time: Floats, event: Floats) -> Floats:
 
 def _combined(estimates: Sequence[stats.Estimate]) -> stats.Estimate:
     """Weighted by their precision."""
-    known = [estimate for estimate in estimates if estimate.se > 0]
-    if not known:
-        return stats.Estimate()
-    precision = floats([estimate.se**-2 for estimate in known])
-    return stats.Estimate.normal(precision @ [one.value for one in known] / precision.sum(), 1 / precision.sum())
+    precision = floats([estimate.se**-2 for estimate in estimates])
+    return stats.Estimate.normal(precision @ [one.value for one in estimates] / precision.sum(), 1 / precision.sum())

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from hepatomics.analysis import circumstances, origins
 from hepatomics.analysis.comparisons import ByModel, by_subgroup, compare, overfitting
 from hepatomics.analysis.findings import Questions, findings
@@ -12,8 +14,9 @@ from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.cohort import Confounder
 from hepatomics.analysis.scored import Cases
 from hepatomics.analysis.worries import worries
+from hepatomics.cohort.origins import main_origin, names_a_setting
 from hepatomics.errors import Note, collecting_notes
-from hepatomics.stats.sample import Flags, crossed_codes
+from hepatomics.stats.sample import Flags, Ints, crossed_codes
 
 
 @dataclass(frozen=True)
@@ -46,26 +49,27 @@ class Context:
 
 @dataclass(frozen=True)
 class Located:
-    """All rows, each with the centre that it is judged within. `judged_within` names what those are made of."""
+    """All rows, each with the centre that it is judged within. Those are the `factors`, crossed."""
 
     cases: Cases
     context: Context
     confounders: Sequence[Confounder]
-    judged_within: Sequence[str]
+    factors: Mapping[str, Ints]
 
 
 def located(cases: Cases, context: Context, scored: Flags | slice = slice(None)) -> Located:
-    """A scan setting that the outcome follows among the `scored` rows counts as another scanner."""
+    """The centre always counts. Each further factor leaves fewer patients to compare, so the outcome must follow it."""
     settings = origins.as_groups(context.scans)
-    tests = list(origins.confounders(cases.take(scored), {**settings, **context.places}))
-    columns = dict(context.places)
-    centres = crossed_codes(columns.values(), len(cases))
-    for name in (test.name for test in origins.followed(tests, settings) if test.name in settings):
-        finer = crossed_codes([centres, settings[name]], len(cases))
-        if finer.max() > centres.max():
-            columns[name], centres = settings[name], finer
-    tests.sort(key=lambda test: test.name in settings)
-    return Located(replace(cases, centres=centres), context, tests, list(columns))
+    columns = {**context.places, **{name: cells for name, cells in settings.items() if name not in context.places}}
+    tests = list(origins.confounders(cases.take(scored), columns))
+    wanted = [main_origin(context.places), *(test.name for test in origins.followed(tests, settings))]
+    centres = np.zeros_like(cases.rows)
+    factors = {}
+    for name in filter(None, wanted):
+        factor = origins.codes(columns[name], cases.patients)
+        if (finer := crossed_codes([centres, factor], len(cases))).max() > centres.max():
+            factors[name], centres = factor, finer
+    return Located(replace(cases, centres=centres), context, tests, factors)
 
 
 def assemble(
@@ -74,7 +78,8 @@ def assemble(
     """`fields` are the rest of the results."""
     context = cohort.context
     with collecting_notes() as noted:
-        subgroups = list(by_subgroup(scores, {**context.places, **context.subgroups}))
+        places = {name: cells for name, cells in context.places.items() if not names_a_setting(name)}
+        subgroups = list(by_subgroup(scores, {**places, **context.subgroups}))
     asked = [*pairs, *((contest.model, contest.against) for contest in questions.contests if contest.against)]
     results = Results(
         primary_model=next(iter(questions.signals)),
@@ -84,7 +89,7 @@ def assemble(
         flow=circumstances.flow(context.patients, context.exclusions),
         notes=circumstances.group_notes([*context.notes, *noted]),
         confounders=cohort.confounders,
-        judged_within=cohort.judged_within,
+        judged_within=list(cohort.factors),
         by_patient=context.knows_patients,
         scans=list(circumstances.scan_facts(context.scans)),
         **fields,

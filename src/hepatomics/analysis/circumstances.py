@@ -47,6 +47,7 @@ def set_size(cases: Cases, role: Literal["train", "cv", "test", "all"], external
         censored=int((~cases.known).sum()),
         external=external,
         centres=cases.centre_count,
+        compared=cases.count_patients(cases.comparable(cases.centres, by_time=cases.measure == "C-index")),
         measure=cases.measure,
     )
 

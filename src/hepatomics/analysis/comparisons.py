@@ -8,7 +8,7 @@ import numpy as np
 from hepatomics import stats
 from hepatomics.analysis.performance import with_intervals
 from hepatomics.analysis.results.performance import Comparison, Overfitting, Subgroup
-from hepatomics.analysis.scored import Scored
+from hepatomics.analysis.scored import CV_WIDENING_OF_A_DIFFERENCE, Scored
 from hepatomics.errors import note
 
 ByModel = Mapping[str, Mapping[str, Scored]]
@@ -19,9 +19,11 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
     for name in (name for name in scores[a] if name in scores[b]):
         new, old = scores[a][name], scores[b][name]
         _, of_new, of_old = np.intersect1d(new.cases.rows, old.cases.rows, return_indices=True)
+        if not len(of_new):
+            continue
         new, old = new.take(of_new), old.take(of_old)
         cases = new.cases
-        widening = max(new.widening, old.widening)
+        widening = CV_WIDENING_OF_A_DIFFERENCE if max(new.widening, old.widening) > 1 else 1
         difference = stats.delong_paired(cases.y, new.score, old.score, *new.design).widened(widening, (-1, 1))
         yield Comparison(
             a=a,
@@ -55,14 +57,14 @@ def _further_differences(new: Scored, old: Scored) -> dict[str, stats.Estimate]:
     if new.threshold is not None and old.threshold is not None:
         calls = new.called, old.called
         found["ppv_difference"], found["npv_difference"] = stats.compare_predictive_values(cases.y, *calls, *new.design)
-    if cases.centre_count > 1:
+    if cases.centre_count > 1 and cases.can_compare_within_centres(by_time=False):
         within = stats.auc_within(cases.y, new.score, cases.centres, *new.design, against=old.score)
         found["auc_difference_within_centres"] = within
     if cases.time is None:
         return found
     times = cases.time, cases.event
     found["c_index_difference"] = stats.concordance_paired(*times, new.score, old.score, cases.patients)
-    if cases.centre_count > 1:
+    if cases.centre_count > 1 and cases.can_compare_within_centres(by_time=True):
         within = stats.concordance_within(*times, new.score, cases.centres, cases.patients, against=old.score)
         found["c_index_difference_within_centres"] = within
     return found

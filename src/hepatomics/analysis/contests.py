@@ -1,11 +1,31 @@
 """Whether one model beats another, and whether radiomics adds to what is known without it."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from hepatomics import stats
-from hepatomics.analysis.evidence import ALPHA, Verdict, of_model, of_pair, other_unseen, runs_backwards, spelt
-from hepatomics.analysis.phrases import capital, figure, listed, model_phrase, p_phrase, set_phrase, sets_phrase
+from hepatomics.analysis.evidence import (
+    ALPHA,
+    Verdict,
+    is_clearly_lower,
+    of_model,
+    of_pair,
+    other_tests,
+    other_unseen,
+    runs_backwards,
+    spelt,
+)
+from hepatomics.analysis.phrases import (
+    capital,
+    counted,
+    figure,
+    listed,
+    model_phrase,
+    p_phrase,
+    set_phrase,
+    sets_phrase,
+)
 from hepatomics.analysis.results import Finding, Results
 from hepatomics.analysis.results.performance import AddedValue
 
@@ -43,6 +63,8 @@ def contests(results: Results, asked: Sequence[Contest], has_signal: Callable[[s
             verdict, text = _adds(results, contest, p, test)
         else:
             verdict, text = _beats(results, contest, p, test, has_signal(contest.model))
+        if contest is asked[0] and len(asked) > 2:
+            text += " This is the primary comparison."
         names = {"model": contest.model, "against": contest.against, "set": results.headline_set}
         yield Finding(code=contest.code, verdict=verdict, text=capital(text), p=p, primary=contest is asked[0], **names)
 
@@ -58,15 +80,24 @@ def _p(results: Results, contest: Contest) -> float:
 
 
 def _added(results: Results, contest: Contest) -> list[AddedValue]:
-    """First the row that decides: the headline set's, with cross-validation if a random split made the two."""
+    """First the row that decides."""
     rows = [
         row for row in results.added_value if (row.model, row.clinical_model) == (contest.score, contest.clinical_model)
     ]
-    return sorted(rows, key=lambda row: (results.headline_set not in row.sets, -len(row.sets)))
+    return sorted(rows, key=lambda row: not row.decides)
 
 
 def _raises_risk(row: AddedValue) -> bool:
     return row.ratio.ci is not None and row.ratio.ci[0] > 1
+
+
+def _contradicts(results: Results, row: AddedValue, deciding: AddedValue) -> bool:
+    """A set that helped to decide points the other way, or another test set finds clearly less."""
+    (name,) = row.sets
+    if name in deciding.sets:
+        return row.ratio.value is not None and row.ratio.value < 1
+    is_lower = is_clearly_lower(row.ratio, deciding.ratio, lambda ratio: math.log(max(ratio, 1e-300)))
+    return name in other_tests(results) and is_lower and not _raises_risk(row)
 
 
 def _ratio(results: Results, row: AddedValue) -> str:
@@ -90,18 +121,19 @@ def _adds(results: Results, contest: Contest, p: float, test: str) -> tuple[Verd
         adjusted = f", adjusted for {listed(deciding.adjusted_for)}"
         figures = f"the {deciding.measure} for one SD of {who}{adjusted}, is {_ratio(results, deciding)}, {test}."
     adds = p < ALPHA and _raises_risk(deciding)
-    # A set that is part of the deciding row disagrees only by pointing the other way.
-    reversed_in = [row for row in others if row.sets[0] in deciding.sets and (row.ratio.value or 1) < 1]
+    if adds and not deciding.size_columns:
+        figures += " The data hold no size to adjust for."
+    contradicting = [row for row in others if adds and _contradicts(results, row, deciding)]
     apart = [row for row in others if row.sets[0] not in deciding.sets and row.ratio.ci]
-    disagreeing = [row for row in apart if _raises_risk(row) != adds] + (reversed_in if adds else [])
+    disagreeing = [row for row in others if row in contradicting or (row in apart and _raises_risk(row) != adds)]
     if disagreeing:
-        figures += f" But it is {listed(_ratio(results, row) for row in disagreeing)}."
+        figures += f" The ratio is {listed(_ratio(results, row) for row in disagreeing)}."
     worse = []
     if contest.against:
         figures += f" {capital(new)} has {_difference(results, contest, results.headline_set)}."
         worse = _worse_in(results, contest)
         figures += _elsewhere(results, contest, [name for name in worse if name != results.headline_set], "worse")
-    if adds and not worse and not reversed_in:
+    if adds and not worse and not contradicting:
         return "yes", f"{subject} adds to {old}: {figures}"
     if results.headline_set in worse and not adds:
         return "no", f"{subject} makes {old} worse: {figures}"
@@ -113,9 +145,10 @@ def _beats(results: Results, contest: Contest, p: float, test: str, has_signal: 
     model, against, name = contest.model, str(contest.against), results.headline_set
     new, old = model_phrase(results, model), model_phrase(results, against)
     found = of_pair(results, model, against, name)
-    if found.deciding.value is None or found.deciding.p is None:
-        scope = f" {found.where_within}" if found.within else ""
-        return "unclear", f"{new} cannot be tested against {old}{scope} in {set_phrase(results, name)}."
+    if found.deciding.value is None or found.deciding.p is None or _is_empty_comparator(results, against):
+        scope = f" {found.where_within}" if found.within and found.pooled.ci else ""
+        text = f"{new} cannot be tested against {old}{scope}: too few in {set_phrase(results, name)} can be compared."
+        return "unclear", text + _elsewhere(results, contest, _worse_in(results, contest), "worse")
     if runs_backwards(results, model) or runs_backwards(results, against):
         return "unclear", f"To compare {new} with {old} fairly, first reverse the one that runs backwards."
     figures = f"{_difference(results, contest, name)}, {test}."
@@ -136,21 +169,30 @@ def _beats(results: Results, contest: Contest, p: float, test: str, has_signal: 
     return "unclear" if is_hopeful else "no", f"{new} was not shown to beat {old}: {figures}"
 
 
+def _is_empty_comparator(results: Results, model: str) -> bool:
+    details = results.details[model]
+    return results.task == "run" and details.kind in ("comparator", "size") and not details.terms
+
+
 def _worse_in(results: Results, contest: Contest) -> list[str]:
     names = [results.headline_set, *other_unseen(results)]
     return [name for name in names if of_pair(results, contest.model, str(contest.against), name).is_below(0)]
 
 
 def _elsewhere(results: Results, contest: Contest, names: Sequence[str], how: str) -> str:
-    return "".join(f" It does significantly {how} with {_difference(results, contest, name)}." for name in names)
+    return "".join(
+        f" It does significantly {how} elsewhere, with {_difference(results, contest, name)}." for name in names
+    )
 
 
 def _difference(results: Results, contest: Contest, name: str) -> str:
     against = str(contest.against)
     found = of_pair(results, contest.model, against, name)
     new, old = (of_model(results, model, name).pooled.value for model in (contest.model, against))
-    for pair in results.comparisons if found.measure == "AUC" else ():
-        if (pair.a, pair.b, pair.set) == (contest.model, against, name):
-            new, old = pair.auc_a, pair.auc_b
     place = set_phrase(results, name)
+    for pair in (pair for pair in results.comparisons if (pair.a, pair.b, pair.set) == (contest.model, against, name)):
+        if found.measure == "AUC":
+            new, old = pair.auc_a, pair.auc_b
+        if pair.n < max(results.models[model][name].n for model in (contest.model, against)):
+            place += f" (the {counted(pair.n, 'case')} that have both)"
     return f"{found.measure} {figure(new)} against {figure(old)} in {place}, a difference of {found.text()}"

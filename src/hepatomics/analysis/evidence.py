@@ -1,15 +1,18 @@
 """The figure that a verdict rests on in one set: the AUC or the C-index, within centres where the set has several."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from hepatomics.analysis.phrases import figure, within_phrase
+from hepatomics.analysis.phrases import counted, figure, within_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.record import Estimate
 
 Verdict = Literal["yes", "no", "unclear"]
 ALPHA = 0.05
 _ENOUGH_SHUFFLES = 99
+_MOST_PATIENTS = 0.8
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,15 @@ class Evidence:
 
     def text(self, place: str = "") -> str:
         pooled = f"{spelt(self.pooled)} {place}".strip()
-        return f"{pooled}, and {spelt(self.within)} {self.where_within}" if self.within else pooled
+        return f"{pooled}, and {spelt(self.within)} {self.where_within}" if self.within and self.within.ci else pooled
+
+
+def is_clearly_lower(other: Estimate, headline: Estimate, scale: Callable[[float], float] = float) -> bool:
+    """Whether two estimates from different patients differ significantly, going by their intervals."""
+    if other.value is None or headline.value is None or other.ci is None or headline.ci is None:
+        return False
+    value, best = scale(other.value), scale(headline.value)
+    return best - value > math.hypot(scale(other.ci[1]) - value, best - scale(headline.ci[0]))
 
 
 def spelt(found: Estimate, null: float = 0.0) -> str:
@@ -41,14 +52,16 @@ def spelt(found: Estimate, null: float = 0.0) -> str:
 
 
 def of_model(results: Results, model: str, name: str) -> Evidence:
-    found, size = results.models[model][name], results.sets[name]
+    found, size = results.models[model].get(name), results.sets[name]
+    if found is None:
+        return Evidence(size.measure, Estimate(), None, "")
     if size.measure == "AUC":
         pooled = Estimate(value=found.auc, ci=found.auc_ci)
         within = Estimate(value=found.auc_within_centres, ci=found.auc_within_centres_ci)
     else:
         pooled = Estimate(value=found.c_index, ci=found.c_index_ci)
         within = Estimate(value=found.c_index_within_centres, ci=found.c_index_within_centres_ci)
-    return Evidence(size.measure, pooled, within if size.centres > 1 else None, within_phrase(results))
+    return Evidence(size.measure, pooled, within if size.centres > 1 else None, _where_within(results, name))
 
 
 def of_pair(results: Results, model: str, against: str, name: str) -> Evidence:
@@ -60,7 +73,15 @@ def of_pair(results: Results, model: str, against: str, name: str) -> Evidence:
     within = pair.auc_difference_within_centres
     if size.measure == "C-index":
         pooled, within = pair.c_index_difference, pair.c_index_difference_within_centres
-    return Evidence(size.measure, pooled or Estimate(), within, within_phrase(results))
+    within = (within or Estimate()) if size.centres > 1 else None
+    return Evidence(size.measure, pooled or Estimate(), within, _where_within(results, name))
+
+
+def _where_within(results: Results, name: str) -> str:
+    size = results.sets[name]
+    if size.compared and size.compared < _MOST_PATIENTS * size.patients:
+        return f"{within_phrase(results)} ({counted(size.compared, 'patient')} could be compared)"
+    return within_phrase(results)
 
 
 def chance_p(results: Results, model: str, name: str) -> float:

@@ -52,8 +52,11 @@ def questions(lineup: Lineup, comparisons: Sequence[Pair], knows_size: bool) -> 
     usual += [(model, size) for model in imaged for size in lineup.with_role("size")[:1]]
     usual += [(model, against) for model in radiomics if not combined for against in clinical]
     usual += [(primary, name) for name in lineup.with_role("comparator") if name != primary][:_MOST_COMPARATORS]
-    pairs = tuple(dict.fromkeys([*comparisons, *usual]))
-    contests = [_contest(lineup, pair, {} if pair in comparisons else signals) for pair in pairs]
+    # A pair and its reverse are one question.
+    pairs: dict[frozenset[str], Pair] = {}
+    for pair in (*comparisons, *usual):
+        pairs.setdefault(frozenset(pair), pair)
+    contests = [_contest(lineup, pair, {} if pair in comparisons else signals) for pair in pairs.values()]
     if knows_size and not any(contest.score for contest in contests):
         contests += [Contest(ADDS_TO_SIZE, model, None, model, signals[model]) for model in list(radiomics)[:1]]
     return Questions(signals, contests, asides)
@@ -82,6 +85,8 @@ def headline_set(sets: Mapping[str, SetSize], primary: Mapping[str, Performance]
     """The largest external test set, else the largest test set, else cross-validation."""
 
     def can_be_judged(name: str) -> bool:
+        if name not in primary:
+            return False
         return bool(primary[name].auc_ci if sets[name].measure == "AUC" else primary[name].c_index_ci)
 
     tests = [name for name, size in sets.items() if size.role == "test" and can_be_judged(name)]

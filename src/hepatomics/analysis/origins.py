@@ -1,6 +1,6 @@
 """Where the rows come from. Features can recognise a hospital or a scanner, so verdicts are reached within them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -24,6 +24,15 @@ def scanners(headers: Columns) -> dict[str, list[str]]:
     return {SCANNER: labels} if len(set(labels)) > 1 else {}
 
 
+def codes(cells: Sequence[str], patients: Ints) -> Ints:
+    """A patient whose cell is blank is compared with nobody, unless blank is itself one of the usual values."""
+    labels = np.asarray(cells, dtype=str)
+    found, blank = codes_of(labels), labels == ""
+    if 2 * blank.sum() < len(labels) and len(set(cells)) > 2:
+        found[blank] = len(labels) + patients[blank]
+    return codes_of(found)
+
+
 def as_groups(settings: Columns) -> dict[str, Sequence[str]]:
     """A scan setting with many different numbers is cut at their median."""
     grouped = dict(settings)
@@ -45,7 +54,7 @@ def as_numbers(cells: Sequence[str]) -> Floats | None:
         return None
 
 
-def followed(tests: Sequence[Confounder], settings: Columns | Sequence[str]) -> list[Confounder]:
+def followed(tests: Sequence[Confounder], settings: Collection[str]) -> list[Confounder]:
     """Those that the outcome follows, with Bonferroni's correction over the scan settings."""
     tested = sum(test.name in settings for test in tests)
     return [t for t in tests if t.p is not None and t.p * (tested if t.name in settings else 1) < _ALPHA]

@@ -30,6 +30,8 @@ def performance(scored: Scored, samples: int, seed: int) -> Performance:
     """`samples` is the number of bootstrap samples, or 0 for none."""
     cases, score = scored.cases, scored.score
     area = scored.auc
+    # Where nobody is followed to the horizon, only events are known, and any rate would be theirs alone.
+    has_rates = cases.time is None or (cases.known & (cases.y == 0)).any()
     drawn = stats.bootstrap_roc(cases.y, score, *scored.design, samples, seed)
     return Performance(
         n=len(cases),
@@ -44,18 +46,18 @@ def performance(scored: Scored, samples: int, seed: int) -> Performance:
         **_within_centres(scored),
         roc=roc_curve(cases, score),
         threshold_ci=drawn.threshold if scored.chose_threshold else None,
-        **_at_threshold(scored),
-        **(_calibration(scored) if scored.is_probability and cases.known.any() else {}),
+        **(_at_threshold(scored) if has_rates else {}),
+        **(_calibration(scored) if scored.is_probability and has_rates and cases.known.any() else {}),
         **survival_figures(scored),
     )
 
 
 def _within_centres(scored: Scored) -> dict[str, Any]:
     cases = scored.cases
-    if cases.centre_count < 2:
-        return {}
-    found = {"auc_within_centres": stats.auc_within(cases.y, scored.score, cases.centres, *scored.design)}
-    if cases.time is not None:
+    found = {}
+    if cases.centre_count > 1 and cases.can_compare_within_centres(by_time=False):
+        found["auc_within_centres"] = stats.auc_within(cases.y, scored.score, cases.centres, *scored.design)
+    if cases.centre_count > 1 and cases.time is not None and cases.can_compare_within_centres(by_time=True):
         index = stats.concordance_within(cases.time, cases.event, scored.score, cases.centres, cases.patients)
         found["c_index_within_centres"] = index
     return with_intervals(**{name: one.widened(scored.widening, (0, 1)) for name, one in found.items()})

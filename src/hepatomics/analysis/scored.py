@@ -11,7 +11,9 @@ from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, crossed_codes
 
 # Out of fold, two patients each train the model that scores the other. Without signal that doubles a variance.
 CV_WIDENING = 2**0.5
-_FEWEST_FOR_AN_AUC = 5
+# A difference has the learning of two models in it.
+CV_WIDENING_OF_A_DIFFERENCE = 1.5
+FEWEST_EACH_WAY = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,22 @@ class Cases:
     @property
     def measure(self) -> Literal["AUC", "C-index"]:
         fewest = min(self.count_patients(self.y == 1), self.count_patients(self.known & (self.y == 0)))
-        return "C-index" if self.time is not None and fewest < _FEWEST_FOR_AN_AUC else "AUC"
+        return "C-index" if self.time is not None and fewest < FEWEST_EACH_WAY else "AUC"
+
+    def comparable(self, groups: Ints, by_time: bool) -> Flags:
+        """The rows whose group has both outcomes or, by time, an event and a second patient."""
+        if by_time:
+            shared = np.flatnonzero(np.bincount(groups[self.first_of_each(groups)]) > 1)
+            return np.isin(groups, np.intersect1d(shared, groups[self.event == 1]))
+        with_both = np.intersect1d(groups[self.y == 1], groups[self.known & (self.y == 0)])
+        return np.isin(groups, with_both)
+
+    def are_enough(self, rows: Flags, by_time: bool) -> bool:
+        sides = [self.event == 1] if by_time else [self.y == 1, self.known & (self.y == 0)]
+        return all(self.count_patients(rows & side) >= FEWEST_EACH_WAY for side in sides)
+
+    def can_compare_within_centres(self, by_time: bool) -> bool:
+        return self.are_enough(self.comparable(self.centres, by_time), by_time)
 
     def count_patients(self, among: Flags | None = None) -> int:
         return len(np.unique(self.patients if among is None else self.patients[among]))

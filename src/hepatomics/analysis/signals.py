@@ -1,13 +1,21 @@
 """Whether a model is better than chance."""
 
-import math
-
 from hepatomics.analysis import evidence
 from hepatomics.analysis.evidence import ALPHA, Evidence, Verdict, chance_p, of_model, other_tests
-from hepatomics.analysis.phrases import capital, counted, figure, listed, model_phrase, p_phrase, set_phrase
+from hepatomics.analysis.phrases import (
+    capital,
+    counted,
+    figure,
+    listed,
+    model_phrase,
+    p_phrase,
+    set_phrase,
+    within_phrase,
+)
 from hepatomics.analysis.results import Finding, Results
 
 NOTHING = "Nothing was found"
+_DISAGREE = "the test sets disagree."
 _CONVINCING_ALONE = 0.005
 _POINTS_THE_SAME_WAY = 0.2
 
@@ -25,19 +33,19 @@ def other_sets(results: Results) -> list[Finding]:
     model, names = results.primary_model, other_tests(results)
     if not names:
         return []
-    parts = [_in_set(results, model, name) for name in names]
-    text = f"It has {'; '.join(parts)}."
-    unconfirmed = [name for name in names if not of_model(results, model, name).is_above(0.5)]
-    if unconfirmed:
-        text += f" It was not shown to be better than chance in {listed(set_phrase(results, n) for n in unconfirmed)}."
-    return [Finding(code="other_sets", verdict="unclear" if unconfirmed else "yes", text=text, model=model)]
+    text = " ".join(_in_set(results, model, name) for name in names)
+    confirmed = all(of_model(results, model, name).is_above(0.5) for name in names)
+    return [Finding(code="other_sets", verdict="yes" if confirmed else "unclear", text=text, model=model)]
 
 
 def _in_set(results: Results, model: str, name: str) -> str:
-    found = of_model(results, model, name)
-    if found.pooled.ci is None:
-        return f"too few patients of each outcome to be judged in {set_phrase(results, name)}"
-    return f"{found.measure} {found.text(f'in {set_phrase(results, name)}')}"
+    found, place = of_model(results, model, name), set_phrase(results, name)
+    if found.deciding.ci is None:
+        return capital(f"{place} has too few patients of each outcome to judge it.")
+    text = f"Its {found.measure} is {found.text(f'in {place}')}"
+    if found.is_above(0.5):
+        return f"{text}."
+    return f"{text}, which is {'worse' if found.is_below(0.5) else 'not clearly better'} than chance."
 
 
 def _verdict(results: Results, model: str, who: str, p: float, rivals: int) -> tuple[Verdict, str]:
@@ -77,13 +85,17 @@ def _doubt(results: Results, model: str, who: str, p: float, rivals: int) -> str
     if p >= ALPHA:
         if confirming:
             places = listed(set_phrase(results, name) for name in confirming)
-            return f"the test sets disagree, for {who} was better than chance in {places} and not clearly in {headline}"
-        learnt = chance_p(results, model, "cv") * rivals < ALPHA
-        return f"what {who} learnt in training was not confirmed in new patients" if learnt else None
+            return f"{_DISAGREE} {capital(who)} was better than chance in {places}, but not clearly in {headline}"
+        if chance_p(results, model, "cv") * rivals >= ALPHA:
+            return None
+        found, cv = (of_model(results, model, name).deciding for name in (results.headline_set, "cv"))
+        if found.value and cv.ci and found.value > cv.ci[0]:
+            return f"{headline} has too few patients to confirm what {who} learnt in training"
+        return f"what {who} learnt in training was not confirmed in new patients"
     best = of_model(results, model, results.headline_set)
     if failing := [name for name in other_tests(results) if _fails(of_model(results, model, name), best)]:
         places = listed(set_phrase(results, name) for name in failing)
-        return f"the test sets disagree, for {who} was better than chance in {headline} and did worse in {places}"
+        return f"{_DISAGREE} {capital(who)} was better than chance in {headline}, but did worse in {places}"
     if p < _CONVINCING_ALONE or confirming or _points_the_same_way(results, model):
         return None
     return f"{NOTHING} that cross-validation bears out: {who} may have been lucky in {headline}"
@@ -96,10 +108,7 @@ def _points_the_same_way(results: Results, model: str) -> bool:
 
 def _fails(other: Evidence, headline: Evidence) -> bool:
     """Not better than chance, and significantly below the headline."""
-    if other.deciding.ci is None or headline.deciding.ci is None or other.is_above(0.5):
-        return False
-    value, best = other.deciding.value or 0, headline.deciding.value or 0
-    return best - value > math.hypot(other.deciding.ci[1] - value, best - headline.deciding.ci[0])
+    return not other.is_above(0.5) and evidence.is_clearly_lower(other.deciding, headline.deciding)
 
 
 def _praise(results: Results, model: str) -> str:
@@ -109,7 +118,10 @@ def _praise(results: Results, model: str) -> str:
     lowest = min(part.value for one in judged for part in (one.pooled, one.deciding) if part.value is not None)
     if results.headline_set == "cv":
         lowest = min(lowest, results.models[model]["cv"].auc_after_choice or lowest)
-    how = "well" if lowest >= 0.8 else "moderately well" if lowest >= 0.7 else "weakly"
+    shown = round(lowest, 2)
+    how = "well" if shown >= 0.8 else "moderately well" if shown >= 0.7 else "weakly"
+    if of_model(results, model, results.headline_set).within:
+        how += f" {within_phrase(results)}," if results.task == "run" else f" {within_phrase(results)}"
     unseen = " in patients that it had not seen" if results.task == "run" else ""
     return f"separates the outcomes {how}{unseen}"
 

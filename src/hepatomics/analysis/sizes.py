@@ -5,26 +5,37 @@ from collections.abc import Iterable
 
 from hepatomics.model.table import REGION_SIZE
 
-_UNIT = r"(\W*_?\W*(in_)?(mm|cm|ml|cc|px|pixels|voxels)[23²³]?\W*)?"
-_LESION = r"((max(imum)?|largest|tumou?r|lesion|nodule|mass|roi)\d?[\W_]*)*"
-# The better measures first. The first kind that a table has is taken.
-_KINDS = (
-    rf"{REGION_SIZE}|.*(shape(2d)?[\W_]+(meshvolume|voxelvolume|pixelsurface|meshsurface)|morph[\W_]+vol(ume)?)",
-    rf"{_LESION}(size|volume|area|diameter){_UNIT}|肿瘤(大小|直径|体积|最大径)",
-    r".*shape(2d)?[\W_]+(maximum(3d)?diameter|majoraxislength)",
+_VOLUME = r".*(shape(2d)?_(meshvolume|voxelvolume|pixelsurface|meshsurface)|morph_vol(ume)?)"
+_DIAMETER = r".*shape(2d)?_(maximum(3d)?diameter|majoraxislength)"
+_UNIT = r"(_(in_)?(mm|cm|ml|cc|px|pixels|voxels)[23²³]?)?"
+_MEASURE = r"(tumou?r|lesion|max)?(size|volume|vol|area|diam(eter)?|dim(ension)?)"
+_TYPED = rf"(([^\W_]+_){{0,2}}{_MEASURE}|.*(大小|直径|体积|最大径)){_UNIT}"
+# Organs, the scan itself, what is known only afterwards, and texture features.
+_OTHER_THINGS = re.compile(
+    r"(^|_)(liver|spleen|splenic|organ|lung|kidney|vein|pv|vessel|duct|body|bsa|remnant|resected|resection|total"
+    r"|pixel|voxel|frame|matrix|image|file|sample|bin|kernel|contrast|blood|corpuscular|platelet|surface"
+    r"|recurrence|recurrent|follow(up)?|post|after|residual|gl[a-z]+m|ngtdm|diagnostics)(_|$)|[肝脾]"
 )
-_MOST = 4
+_MOST_OF_A_KIND = 4
 
 
 def size_columns(names: Iterable[str]) -> list[str]:
+    """Measured volumes or, failing those, diameters; then sizes that somebody typed.
+
+    >>> size_columns(["age", "Tumour size (cm)", "liver_original_shape_MeshVolume", "Major_Dim", "total_volume"])
+    ['Tumour size (cm)', 'Major_Dim']
+    >>> size_columns(["ap_shape_MeshVolume", "ap_shape_VoxelVolume", "ap_shape_SurfaceArea"])
+    ['ap_shape_MeshVolume']
     """
-    >>> size_columns(["age", "Tumour size (cm)", "total_volume"]), size_columns(["size", "ap_shape_MeshVolume"])
-    (['Tumour size (cm)'], ['ap_shape_MeshVolume'])
-    """
-    names = sorted(names, key=lambda name: name != REGION_SIZE)
-    for kind in _KINDS:
-        if found := [name for name in names if re.fullmatch(kind, name, re.IGNORECASE)]:
-            # A region's mesh and voxel volumes are one measure.
-            by_region = {re.split("shape|morph", name.casefold())[0]: name for name in reversed(found)}
-            return [name for name in found if name in by_region.values()][:_MOST]
-    return []
+    plain = {name: re.sub(r"[\W_]+", "_", name.casefold()).strip("_") for name in names}
+    plain = {name: words for name, words in plain.items() if not _OTHER_THINGS.search(words)}
+
+    def like(pattern: str) -> list[str]:
+        return [name for name, words in plain.items() if name == REGION_SIZE or re.fullmatch(pattern, words)]
+
+    # A region's mesh and voxel volumes are one measure.
+    by_region: dict[str, str] = {}
+    for name in sorted(like(_VOLUME) or like(_DIAMETER), key=lambda name: name != REGION_SIZE):
+        by_region.setdefault(re.split("shape|morph", plain[name])[0], name)
+    typed = [name for name in like(_TYPED) if name != REGION_SIZE and "shape" not in plain[name]]
+    return [*list(by_region.values())[:_MOST_OF_A_KIND], *typed[:_MOST_OF_A_KIND]]

@@ -1,7 +1,7 @@
 """The results of a study's own training."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -14,7 +14,6 @@ from hepatomics.analysis.added_value import Baseline, added_value, by_patient, c
 from hepatomics.analysis.assembly import Context, Located, assemble, located
 from hepatomics.analysis.baseline import baseline_tables, ratio_table
 from hepatomics.analysis.choice import auc_after_choice
-from hepatomics.analysis.comparisons import ByModel
 from hepatomics.analysis.details import Inspector
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.performance import over_folds, performance
@@ -27,6 +26,7 @@ from hepatomics.analysis.sizes import size_columns
 from hepatomics.cohort.origins import names_a_hospital
 from hepatomics.errors import Note
 from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.splitting import CALIBRATION, TEST, TRAIN
 from hepatomics.learning.training import Bootstrap, Trained, Training
 from hepatomics.stats.sample import Floats, floats
 from hepatomics.study.models import default_comparisons
@@ -57,7 +57,7 @@ def analyse(
         dataset.origins,
         dataset.knows_patients,
     )
-    names = [name for name in next(iter(training.models.values())).predictions if name != "cv"]
+    names = [TRAIN, *(name for name in dict.fromkeys(training.sets.tolist()) if name not in (TRAIN, CALIBRATION))]
     everyone = Cases.of(dataset.outcome, dataset.patients, dataset.time, study.outcome.horizon)
     cohort = located(everyone, context, np.isin(training.sets, names))
     sets = {name: cohort.cases.take(training.sets == name) for name in names}
@@ -65,11 +65,12 @@ def analyse(
     if study.followup:
         outcome = Outcome(name="region", event="Lesion site", nonevent="Control", matched=True)
 
-    scores = {name: _scored(trained, cohort.cases) for name, trained in training.models.items()}
+    scores = {name: _scored(one, cohort.cases) for name, one in training.models.items()}
     models = {name: _performance(trained, scores[name], study) for name, trained in training.models.items()}
     built_on = {name: trained.choices.score for name, trained in training.models.items()}
-    lesion_sizes = _lesion_sizes(dataset)
-    questions = focus.questions(focus.Lineup(study.models, models, built_on), study.comparisons, bool(lesion_sizes))
+    questions = focus.questions(
+        focus.Lineup(study.models, models, built_on), study.comparisons, bool(_lesion_sizes(dataset))
+    )
     for name in (name for name, rivals in questions.signals.items() if rivals > 1):
         role = training.models[name].role
         rivals = [scores[other]["cv"] for other, one in training.models.items() if one.role == role]
@@ -82,6 +83,13 @@ def analyse(
         name: inspector.details(trained, models[name]["cv"], name in in_depth)
         for name, trained in training.models.items()
     }
+
+    headline = focus.headline_set(sizes, models[primary])
+    survival, deciding = study.outcome.analysis == "survival", _deciding_sets(headline, study)
+    added: list[AddedValue] = []
+    for model, against in dict.fromkeys((one.score, one.clinical_model) for one in questions.contests if one.score):
+        baseline = _baseline(against, cohort, dataset, training, study)
+        added += added_value(model, scores[model], baseline, survival, deciding)
 
     values = clinical.derive(training.variables, dataset.table)
     gaps = {name: np.isnan(column).sum() for name, column in values.items()}
@@ -99,11 +107,11 @@ def analyse(
         title=study.title,
         simulated=study.simulated,
         outcome=outcome,
-        headline_set=focus.headline_set(sizes, models[primary]),
+        headline_set=headline,
         models=models,
         details=details,
         sets=sizes,
-        added_value=list(_added_values(questions, scores, cohort, lesion_sizes, dataset, training, study)),
+        added_value=added,
         baseline=list(baseline_tables(cohort.cases, sets, training.variables, values, outcome, risks)),
         **_ratios(sets["train"], values, training, study, primary),
         missing={name: count for name, count in gaps.items() if count},
@@ -116,40 +124,32 @@ def analyse(
     )
 
 
-def _lesion_sizes(dataset: Dataset) -> list[Floats]:
-    names = [name for name in map(str, dataset.table.keys()) if name in dataset.table]
-    numeric = [name for name in size_columns(names) if np.asarray(dataset.table[name]).dtype.kind in "iuf"]
-    columns = [floats(dataset.table[name]) for name in numeric]
-    return [np.where(np.isfinite(size), size, np.nan) for size in columns if len(np.unique(size)) > 1]
+def _lesion_sizes(dataset: Dataset) -> dict[str, Floats]:
+    sizes = {}
+    for name in size_columns(map(str, dataset.table.keys())):
+        if np.asarray(dataset.table[name]).dtype.kind in "iuf":
+            size = floats(dataset.table[name])
+            known = np.isfinite(size)
+            if len(np.unique(size[known])) > 1 and known.mean() >= 0.5:
+                sizes[name] = np.where(known, size, np.nan)
+    return sizes
 
 
-def _added_values(
-    questions: Questions,
-    scores: ByModel,
-    cohort: Located,
-    lesion_sizes: Sequence[Floats],
-    dataset: Dataset,
-    training: Training,
-    study: Study,
-) -> Iterator[AddedValue]:
+def _baseline(
+    clinical_model: str | None, cohort: Located, dataset: Dataset, training: Training, study: Study
+) -> Baseline:
+    offered = training.models[clinical_model].choices.offered if clinical_model else ()
+    variables, sizes = [one for one in training.variables if one.name in offered], _lesion_sizes(dataset)
+    columns = floats([*covariates(variables, dataset.table), *sizes.values()]).reshape(-1, len(cohort.cases)).T
+    if study.validation.pool != "none":
+        columns = by_patient(columns, cohort.cases.patients)
+    return Baseline(clinical_model, columns, list(sizes), cohort.factors)
+
+
+def _deciding_sets(headline: str, study: Study) -> list[str]:
+    """A random test set has patients like those of cross-validation, so the two count together."""
     is_random = study.split.test_share and not study.split.date
-    asked = dict.fromkeys((contest.score, contest.clinical_model) for contest in questions.contests if contest.score)
-    for model, clinical_model in asked:
-        offered = training.models[clinical_model].choices.offered if clinical_model else ()
-        variables = [variable for variable in training.variables if variable.name in offered]
-        columns = floats([*covariates(variables, dataset.table), *lesion_sizes]).reshape(-1, len(cohort.cases)).T
-        if study.validation.pool != "none":
-            columns = by_patient(columns, cohort.cases.patients)
-        names = ["the clinical variables"] if variables else []
-        if lesion_sizes:
-            names.append("size")
-        names += [name.replace("_", " ") for name in cohort.judged_within]
-        unseen = {name: one.cases for name, one in scores[model].items() if name != "train"}
-        by_hazard = {
-            name: study.outcome.analysis == "survival" or cases.measure == "C-index" for name, cases in unseen.items()
-        }
-        alike = ["cv", "test"] if is_random and "test" in unseen else []
-        yield from added_value(model, scores[model], Baseline(clinical_model, names, columns), by_hazard, alike)
+    return ["cv", headline] if is_random and headline == TEST else [headline]
 
 
 def _ratios(

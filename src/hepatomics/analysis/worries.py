@@ -21,10 +21,13 @@ def _size(results: Results) -> Iterator[Worry]:
     few: dict[bool, list[str]] = {}
     for name, size in results.sets.items():
         if name != "cv" and (fewest := min(size.patients_with_event, size.patients_without_event)) < _FEW:
-            group = f"{counted(fewest, 'patient')} {'with' if fewest == size.patients_with_event else 'without'}"
-            few.setdefault(fewest < _VERY_FEW, []).append(f"{group} the event in {set_phrase(results, name)}")
+            kind = "with the event"
+            if fewest < size.patients_with_event:
+                kind = "known to be free of the event at the horizon" if size.censored else "without the event"
+            group = f"{counted(fewest, 'patient')} {kind}"
+            few.setdefault(fewest < _VERY_FEW, []).append(f"{group} in {set_phrase(results, name)}")
     for serious, groups in few.items():
-        text = f"Too few events or non-events for precise figures: only {listed(groups)}."
+        text = f"Too few events or non-events for precise figures: {listed(groups)}."
         yield Worry(code="few_events", text=text, serious=serious)
     if (needed := results.sample_size) and needed.patients < needed.required:
         text = (
@@ -41,7 +44,10 @@ def _confounding(results: Results) -> Iterator[Worry]:
             totals, template = factor.expected, "{:.2f} times those expected in ‘{}’"
         else:
             totals, template = factor.cases, "{:.0%} of ‘{}’"
-        shares = sorted((e / n, level) for level, n, e in zip(factor.levels, totals, factor.events, strict=True) if n)
+        # A level with a case or two would always be the extreme.
+        fewest = min(_VERY_FEW, sorted(factor.cases)[-2])
+        levels = zip(factor.levels, factor.cases, factor.events, totals, strict=True)
+        shares = sorted((events / (total or 1), level) for level, cases, events, total in levels if cases >= fewest)
         text = (
             f"The outcome follows the {factor.name.replace('_', ' ')}: events are {template.format(*shares[0])} and "
             f"{template.format(*shares[-1])} ({p_phrase(factor.p)}). The verdicts allow for that. Pooled figures, and "
@@ -61,10 +67,23 @@ def _losses(results: Results) -> Iterator[Worry]:
         named = ", ".join(f"{name} ({count / flow.analysed_cases:.0%})" for name, count in list(gaps.items())[:5])
         more = f" and {len(gaps) - 5:,} more" * (len(gaps) > 5)
         yield Worry(code="missing_values", text=f"Many values are missing: {named}{more}.")
+    yield from _lacking_in_a_set(results)
     size = results.sets[results.headline_set]
     if size.censored > _MANY_CENSORED * size.cases:
         text = f"Follow-up ends before the horizon for {size.censored:,} of {counted(size.cases, 'case')}."
         yield Worry(code="censoring", text=f"{text} The weighting assumes that those patients are like the others.")
+
+
+def _lacking_in_a_set(results: Results) -> Iterator[Worry]:
+    for table in (table for table in results.baseline if table.set is None):
+        for place, name in enumerate(table.groups):
+            most = table.sizes[place] / 2
+            lacking = [row.label for row in table.rows if row.name in results.missing and row.missing[place] > most]
+            if lacking and name != "train":
+                text = (
+                    f"Most patients of {set_phrase(results, name)} lack {listed(lacking)}, which models must fill in."
+                )
+                yield Worry(code="missing_values", text=text, serious=True)
 
 
 def _fit(results: Results) -> Iterator[Worry]:

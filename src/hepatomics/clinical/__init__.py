@@ -15,12 +15,13 @@ from hepatomics.clinical.scores import (
     meld_unos,
     remnant_ratio,
 )
-from hepatomics.clinical.variables import derive, design_columns, reference_level, resolve
+from hepatomics.clinical.variables import are_grades, derive, design_columns, reference_level, resolve
 
 __all__ = [
     "albi",
     "albi_grade",
     "apri",
+    "are_grades",
     "child_pugh",
     "child_pugh_class",
     "csph",

@@ -1,6 +1,7 @@
 """From a sheet's raw columns to the variables that a study declares. Training and prediction share `derive`."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Protocol
@@ -49,6 +50,19 @@ def design_columns(variable: Variable, values: Floats) -> dict[str, Floats]:
         for code, level in enumerate(variable.levels)
         if level != reference_level(variable)
     }
+
+
+def are_grades(levels: Sequence[str]) -> bool:
+    """Whether levels have an order by their very names, which is the order that they are sorted in.
+
+    >>> are_grades(["0", "A", "B"]), are_grades(["Stage-I", "Stage-IIIC"]), are_grades(["HBV", "HCV"])
+    (True, True, False)
+    """
+    grades = [
+        re.fullmatch(r"(.*?)[\W_]*(?<![A-Z])(\d|[IV]{1,3}|[A-E])[A-Da-d]?\d?|([A-Z]+)[\W_]*\d[a-dA-D]?", level)
+        for level in levels
+    ]
+    return all(grades) and len({grade[1] or grade[3] or "" for grade in grades if grade}) == 1
 
 
 def reference_level(variable: Variable) -> str | None:

@@ -14,6 +14,7 @@ from hepatomics.errors import InputError, blaming, note
 
 NO_PATIENT_COLUMN = "none"
 PATIENT_COLUMNS = ("patient", "patient_id", "patientid")
+_MOSTLY_SINGLE = 0.8
 CASE_COLUMNS = ("case", "case_id", "lesion", "lesion_id")
 
 
@@ -81,9 +82,12 @@ def _patient_column(
     if column is None:
         note("The sheet has no patient column, so each row counts as a patient.", cause="no patient column")
         return None, "assumed"
-    if not _all_differ(sheet, column):
-        return column, "grouped"
-    return column, "named" if named else "assumed"
+    if _all_differ(sheet, column):
+        return column, "named" if named else "assumed"
+    # A few repeats may be slips in a column that names lesions.
+    patients = set(map(_loosely, sheet.cells[:, sheet.position(column)]))
+    is_spelt_alike = len(patients) == len(set(sheet.cells[:, sheet.position(column)]))
+    return column, "grouped" if is_spelt_alike and len(patients) < _MOSTLY_SINGLE * len(sheet.rows) else "named"
 
 
 def confirms_one_row_each(patient: str | None, sheet: Sheet) -> bool:

@@ -1,7 +1,7 @@
 """Columns that tell where a row comes from: its hospital, or its scanner."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _HOSPITAL = (
     "cent(re|er|ro)|zentrum|site|hospital|hopital|hôpital|ospedale|klinik|krankenhaus|clinic|institut(ion|e)?"
@@ -15,6 +15,10 @@ _BEFORE = (
     "study|source|imaging|scan|scanning|ct|mri?|us|medical|treating|enrol+ing|recruiting|data|convolution|magnetic"
 )
 _AFTER = "id|name|code|no|nr|number|model|type|label"
+_SETTING = re.compile(
+    r"slicethickness(mm)?|slice(spacing|interval)?mm|slicespacing|pixel(size|spacing)(mm)?|kvp|tubevoltage|层厚"
+    r"|diagnosticsimageoriginalspacing|source|dataset|database|(cent(re|er)|hospital|site|scanner)([a-z]|\d+)"
+)
 
 
 def names_a_hospital(column: str) -> bool:
@@ -29,9 +33,26 @@ def names_an_origin(column: str) -> bool:
     return _is_named(column, f"{_HOSPITAL}|{_SCANNER}")
 
 
+def names_a_setting(column: str) -> bool:
+    """A scan setting, or a weaker hint at the centre. These count only where the outcome follows them.
+
+    >>> [names_a_setting(name) for name in ("SliceThickness", "hospital_B", "hospital_stay")]
+    [True, True, False]
+    """
+    return bool(_SETTING.fullmatch(_plain(column)))
+
+
+def _plain(column: str) -> str:
+    return re.sub(r"[\W_]+", "", column.casefold())
+
+
 def _is_named(column: str, nouns: str) -> bool:
-    plain = re.sub(r"[\W_]+", "", column.casefold())
-    return bool(re.fullmatch(f"({_BEFORE})?({nouns.replace(' ', '')})s?({_AFTER})*", plain))
+    return bool(re.fullmatch(f"({_BEFORE})?({nouns.replace(' ', '')})s?({_AFTER})*", _plain(column)))
+
+
+def main_origin(names: Iterable[str]) -> str | None:
+    """The first that names a hospital, or else a scanner."""
+    return min(filter(names_an_origin, names), key=lambda name: not names_a_hospital(name), default=None)
 
 
 def groups_patients(cells: Sequence[str], patients: Sequence[str]) -> bool:

@@ -19,8 +19,8 @@ from hepatomics.cohort.scales import on_one_scale
 from hepatomics.cohort.sheet import Sheet, unknown_column
 from hepatomics.errors import InputError, blaming, note
 
-# How the whole sheet tells its patients: by a column whose repeats group rows; by a patient column whose values all
-# differ; not at all, so that each row is assumed to be another; or by the user's word that it is.
+# How the whole sheet tells its patients: by a column whose repeats group rows; by a patient column whose values
+# nearly all differ; not at all, so that each row is assumed to be another; or by the user's word.
 Identity = Literal["grouped", "named", "assumed", "confirmed"]
 
 

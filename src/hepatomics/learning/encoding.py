@@ -32,7 +32,7 @@ def encode(variable: Variable, values: Floats, target: Target, *, ordered: bool,
     if alone and ordered:
         ranks = tuple(map(float, range(len(variable.levels))))
         return Encoding((Term(f"{variable.name} (rank)", "variable", variable.name, by_level=ranks),))
-    return _with_rare_levels_merged(variable, values, target.patients, ordered)
+    return _with_rare_levels_merged(variable, values, target.patients, ordered or clinical.are_grades(variable.levels))
 
 
 def _on_fitting_scale(variable: Variable, values: Floats, target: Target) -> tuple[Term, ...]:

@@ -23,7 +23,7 @@ def fingerprint(material: Material, name: str) -> str:
     validation = material.validation.model_dump(exclude={"interval_samples"})
     common = [np.__version__, material.seed, material.outcome, validation, material.others.get(CENTRE)]
     patients = np.unique(material.patients, return_inverse=True)[1]
-    if material.validation.permutations:
+    if material.origins.any():
         common.append(material.origins)
     digest = hashlib.sha256(_code())
     for part in (*common, patients, material.event, material.time, *_parts(material, name)):

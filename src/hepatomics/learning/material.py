@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.cohort.origins import main_origin
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.learning.dataset import Dataset, Plan
 from hepatomics.learning.splitting import outcomes_of, patient_codes, target_of
@@ -19,7 +20,7 @@ from hepatomics.model.model import clinical_columns
 from hepatomics.model.predictor import Inputs
 from hepatomics.model.preparation import MIN_CALIBRATION_CASES
 from hepatomics.model.table import Rows, numbers
-from hepatomics.stats.sample import crossed_codes
+from hepatomics.stats.sample import codes_of
 from hepatomics.study.clinical import Variable
 from hepatomics.study.liver_scores import SCORES
 from hepatomics.study.models import SIZE, ModelSettings, agreement_steps
@@ -56,7 +57,7 @@ class Material:
     ordered: frozenset[str]
     """The categories whose order is declared."""
     origins: Integers
-    """Rows from one centre and scanner share a code."""
+    """Rows from one centre share a code."""
     directions: dict[str | None, int]
     """Of the variables that are published scores."""
 
@@ -151,8 +152,8 @@ def _matching(model: str, patterns: Sequence[str], features: Sequence[str]) -> l
 
 
 def _origins(dataset: Dataset, rows: Integers) -> Integers:
-    columns = [*dataset.origins.values(), *([] if dataset.centres is None else [dataset.centres])]
-    return crossed_codes([np.asarray(column, dtype=str)[rows] for column in columns], len(rows))
+    main = dataset.origins.get(main_origin(dataset.origins) or "") if dataset.centres is None else dataset.centres
+    return np.zeros(len(rows), np.int64) if main is None else codes_of(np.asarray(main, dtype=str)[rows])
 
 
 def _centres(dataset: Dataset, rows: Integers, selections: Sequence[Selection]) -> NDArray[np.str_]:

@@ -8,7 +8,6 @@ import numpy as np
 from hepatomics import stats
 from hepatomics.learning.material import Material
 from hepatomics.learning.sample import Fit, Sample, Settled
-from hepatomics.model import CENTRE
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Predictor, to_probability
 from hepatomics.model.table import pool
@@ -22,10 +21,9 @@ def outer_folds(material: Material) -> Integers:
     validation, target = material.validation, material.target(material.everyone)
     if isinstance(validation.folds, str):
         return np.unique(material.patients, return_inverse=True)[1][None]
-    # ComBat needs every centre in every fold's training rows.
-    centres = np.unique(material[CENTRE], return_inverse=True)[1] if CENTRE in material.others else None
+    # Otherwise a fold's model would underrate just those centres whose events it lacks. ComBat needs every centre too.
     seeds = [(material.seed, _FOLDS, repeat) for repeat in range(validation.repeats)]
-    return np.array([target.folds(validation.folds, seed, centres) for seed in seeds])
+    return np.array([target.folds(validation.folds, seed, material.origins) for seed in seeds])
 
 
 def fit_final(material: Material, names: Sequence[str]) -> dict[str, Fit]:

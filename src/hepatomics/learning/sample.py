@@ -211,6 +211,8 @@ class Sample:
         selected: Selected | None = None,
     ) -> Fit:
         x, target = (by_row, self._target) if selected else self._by_patient(by_row)
+        if model.role == "comparator" and len(has_it := np.flatnonzero(~np.isnan(x).any(axis=1))):
+            x, target = x[has_it], target.take(has_it)
         usable, scaling = fit_scaling(x, levels := _yes_or_no(terms, by_row))
         z, features = scaling.standardise(x.take(usable, axis=1)), len(selected.columns) if selected else 0
         if selected:

@@ -76,9 +76,8 @@ def _variables(dataset: Dataset, study: Plan, trains: NDArray[np.bool_]) -> tupl
         )
         if seen and clinical.reference_level(variable) not in seen:
             changed[variable.name] = variable = variable.model_copy(update={"reference": seen[0]})
-        stand_in = (
-            "the next level" if study.clinical.root[variable.name].is_ordered else clinical.reference_level(variable)
-        )
+        is_ordered = study.clinical.root[variable.name].is_ordered or clinical.are_grades(variable.levels)
+        stand_in = "the next level" if is_ordered else clinical.reference_level(variable)
         for level in (level for level in unseen if seen and level not in seen):
             note(f"No training patient has '{variable.name}' {level}, so models take it for {stand_in}.", "training")
     return tuple(changed.get(variable.name, variable) for variable in variables)
@@ -139,16 +138,25 @@ def _export(
     first, by_repeat = model.pool(result.out_of_fold, material.patients)
     unscaled = model.pool(result.for_calibration, material.patients)[1].mean(axis=0)
     cv = Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first], unscaled)
-    target = material.target(first)
     tests = [test for test in dict.fromkeys(sets.tolist()) if test not in (TRAIN, CALIBRATION)]
     predictions = {TRAIN: of_set(training), CV: cv} | {test: of_set(np.flatnonzero(sets == test)) for test in tests}
-    threshold = stats.youden_threshold(target.label, cv.probability, target.weight)
-    resampled = model.pool(result.resampled, material.patients)[1]
+    judged = np.ones(len(sets), dtype=bool)
+    if material.models[name].role == "comparator" and model.terms:
+        # Filled in, a gap would count against the comparator, and any rival would beat it.
+        judged = ~np.isnan(clinical.derive(own, table)[own[0].name])
+    kept = judged[cv.rows]
+    predictions = {key: one.only(judged[one.rows]) for key, one in predictions.items() if judged[one.rows].any()}
+    target = material.target(first[kept])
+    threshold = stats.youden_threshold(target.label, predictions[CV].probability, target.weight)
+    bootstrap = None
+    if len(result.resampled):
+        resampled = model.pool(result.resampled, material.patients)[1][:, kept]
+        bootstrap = Bootstrap(result.drawn[:, first[kept]], resampled, result.unseen[:, first[kept]])
     empty = () if model.terms else ("No input was worth keeping, so every patient gets the same probability.",)
     return Trained(
         replace(model, threshold=threshold if 0 <= threshold <= 1 else target.event_share),
         *(material.models[name].role, predictions, fit.choices, result.frequency, fit.score_out_of_fold),
-        bootstrap=Bootstrap(result.drawn[:, first], resampled, result.unseen[:, first]) if len(resampled) else None,
+        bootstrap=bootstrap,
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=(*fit.notes, *empty),
     )

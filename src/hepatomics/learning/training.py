@@ -25,6 +25,10 @@ class Predictions:
     for_calibration: Floats | None = None
     """For `cv`: `probability` again, except for a comparator. That is ranked on one scale; these are the folds' own."""
 
+    def only(self, kept: NDArray[np.bool_]) -> "Predictions":
+        parts = {name: None if part is None else part[..., kept] for name, part in vars(self).items()}
+        return Predictions(**parts)  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True)
 class LassoTrace:

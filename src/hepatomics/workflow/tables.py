@@ -120,6 +120,7 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
     """`others` are measured columns that are not features."""
     split, outcome = study.split, study.outcome
     inputs = [name for name in study.clinical.columns if name not in others]
+    modelled = [column for variable in study.clinical.modelled for column in variable.inputs]
     return Dataset(
         table={**sheet_sizes(cohort), **raw_columns(cohort, inputs), **features, **others},
         features=list(features),
@@ -132,5 +133,5 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         dates=list(cohort.dates(split.date)) if split.date else None,
         calibration=calibration_rows(cohort, split.calibration) if split.calibration else None,
         knows_patients=cohort.knows_patients,
-        origins=undeclared_origins(cohort, study.cohort.centre, study.clinical.columns),
+        origins=undeclared_origins(cohort, study.cohort.centre, modelled),
     )

@@ -35,6 +35,8 @@ class SetSize(Record):
     """No centre of this set is in the training set; or, where centres are not given, it is called external."""
     centres: int = 1
     """The groups of centre and scanner within which its patients are compared."""
+    compared: int | None = None
+    """The patients whose group has both outcomes."""
     measure: Literal["AUC", "C-index"] = "AUC"
     """What its verdicts rest on: the C-index where too few patients have a known outcome at the horizon."""
 

@@ -198,7 +198,9 @@ class AddedValue(Record):
     model: str
     clinical_model: str | None
     adjusted_for: Names
+    size_columns: Names
     sets: Names
+    decides: bool
     patients: int
     measure: Literal["odds ratio", "hazard ratio"]
     ratio: Estimate

@@ -131,7 +131,7 @@ def _of_training(results: Results, study: Study) -> Entries:
     if results.by_patient:
         yield "split", Evidence(SHOWN, "By patient. All that is learnt was fitted within each fold.")
     else:
-        yield "split", Evidence(AUTHORS, "By row, since no column names the patients. Confirm that none has two rows.")
+        yield "split", Evidence(AUTHORS, "Confirm that no patient has rows under two names.")
     lacking = counted(len(results.missing), "input")
     yield (
         "missing",

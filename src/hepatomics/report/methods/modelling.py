@@ -190,7 +190,7 @@ def validation(results: Results, study: Study) -> Iterator[str]:
     kinds = {kind for model in study.models.values() for kind in model.classifiers}
     yield "All that is learnt from patients (filling, scaling, selection and tuning) was repeated within each fold."
     if any(model.role == "comparator" for model in study.models.values()):
-        yield "A comparator was ranked by its own values, in the direction that each fold gave it."
+        yield "A comparator was judged on the cases that had it, ranked by its values in the direction of each fold."
     if kinds - {"logistic", "lasso", "elastic net"} or any(m.score or m.classifiers[1:] for m in study.models.values()):
         yield f"Tuning, and any choice among models, used {rule.inner_folds} inner folds."
     if kinds & {"lasso", "elastic net"}:

@@ -26,7 +26,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if any(entry.widening > 1 for entry in found):
         yield (
             "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
-            "multiplied by √2, except those of a single variable."
+            "multiplied by √2, and those of differences by 1.5, except for single variables."
         )
     if any(size.centres > 1 for size in results.sets.values()):
         yield f"Conclusions rested on discrimination {within_phrase(results)}, with van Elteren’s weights."
@@ -76,6 +76,8 @@ def _added_value(results: Results) -> Iterator[str]:
         f"{listed(first.adjusted_for) or 'nothing'}. Skewed covariates entered as logarithms, and curves, steps and "
         "interactions joined by double selection. In cross-validation its standard error was multiplied by 1.2."
     )
+    if first.size_columns:
+        yield f"Size was taken from {listed(f'‘{name}’' for name in first.size_columns)}."
     if any(len(row.sets) > 1 for row in results.added_value):
         yield "The estimates from cross-validation and the random test set were combined by inverse variance."
 

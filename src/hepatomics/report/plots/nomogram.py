@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hepatomics.analysis.results.models import Nomogram
+from hepatomics.analysis.results.models import Nomogram, Tick
 from hepatomics.report.drawing.fonts import text_width
 from hepatomics.report.drawing.labels import wrapped
 from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, Pen, Sheet
@@ -35,7 +35,7 @@ def draw_nomogram(nomogram: Nomogram, sheet: Sheet, patient_points: Sequence[flo
     total = max(math.ceil(nomogram.total_points / step - 1e-9), 1) * step
     rulers = [
         ("Points", _marks([(points, str(points)) for points in range(0, 101, 10)], 100)),
-        *((axis.label, _marks([(tick.points, tick.label) for tick in axis.ticks], 100)) for axis in nomogram.axes),
+        *((axis.label, _marks(_joined(axis.ticks), 100)) for axis in nomogram.axes),
         ("Total points", _marks([(points, str(points)) for points in range(0, total + 1, step)], total)),
         ("Probability", _marks([(tick.points, tick.label) for tick in nomogram.risk], total)),
     ]
@@ -62,6 +62,14 @@ def draw_nomogram(nomogram: Nomogram, sheet: Sheet, patient_points: Sequence[flo
         sheet.segments([(x, level, x, levels[0]) for x, level in inputs], Pen(VERMILION, 0.8, (1, 1.5)))
         sheet.dots([*inputs, (summed, levels[-2]), (summed, levels[-1])], VERMILION, 4)
         sheet.shape([summed, levels[-2], summed, levels[-1]], Pen(VERMILION, 0.8))
+
+
+def _joined(ticks: Sequence[Tick]) -> list[tuple[float, str]]:
+    """Merged levels share a label."""
+    labels: dict[float, list[str]] = {}
+    for tick in ticks:
+        labels.setdefault(round(tick.points, 6), []).append(tick.label)
+    return [(points, ", ".join(names)) for points, names in labels.items()]
 
 
 def _place(points: Any, length: float) -> Any:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from hepatomics.analysis.evidence import of_model
 from hepatomics.analysis.results import Results
 from hepatomics.report import words
 from hepatomics.report.document import Block, Callout, Figure, Paragraph, Section, Table
@@ -13,6 +14,14 @@ AUC_EXPLAINED = (
 )
 ROWS_DRAWN = 30
 CV_EXPLAINED = " In cross-validation each {0} is scored by a model that was built without that {0}."
+C_INDEX_EXPLAINED = (
+    " Where too few patients are followed to the horizon, the C-index stands in: the chance that, of two patients, the "
+    "one whose event comes first scores higher."
+)
+FIRST_RELEASE = (
+    "These results are from hepatomics 0.1.0, whose verdicts did not allow for the size or the centre, and whose "
+    "cross-validated intervals were too narrow. Run the study again before you publish them."
+)
 WITHIN_EXPLAINED = (
     " Features can recognise where a scan was made. The AUC {} compares only patients who are alike in that, and "
     "decides the answer."
@@ -21,6 +30,8 @@ WITHIN_EXPLAINED = (
 
 def answer(results: Results) -> Section:
     blocks: list[Block] = []
+    if results.task == "run" and results.software.get("hepatomics") == "0.1.0":
+        blocks.append(Callout("Out of date", [FIRST_RELEASE], "warning"))
     if results.findings:
         first, *others = [finding.text for finding in results.findings]
         blocks.append(Callout("What was found", [Paragraph("", first), *others], "answer"))
@@ -32,6 +43,8 @@ def answer(results: Results) -> Section:
         explanation += CV_EXPLAINED.format("patient" if results.by_patient else "row")
     if _has_centres(results):
         explanation += WITHIN_EXPLAINED.format(words.within_phrase(results))
+    if any(size.measure == "C-index" for size in results.sets.values()):
+        explanation += C_INDEX_EXPLAINED
     blocks.append(Paragraph(explanation))
     return Section("The answer", blocks + _overview(results))
 
@@ -45,16 +58,18 @@ def _overview(results: Results) -> list[Block]:
     rows, table = [], []
     for name in sets:
         title = words.set_name(results, name)
+        if results.sets[name].measure == "C-index":
+            title += ": C-index"
         rows.append(Row(title, heading=True))
         for model, found in words.scored_in(results, name).items():
-            label = words.model_name(results, model)
-            rows.append(Row(label, found.auc, found.auc_ci))
-            if found.auc_within_centres is not None:
-                rows.append(Row("within centres", found.auc_within_centres, found.auc_within_centres_ci, second=True))
-            counts = [found.patients, found.n, found.events]
-            table.append([title, label, *counts, words.interval(found.auc, found.auc_ci, 3)])
+            label, figures = words.model_name(results, model), of_model(results, model, name)
+            pooled, within = figures.pooled, figures.within
+            rows.append(Row(label, pooled.value, pooled.ci))
+            if within and within.ci:
+                rows.append(Row("within centres", within.value, within.ci, second=True))
+            table.append([title, label, found.patients, found.n, found.events, words.estimate(pooled, 3)])
             if _has_centres(results):
-                table[-1].append(words.interval(found.auc_within_centres, found.auc_within_centres_ci, 3))
+                table[-1].append(words.estimate(within, 3))
     caption = "How well each score separates the outcomes"
     if results.task == "run":
         caption = "How well each model does on patients that it has not seen"

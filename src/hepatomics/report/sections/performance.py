@@ -207,7 +207,9 @@ def _comparisons(results: Results) -> Iterator[Block]:
     )
     header = ["n", "AUCs", "Difference (95% CI)", "DeLong p", *within]
     caption = "Differences in AUC, on the cases that both models scored."
-    note = "A positive difference favours the first model. The answer corrects its p-values; these are not corrected."
+    note = (
+        "A positive difference favours the first model. The p-values are not corrected for the number of comparisons."
+    )
     yield from table("comparisons", caption, header, differences, note, [p for p in pairs if p.set != "train"])
     caption = "Differences in AUC, in the training set."
     note = "Apparent differences favour the more flexible model, and are no evidence."
