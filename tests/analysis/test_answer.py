@@ -238,3 +238,19 @@ def test_a_set_that_nobody_outlives_has_a_c_index_and_no_rates():
     found = results.models["radiomics"]["late"]
     assert (found.ppv, found.brier, found.auc) == (None, None, None)
     assert table(results, "summary").rows[0][5].startswith(f"{found.c_index:.3f}")
+
+
+def test_a_model_of_noise_is_never_called_worse_than_chance():
+    def truth(random, n):
+        return Truth(np.zeros(n), None, {"x": random.normal(size=n)}, {"clinical": ["x"]})
+
+    def balanced(cohort):
+        for outcome in (0, 1):
+            rows = cohort.sheet["outcome"] == outcome
+            cohort.sheet["x"][rows] -= cohort.sheet["x"][rows].mean()
+
+    results = run(truth, Design(300, 3), validation={"repeats": 5}, change=balanced)[0]
+    found = results.models["clinical"]["cv"]
+    assert found.auc < 0.4 and found.auc_ci[1] == 0.5
+    pair = next(one for one in results.comparisons if (one.a, one.b, one.set) == ("radiomics", "clinical", "cv"))
+    assert pair.auc_difference_ci[0] < pair.auc_difference - (pair.auc_difference_ci[1] - pair.auc_difference)

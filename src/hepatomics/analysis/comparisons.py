@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from hepatomics import stats
+from hepatomics.analysis.discrimination import difference, discrimination
 from hepatomics.analysis.performance import with_intervals
 from hepatomics.analysis.results.performance import Comparison, Overfitting, Subgroup
-from hepatomics.analysis.scored import CV_WIDENING_OF_A_DIFFERENCE, Scored
+from hepatomics.analysis.scored import Scored
 from hepatomics.errors import note
 
 ByModel = Mapping[str, Mapping[str, Scored]]
@@ -23,8 +24,8 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
             continue
         new, old = new.take(of_new), old.take(of_old)
         cases = new.cases
-        widening = CV_WIDENING_OF_A_DIFFERENCE if max(new.widening, old.widening) > 1 else 1
-        difference = stats.delong_paired(cases.y, new.score, old.score, *new.design).widened(widening, (-1, 1))
+        widening = max(new.widening, old.widening)
+        gain = difference(new, old)
         yield Comparison(
             a=a,
             b=b,
@@ -32,10 +33,10 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
             n=len(cases),
             auc_a=stats.auc(cases.y, new.score, cases.weights),
             auc_b=stats.auc(cases.y, old.score, cases.weights),
-            delong_p=difference.p,
-            **with_intervals(auc_difference=difference),
+            delong_p=gain.p,
+            **with_intervals(auc_difference=gain),
             **_reclassification(new, old, widening),
-            **{key: one.widened(widening, (-1, 1)) for key, one in _further_differences(new, old).items()},
+            **_further_differences(new, old, widening),
         )
 
 
@@ -52,21 +53,17 @@ def _reclassification(new: Scored, old: Scored, widening: float) -> dict[str, An
     }
 
 
-def _further_differences(new: Scored, old: Scored) -> dict[str, stats.Estimate]:
-    cases, found = new.cases, {}
+def _further_differences(new: Scored, old: Scored, widening: float) -> dict[str, Any]:
+    found = {
+        "auc_difference_within_centres": difference(new, old, within=True),
+        "c_index_difference": difference(new, old, "c_index"),
+        "c_index_difference_within_centres": difference(new, old, "c_index", within=True),
+    }
+    found = {name: estimate for name, estimate in found.items() if not np.isnan(estimate.value)}
     if new.threshold is not None and old.threshold is not None:
-        calls = new.called, old.called
-        found["ppv_difference"], found["npv_difference"] = stats.compare_predictive_values(cases.y, *calls, *new.design)
-    if cases.centre_count > 1 and cases.can_compare_within_centres(by_time=False):
-        within = stats.auc_within(cases.y, new.score, cases.centres, *new.design, against=old.score)
-        found["auc_difference_within_centres"] = within
-    if cases.time is None:
-        return found
-    times = cases.time, cases.event
-    found["c_index_difference"] = stats.concordance_paired(*times, new.score, old.score, cases.patients)
-    if cases.centre_count > 1 and cases.can_compare_within_centres(by_time=True):
-        within = stats.concordance_within(*times, new.score, cases.centres, cases.patients, against=old.score)
-        found["c_index_difference_within_centres"] = within
+        ppv, npv = stats.compare_predictive_values(new.cases.y, new.called, old.called, *new.design)
+        found["ppv_difference"] = ppv.widened(widening, (-1, 1))
+        found["npv_difference"] = npv.widened(widening, (-1, 1))
     return found
 
 
@@ -74,7 +71,7 @@ def overfitting(scores: ByModel) -> Iterator[Overfitting]:
     for model, sets in scores.items():
         if "train" not in sets:
             continue
-        areas = {name: one.auc for name, one in sets.items()}
+        areas = {name: discrimination(one) for name, one in sets.items()}
         apparent, patients = areas.pop("train"), sets["train"].cases.count_patients()
         for name, area in areas.items():
             test = stats.delong_unpaired(apparent, patients, area, sets[name].cases.count_patients())
@@ -100,7 +97,7 @@ def by_subgroup(scores: ByModel, columns: Mapping[str, Sequence[str]]) -> Iterat
 def _figures(part: Scored) -> dict[str, Any]:
     y = part.cases.y
     cut = None if part.threshold is None else part.classification
-    return with_intervals(auc=part.auc) | {
+    return with_intervals(auc=discrimination(part)) | {
         "n": len(y),
         "events": int(y.sum()),
         "sensitivity": cut and cut.sensitivity.value,

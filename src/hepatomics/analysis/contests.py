@@ -131,6 +131,9 @@ def _adds(results: Results, contest: Contest, p: float, test: str) -> tuple[Verd
     worse = []
     if contest.against:
         figures += f" {capital(new)} has {_difference(results, contest, results.headline_set)}."
+        gain = of_pair(results, contest.model, contest.against, results.headline_set).pooled
+        if gain.ci and gain.ci[0] > 0 and deciding.ratio.ci and not _raises_risk(deciding):
+            figures += " That gain may be owed to what the ratio is adjusted for."
         worse = _worse_in(results, contest)
         figures += _elsewhere(results, contest, [name for name in worse if name != results.headline_set], "worse")
     if adds and not worse and not contradicting:

@@ -67,7 +67,10 @@ def _spelt(tick: float) -> str:
 
 
 def _ticks(values: Floats, labels: tuple[str, ...], points: Floats) -> list[Tick]:
-    return [Tick(value=value, label=label, points=at) for value, label, at in zip(values, labels, points, strict=True)]
+    return [
+        Tick(value=value, label=label, points=at, is_merged=np.count_nonzero(points == at) > 1)
+        for value, label, at in zip(values, labels, points, strict=True)
+    ]
 
 
 def _log_ticks(low: float, high: float) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hepatomics import stats
+from hepatomics.analysis.discrimination import discrimination
 from hepatomics.analysis.results.performance import (
     CalibrationBin,
     CalibrationCurve,
@@ -16,7 +17,7 @@ from hepatomics.analysis.results.performance import (
 )
 from hepatomics.analysis.results.record import Spread
 from hepatomics.analysis.scored import Cases, Scored
-from hepatomics.analysis.survival import survival_figures
+from hepatomics.analysis.survival import risk_groups
 from hepatomics.stats.estimate import widened_p
 from hepatomics.stats.sample import Flags, Floats, Ints, floats, ratio
 
@@ -29,7 +30,7 @@ _HISTOGRAM_BINS = 40
 def performance(scored: Scored, samples: int, seed: int) -> Performance:
     """`samples` is the number of bootstrap samples, or 0 for none."""
     cases, score = scored.cases, scored.score
-    area = scored.auc
+    area = discrimination(scored)
     # Where nobody is followed to the horizon, only events are known, and any rate would be theirs alone.
     has_rates = cases.time is None or (cases.known & (cases.y == 0)).any()
     drawn = stats.bootstrap_roc(cases.y, score, *scored.design, samples, seed)
@@ -43,24 +44,17 @@ def performance(scored: Scored, samples: int, seed: int) -> Performance:
         widening=scored.widening,
         auc_bootstrap_ci=stats.Estimate(area.value, ci=drawn.auc).widened(scored.widening, (0, 1)).ci,
         chance_p=_chance_p(scored),
-        **_within_centres(scored),
+        **with_intervals(
+            auc_within_centres=discrimination(scored, within=True),
+            c_index=discrimination(scored, "c_index"),
+            c_index_within_centres=discrimination(scored, "c_index", within=True),
+        ),
         roc=roc_curve(cases, score),
         threshold_ci=drawn.threshold if scored.chose_threshold else None,
         **(_at_threshold(scored) if has_rates else {}),
         **(_calibration(scored) if scored.is_probability and has_rates and cases.known.any() else {}),
-        **survival_figures(scored),
+        risk_groups=risk_groups(scored),
     )
-
-
-def _within_centres(scored: Scored) -> dict[str, Any]:
-    cases = scored.cases
-    found = {}
-    if cases.centre_count > 1 and cases.can_compare_within_centres(by_time=False):
-        found["auc_within_centres"] = stats.auc_within(cases.y, scored.score, cases.centres, *scored.design)
-    if cases.centre_count > 1 and cases.time is not None and cases.can_compare_within_centres(by_time=True):
-        index = stats.concordance_within(cases.time, cases.event, scored.score, cases.centres, cases.patients)
-        found["c_index_within_centres"] = index
-    return with_intervals(**{name: one.widened(scored.widening, (0, 1)) for name, one in found.items()})
 
 
 def _chance_p(scored: Scored) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.record import Interval, Number
+from hepatomics.cohort.origins import names_a_hospital
 
 ABSENT = "–"
 
@@ -30,8 +31,10 @@ def sets_phrase(results: Results, names: Sequence[str]) -> str:
 
 
 def within_phrase(results: Results) -> str:
-    if results.judged_within in (("centre",), ("scanner",)):
-        return f"within {results.judged_within[0]}s"
+    if all(map(names_a_hospital, results.judged_within)):
+        return "within centres"
+    if results.judged_within == ("scanner",):
+        return "within scanners"
     return f"within groups of the same {listed(name.replace('_', ' ') for name in results.judged_within)}"
 
 

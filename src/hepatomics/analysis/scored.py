@@ -11,8 +11,6 @@ from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, crossed_codes
 
 # Out of fold, two patients each train the model that scores the other. Without signal that doubles a variance.
 CV_WIDENING = 2**0.5
-# A difference has the learning of two models in it.
-CV_WIDENING_OF_A_DIFFERENCE = 1.5
 FEWEST_EACH_WAY = 5
 
 
@@ -116,8 +114,8 @@ class Scored:
         return self.score if self.probability is None else self.probability
 
     @property
-    def auc(self) -> stats.Estimate:
-        return stats.delong(self.cases.y, self.score, *self.design).widened(self.widening, (0, 1))
+    def is_out_of_fold(self) -> bool:
+        return self.fold_thresholds is not None
 
     def with_folds(self, fold_of: Ints) -> Self:
         """Each fold is called by Youden's threshold in the other folds or, failing that, by their event share."""

@@ -10,12 +10,12 @@ from hepatomics.analysis.phrases import (
     model_phrase,
     p_phrase,
     set_phrase,
-    within_phrase,
 )
 from hepatomics.analysis.results import Finding, Results
 
 NOTHING = "Nothing was found"
 _DISAGREE = "the test sets disagree."
+_ORIGIN_ALLOWED_FOR = "once the scans’ origin is allowed for"
 _CONVINCING_ALONE = 0.005
 _POINTS_THE_SAME_WAY = 0.2
 
@@ -67,7 +67,7 @@ def _verdict(results: Results, model: str, who: str, p: float, rivals: int) -> t
         return "unclear", f"{text} A stricter test than this interval gives {p_phrase(p)}."
     if evidence.runs_backwards(results, model):
         return "no", f"{who} runs backwards, its higher values going with no event: {figures}."
-    scope = f" {found.where_within}" if found.within else ""
+    scope = f" {_ORIGIN_ALLOWED_FOR}" if found.within and found.pooled.ci[0] > 0.5 else ""
     return "no", f"{NOTHING}: {who} did not do clearly better than chance{scope}, with {figures}."
 
 
@@ -118,12 +118,17 @@ def _praise(results: Results, model: str) -> str:
     lowest = min(part.value for one in judged for part in (one.pooled, one.deciding) if part.value is not None)
     if results.headline_set == "cv":
         lowest = min(lowest, results.models[model]["cv"].auc_after_choice or lowest)
-    shown = round(lowest, 2)
-    how = "well" if shown >= 0.8 else "moderately well" if shown >= 0.7 else "weakly"
-    if of_model(results, model, results.headline_set).within:
-        how += f" {within_phrase(results)}," if results.task == "run" else f" {within_phrase(results)}"
+    how = _grade(lowest)
+    headline = of_model(results, model, results.headline_set)
+    if headline.within and _grade(headline.pooled.value or 0) != how == _grade(headline.within.value or 0):
+        return f"separates the outcomes {how} {_ORIGIN_ALLOWED_FOR}"
     unseen = " in patients that it had not seen" if results.task == "run" else ""
     return f"separates the outcomes {how}{unseen}"
+
+
+def _grade(value: float) -> str:
+    shown = round(value, 2)
+    return "well" if shown >= 0.8 else "moderately well" if shown >= 0.7 else "weakly"
 
 
 def _headline_place(results: Results, model: str) -> str:

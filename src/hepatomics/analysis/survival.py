@@ -1,6 +1,4 @@
-"""What follow-up times add: the C-index, and Kaplan-Meier curves of risk groups."""
-
-from typing import Any
+"""Kaplan-Meier curves of risk groups, and ratios from regressions."""
 
 import numpy as np
 
@@ -14,14 +12,6 @@ from hepatomics.stats.sample import Floats, Ints, indicators
 _MOST_POINTS = 400
 
 
-def survival_figures(scored: Scored) -> dict[str, Any]:
-    cases = scored.cases
-    if cases.time is None:
-        return {}
-    index = stats.concordance(cases.time, cases.event, scored.score, cases.patients).widened(scored.widening, (0, 1))
-    return {"c_index": index.value, "c_index_ci": index.ci, "risk_groups": _risk_groups(scored, cases.time)}
-
-
 def as_ratio(effect: stats.Estimate) -> Estimate:
     """From the log scale to an odds or hazard ratio."""
     if np.isnan(effect.se):
@@ -31,9 +21,9 @@ def as_ratio(effect: stats.Estimate) -> Estimate:
     return Estimate(value=value, ci=ends, p=effect.p)
 
 
-def _risk_groups(scored: Scored, time: Floats) -> RiskGroups | None:
+def risk_groups(scored: Scored) -> RiskGroups | None:
     cases, cut = scored.cases, scored.risk_cut
-    if cut is None or (high := scored.score > cut).all() or not high.any():
+    if (time := cases.time) is None or cut is None or (high := scored.score > cut).all() or not high.any():
         return None
     ticks = stats.round_ticks(0, time.max())
     ticks = ticks[ticks <= time.max()]

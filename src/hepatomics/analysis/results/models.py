@@ -87,6 +87,8 @@ class Tick(Record):
     value: float
     label: str
     points: float
+    is_merged: bool = False
+    """A level that the model does not tell from another."""
 
 
 class NomogramAxis(Record):

@@ -26,7 +26,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if any(entry.widening > 1 for entry in found):
         yield (
             "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
-            "multiplied by √2, and those of differences by 1.5, except for single variables."
+            "multiplied by √2, except those of a single variable, and an interval below 0.5 was extended to it."
         )
     if any(size.centres > 1 for size in results.sets.values()):
         yield f"Conclusions rested on discrimination {within_phrase(results)}, with van Elteren’s weights."

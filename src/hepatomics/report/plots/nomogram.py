@@ -66,10 +66,11 @@ def draw_nomogram(nomogram: Nomogram, sheet: Sheet, patient_points: Sequence[flo
 
 def _joined(ticks: Sequence[Tick]) -> list[tuple[float, str]]:
     """Merged levels share a label."""
-    labels: dict[float, list[str]] = {}
-    for tick in ticks:
-        labels.setdefault(round(tick.points, 6), []).append(tick.label)
-    return [(points, ", ".join(names)) for points, names in labels.items()]
+    merged: dict[float, list[str]] = {}
+    for tick in (tick for tick in ticks if tick.is_merged):
+        merged.setdefault(tick.points, []).append(tick.label)
+    single = [(tick.points, tick.label) for tick in ticks if not tick.is_merged]
+    return single + [(points, ", ".join(labels)) for points, labels in merged.items()]
 
 
 def _place(points: Any, length: float) -> Any:
