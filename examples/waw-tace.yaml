@@ -43,4 +43,4 @@ comparisons:
   - [combined, HAP]
   - [clinical, ALBI]
 
-validation: {repeats: 5, bootstrap: 200}
+validation: {bootstrap: 200}

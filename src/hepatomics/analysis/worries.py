@@ -91,10 +91,13 @@ def _fit(results: Results) -> Iterator[Worry]:
     answered = {finding.model: finding for finding in results.findings if finding.code == "signal"}
     spoken_of = {model for finding in results.findings for model in (finding.model, finding.against)}
     spoken_of &= {model for model, one in results.details.items() if one.kind not in ("size", "comparator")}
+    in_cv = {fall.model: fall.drop or 0 for fall in results.overfitting if fall.set == "cv"}
     for fall in results.overfitting:
         if fall.model in spoken_of and fall.set == name and fall.drop is not None and fall.drop > _OVERFIT:
+            # What cross-validation does not show is no overfitting: those patients differ, or are few.
+            lead = "Overfitting" if in_cv.get(fall.model, 0) > _OVERFIT / 2 else "A fall in new patients"
             text = (
-                f"Overfitting: {model_phrase(results, fall.model)} has an AUC of {figure(fall.train_auc)} on its own "
+                f"{lead}: {model_phrase(results, fall.model)} has an AUC of {figure(fall.train_auc)} on its own "
                 f"training patients, and {figure(fall.auc)} in {where}. Quote the second."
             )
             yield Worry(code="overfitting", text=text, serious=fall.drop > _BADLY_OVERFIT, model=fall.model)
