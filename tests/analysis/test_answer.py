@@ -254,3 +254,42 @@ def test_a_model_of_noise_is_never_called_worse_than_chance():
     assert found.auc < 0.4 and found.auc_ci[1] == 0.5
     pair = next(one for one in results.comparisons if (one.a, one.b, one.set) == ("radiomics", "clinical", "cv"))
     assert pair.auc_difference_ci[0] < pair.auc_difference - (pair.auc_difference_ci[1] - pair.auc_difference)
+
+
+def test_variables_that_only_the_combined_model_has_earn_radiomics_no_credit():
+    def truth(random, n):
+        marker = random.normal(size=n)
+        models = {"clinical": {"variables": "age"}, "combined": {"features": "*", "variables": "all"}}
+        found = Truth(2 * marker, **truths.with_clinical(random, n, marker=marker))
+        return replace(found, study=found.study | {"models": models})
+
+    results = run(truth)[0]
+    assert results.findings[0].verdict == "yes" != finding(results, "adds_to_clinical").verdict
+
+
+def test_a_mostly_blank_hospital_is_no_centre_of_its_own():
+    def truth(random, n):
+        second = np.arange(n) % 2
+        hospital = np.where(np.arange(n) < 0.6 * n, "", np.where(second, "North", "South"))
+        return Truth(3.0 * second - 1.5, second * 1.0, {"hospital": hospital})
+
+    results = run(truth)[0]
+    assert results.findings[0].verdict != "yes" and "88 patients could be compared" in results.findings[0].text
+
+
+def test_a_site_of_recurrence_is_no_centre():
+    def with_site(cohort):
+        cohort.sheet["site"] = np.where(cohort.sheet["outcome"], np.resize(["liver", "lung"], 220), "")
+
+    results = run(lambda random, n: Truth(1 + 2 * (x := random.normal(size=n)), x), change=with_site)[0]
+    assert results.judged_within == () and results.findings[0].verdict == "yes"
+
+
+def test_a_comparator_that_the_test_set_lacks_may_come_first_in_a_comparison():
+    def truth(random, n):
+        found, tests = truths.comparator_with_gaps(random, n), np.arange(n) >= n - 60
+        found.columns |= {"reader": np.where(tests, np.nan, found.known), "set": np.where(tests, "test", "train")}
+        found.study |= {"split": {"column": "set"}, "comparisons": [["reader", "radiomics"]]}
+        return found
+
+    assert "cannot be tested" in finding(run(truth)[0], "beats_model").text

@@ -25,14 +25,14 @@ _CV_WIDENING = 1.2
 class Baseline:
     """What a score has to go beyond. `columns` are rows of the cohort × covariates, with NaN for gaps."""
 
-    clinical_model: str | None
+    with_clinical: bool
     columns: Floats
     size_columns: Sequence[str]
     factors: Mapping[str, Ints]
 
     @property
     def names(self) -> list[str]:
-        names = ["the clinical variables"] if self.clinical_model else []
+        names = ["the clinical variables"] if self.with_clinical else []
         if self.size_columns:
             names.append("size")
         return names + [name.replace("_", " ") for name in self.factors]
@@ -74,7 +74,7 @@ def added_value(
     for sets, estimate in rows.items():
         yield AddedValue(
             model=model,
-            clinical_model=baseline.clinical_model,
+            with_clinical=baseline.with_clinical,
             adjusted_for=baseline.names,
             size_columns=baseline.size_columns,
             sets=sets,

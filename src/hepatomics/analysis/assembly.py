@@ -62,7 +62,8 @@ def located(cases: Cases, context: Context, scored: Flags | slice = slice(None))
     settings = origins.as_groups(context.scans)
     columns = {**context.places, **{name: cells for name, cells in settings.items() if name not in context.places}}
     tests = list(origins.confounders(cases.take(scored), columns))
-    wanted = [main_origin(context.places), *(test.name for test in origins.followed(tests, settings))]
+    filled = (name for name, cells in context.places.items() if origins.is_well_filled(cells))
+    wanted = [main_origin(filled), *(test.name for test in origins.followed(tests, settings))]
     centres = np.zeros_like(cases.rows)
     factors = {}
     for name in filter(None, wanted):

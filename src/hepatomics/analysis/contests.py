@@ -49,16 +49,20 @@ class Contest:
         return self.code in (ADDS_TO_CLINICAL, ADDS_TO_SIZE)
 
     @property
-    def clinical_model(self) -> str | None:
-        return self.against if self.code == ADDS_TO_CLINICAL else None
+    def with_clinical(self) -> bool:
+        return self.code == ADDS_TO_CLINICAL
 
 
 def contests(results: Results, asked: Sequence[Contest], has_signal: Callable[[str], bool]) -> Iterator[Finding]:
     """The first is primary. The others get Holm's correction among themselves."""
-    raw = [_p(results, contest) for contest in asked]
+    tests = [_test(results, contest) for contest in asked]
+    raw = [min(1.0, p * rivals) if p is not None else math.nan for p, rivals in tests]
     corrected = [*raw[:1], *stats.adjust_p(raw[1:], "holm").tolist()]
-    for contest, own, p in zip(asked, raw, corrected, strict=True):
-        test = p_phrase(p) + (" after Holm’s correction" if p > own else "")
+    for contest, (_, rivals), own, p in zip(asked, tests, raw, corrected, strict=True):
+        corrections = [f"correction for the choice among {rivals} models"] if rivals > 1 else []
+        if p > own:
+            corrections.append("Holm’s correction")
+        test = f"{p_phrase(p)} after {listed(corrections)}" if corrections else p_phrase(p)
         if contest.is_adding:
             verdict, text = _adds(results, contest, p, test)
         else:
@@ -69,20 +73,21 @@ def contests(results: Results, asked: Sequence[Contest], has_signal: Callable[[s
         yield Finding(code=contest.code, verdict=verdict, text=capital(text), p=p, primary=contest is asked[0], **names)
 
 
-def _p(results: Results, contest: Contest) -> float:
+def _test(results: Results, contest: Contest) -> tuple[float | None, int]:
+    """The p-value, and the number of models among which these same patients chose."""
     if contest.is_adding:
         deciding = _added(results, contest)[0]
         p, in_cv = deciding.ratio.p, "cv" in deciding.sets
     else:
         p = of_pair(results, contest.model, str(contest.against), results.headline_set).deciding.p
         in_cv = results.headline_set == "cv"
-    return float("nan") if p is None else min(1.0, p * (contest.rivals if in_cv else 1))
+    return p, contest.rivals if in_cv else 1
 
 
 def _added(results: Results, contest: Contest) -> list[AddedValue]:
     """First the row that decides."""
     rows = [
-        row for row in results.added_value if (row.model, row.clinical_model) == (contest.score, contest.clinical_model)
+        row for row in results.added_value if (row.model, row.with_clinical) == (contest.score, contest.with_clinical)
     ]
     return sorted(rows, key=lambda row: not row.decides)
 
@@ -115,7 +120,8 @@ def _adds(results: Results, contest: Contest, p: float, test: str) -> tuple[Verd
         return "no", f"{unproven}: no feature was worth keeping."
     deciding, *others = _added(results, contest)
     if deciding.ratio.value is None:
-        figures = f"the adjusted ratio cannot be estimated in {sets_phrase(results, deciding.sets)}."
+        place = sets_phrase(results, deciding.sets)
+        figures = f"in {place}, too few patients of each outcome have all that the score must be adjusted for."
     else:
         who = "its score" if contest.score == "radiomics" else f"the score of ‘{contest.score}’"
         adjusted = f", adjusted for {listed(deciding.adjusted_for)}"

@@ -87,7 +87,10 @@ def headline_set(sets: Mapping[str, SetSize], primary: Mapping[str, Performance]
     def can_be_judged(name: str) -> bool:
         if name not in primary:
             return False
-        return bool(primary[name].auc_ci if sets[name].measure == "AUC" else primary[name].c_index_ci)
+        found, has_centres = primary[name], sets[name].centres > 1
+        if sets[name].measure == "AUC":
+            return bool(found.auc_within_centres_ci if has_centres else found.auc_ci)
+        return bool(found.c_index_within_centres_ci if has_centres else found.c_index_ci)
 
     tests = [name for name, size in sets.items() if size.role == "test" and can_be_judged(name)]
     return max(tests, key=lambda name: (sets[name].external, sets[name].patients), default="cv")

@@ -25,12 +25,17 @@ def scanners(headers: Columns) -> dict[str, list[str]]:
 
 
 def codes(cells: Sequence[str], patients: Ints) -> Ints:
-    """A patient whose cell is blank is compared with nobody, unless blank is itself one of the usual values."""
+    """A patient whose cell is blank is compared with nobody, unless the column only marks one centre."""
     labels = np.asarray(cells, dtype=str)
     found, blank = codes_of(labels), labels == ""
-    if 2 * blank.sum() < len(labels) and len(set(cells)) > 2:
+    if len(set(cells)) > 2:
         found[blank] = len(labels) + patients[blank]
     return codes_of(found)
+
+
+def is_well_filled(cells: Sequence[str]) -> bool:
+    """One value among blanks marks one centre, however few rows have it."""
+    return 2 * list(cells).count("") <= len(cells) or len(set(cells)) == 2
 
 
 def as_groups(settings: Columns) -> dict[str, Sequence[str]]:

@@ -40,15 +40,19 @@ def other_sets(results: Results) -> list[Finding]:
 
 def _in_set(results: Results, model: str, name: str) -> str:
     found, place = of_model(results, model, name), set_phrase(results, name)
-    if found.deciding.ci is None:
-        return capital(f"{place} has too few patients of each outcome to judge it.")
+    if found.pooled.ci is None:
+        return capital(f"{place} has too few usable patients of each outcome to judge it.")
     text = f"Its {found.measure} is {found.text(f'in {place}')}"
+    if found.deciding.ci is None:
+        return f"{text}, where too few patients of each outcome can be compared {found.where_within}."
     if found.is_above(0.5):
         return f"{text}."
     return f"{text}, which is {'worse' if found.is_below(0.5) else 'not clearly better'} than chance."
 
 
 def _verdict(results: Results, model: str, who: str, p: float, rivals: int) -> tuple[Verdict, str]:
+    if results.headline_set not in results.models[model]:
+        return "unclear", f"{who} has no values in {set_phrase(results, results.headline_set)}."
     found, where = of_model(results, model, results.headline_set), _headline_place(results, model)
     if found.pooled.ci is None:
         return "unclear", f"{NOTHING}: there are too few patients of each outcome in {where} to judge {who}."

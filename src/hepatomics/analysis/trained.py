@@ -87,8 +87,10 @@ def analyse(
     headline = focus.headline_set(sizes, models[primary])
     survival, deciding = study.outcome.analysis == "survival", _deciding_sets(headline, study)
     added: list[AddedValue] = []
-    for model, against in dict.fromkeys((one.score, one.clinical_model) for one in questions.contests if one.score):
-        baseline = _baseline(against, cohort, dataset, training, study)
+    for model, with_clinical in dict.fromkeys(
+        (one.score, one.with_clinical) for one in questions.contests if one.score
+    ):
+        baseline = _baseline(with_clinical, cohort, dataset, training, study)
         added += added_value(model, scores[model], baseline, survival, deciding)
 
     values = clinical.derive(training.variables, dataset.table)
@@ -135,15 +137,15 @@ def _lesion_sizes(dataset: Dataset) -> dict[str, Floats]:
     return sizes
 
 
-def _baseline(
-    clinical_model: str | None, cohort: Located, dataset: Dataset, training: Training, study: Study
-) -> Baseline:
-    offered = training.models[clinical_model].choices.offered if clinical_model else ()
+def _baseline(with_clinical: bool, cohort: Located, dataset: Dataset, training: Training, study: Study) -> Baseline:
+    """With every variable that a model may take, since a combined model can have more than its rival."""
+    models = (one for one in training.models.values() if with_clinical and one.role != "comparator")
+    offered = {name for one in models for name in one.choices.offered}
     variables, sizes = [one for one in training.variables if one.name in offered], _lesion_sizes(dataset)
     columns = floats([*covariates(variables, dataset.table), *sizes.values()]).reshape(-1, len(cohort.cases)).T
     if study.validation.pool != "none":
         columns = by_patient(columns, cohort.cases.patients)
-    return Baseline(clinical_model, columns, list(sizes), cohort.factors)
+    return Baseline(with_clinical, columns, list(sizes), cohort.factors)
 
 
 def _deciding_sets(headline: str, study: Study) -> list[str]:

@@ -8,7 +8,7 @@ _HOSPITAL = (
     "|中心|医院|醫院|施設|病院|병원|기관"
 )
 _SCANNER = (
-    "scanner|vendor|manufacturer|machine|device|equipment|station|batch|protocol|kernel|field strength|frame size"
+    "scanner|vendor|manufacturer|machine|device|equipment|station|batch|kernel|field strength|frame size"
     "|设备|设备型号|机型|厂家|装置"
 )
 _BEFORE = (
@@ -17,6 +17,7 @@ _BEFORE = (
 _AFTER = "id|name|code|no|nr|number|model|type|label"
 _SETTING = re.compile(
     r"slicethickness(mm)?|slice(spacing|interval)?mm|slicespacing|pixel(size|spacing)(mm)?|kvp|tubevoltage|层厚"
+    r"|(scan|imaging|acquisition|ct|mri?)protocol|protocolname"
     r"|diagnosticsimageoriginalspacing|source|dataset|database|(cent(re|er)|hospital|site|scanner)([a-z]|\d+)"
 )
 

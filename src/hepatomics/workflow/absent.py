@@ -37,7 +37,8 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
     if lacking:
         _note_left_out(lacking, [name for name in study.models if name not in models])
     identifiers = [name for name in (cohort.patient_column, cohort.case_column, "patient_id", "id") if name]
-    if spare := spare_columns(cohort, [*sheet_columns(study), *identifiers]):
+    features = cohort.matching(study.cohort.columns)
+    if spare := spare_columns(cohort, [*sheet_columns(study), *identifiers, *features]):
         listed = ", ".join(spare[:_SPARE_LISTED]) + ", …" * (len(spare) > _SPARE_LISTED)
         note(f"These columns are not used: {listed}. To use one, give it the study's name for it.", "unused columns")
     errors = [error for name in absent if (error := misspelling(name, spare, cohort))]

@@ -41,7 +41,7 @@ def evaluate_scores(
             {name: cohort.numbers(name) for name in scores},
             patients=cohort.patients,
             knows_patients=cohort.knows_patients,
-            origins=undeclared_origins(cohort),
+            origins=undeclared_origins(cohort, outcomes(cohort, outcome)),
             time=cohort.numbers(outcome.time) if outcome.time else None,
             settings=outcome,
             exclusions=exclusions.in_order(),
@@ -87,6 +87,7 @@ def validate_model(
         overlays_for = spread(len(cohort), OVERLAYS)
         scored = score_cohort(model, cohort, session, calibration=calibration, overlays_for=overlays_for)
         with blaming(sheet):
+            scored.exclusions.add(scored.cohort, _without_inputs(scored))
             judged = _with_outcome(scored.cohort, outcome, scored.exclusions)
             results = existing.validate(
                 scored.model,
@@ -95,7 +96,7 @@ def validate_model(
                 settings=outcome,
                 patients=judged.patients,
                 knows_patients=judged.knows_patients,
-                origins=undeclared_origins(judged, centre, model.columns),
+                origins=undeclared_origins(judged, outcomes(judged, outcome), centre, model.columns),
                 centres=judged.categories(centre) if judged.has(centre) else None,
                 time=judged.numbers(outcome.time) if outcome.time else None,
                 acquisition=[scored.headers.get(case, {}) for case in judged.cases],
@@ -113,6 +114,18 @@ def _answers(outcome: Outcome) -> list[str]:
     return [name for name in (outcome.column, outcome.time) if name]
 
 
+def _without_inputs(scored: Scored) -> dict[int, InputError]:
+    """Such a case gets a score that is all filled in, which would count against the model."""
+    inputs = {
+        term.variable or term.name
+        for part in scored.model.predictor.chain
+        for term in part.terms
+        if term.kind != "score"
+    }
+    error = InputError("It has none of the model's inputs.", "Fill them in.", cause="no input")
+    return {row: error for row, gaps in enumerate(scored.model.missing(scored.table)) if inputs and inputs == set(gaps)}
+
+
 def _refuse_a_runs_folder(out: Path) -> None:
     if any((out / "models").glob("*.zip")):
         problem = "This folder holds a study's results and models, which the new report would replace."
@@ -122,5 +135,7 @@ def _refuse_a_runs_folder(out: Path) -> None:
 def _with_outcome(cohort: Cohort, outcome: Outcome, exclusions: Exclusions) -> Cohort:
     exclusions.add(cohort, without_outcome(cohort, outcome))
     if not (rows := exclusions.remaining(cohort)):
+        if not np.isnan(outcomes(cohort, outcome)).all():
+            exclusions.require_some_left()
         raise InputError(f"No case has an outcome in column '{outcome.column}'.", "Fill it in.", cause="no outcome")
     return cohort.subset(rows)

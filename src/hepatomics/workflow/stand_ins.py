@@ -30,13 +30,20 @@ def origin_columns(cohort: Cohort) -> dict[str, Sequence[str]]:
 
 
 def undeclared_origins(
-    cohort: Cohort, centre: str | None = None, modelled: Collection[str] = ()
+    cohort: Cohort, outcome: NDArray[np.float64], centre: str | None = None, modelled: Collection[str] = ()
 ) -> dict[str, Sequence[str]]:
-    """Among a model's clinical variables, a `site` is the tumour's."""
-    taken = {folded(centre or "")} | ({"site"} & set(map(folded, modelled)))
-    found = {name: cells for name, cells in origin_columns(cohort).items() if folded(name) not in taken}
+    def is_the_tumours(name: str, cells: Sequence[str]) -> bool:
+        """A `site` is, among a model's variables or where only patients with the event have one."""
+        only_with_event = not any(cell for cell, event in zip(cells, outcome, strict=True) if event == 0)
+        return folded(name) == "site" and (only_with_event or "site" in map(folded, modelled))
+
+    found = {
+        name: cells
+        for name, cells in origin_columns(cohort).items()
+        if folded(name) != folded(centre or "") and not is_the_tumours(name, cells)
+    }
     for name in filter(names_an_origin, found):
-        note(f"The column '{name}' is taken to tell centres or scanners, and the verdicts allow for it.", "centre")
+        note(f"The column '{name}' is taken to tell centres or scanners. If it does not, rename it.", "centre")
     return found
 
 

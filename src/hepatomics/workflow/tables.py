@@ -133,5 +133,5 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         dates=list(cohort.dates(split.date)) if split.date else None,
         calibration=calibration_rows(cohort, split.calibration) if split.calibration else None,
         knows_patients=cohort.knows_patients,
-        origins=undeclared_origins(cohort, study.cohort.centre, modelled),
+        origins=undeclared_origins(cohort, outcomes(cohort, outcome), study.cohort.centre, modelled),
     )

@@ -192,11 +192,11 @@ class Comparison(Record):
 class AddedValue(Record):
     """The ratio for one SD of a model's score on unseen patients, adjusted for all that `adjusted_for` names.
 
-    Those include the variables on offer to the `clinical_model`, if there is one. Several `sets` are taken together.
+    Several `sets` are taken together. One row of each model and adjustment `decides` the verdict.
     """
 
     model: str
-    clinical_model: str | None
+    with_clinical: bool
     adjusted_for: Names
     size_columns: Names
     sets: Names

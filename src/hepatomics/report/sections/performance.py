@@ -161,8 +161,6 @@ def _added_value(results: Results) -> Iterator[Block]:
     rows = []
     for row in results.added_value:
         adjusted = f"Adjusted for {words.listed(row.adjusted_for) or 'nothing'}"
-        if row.clinical_model and len({one.clinical_model for one in results.added_value} - {None}) > 1:
-            adjusted += f", against ‘{row.clinical_model}’"
         where = words.capital(words.sets_phrase(results, row.sets).removeprefix("the "))
         ratio = f"{words.capital(row.measure)} {words.estimate(row.ratio)}"
         rows.append([adjusted, model_name(results, row.model), where, row.patients, ratio, p_value(row.ratio.p)])
