@@ -141,6 +141,8 @@ def run_permutation(material: Material, names: Sequence[str], number: int) -> di
             rankings[name][folds[repeat] == fold] = held_out.probability
     aucs = {}
     for name, ranking in rankings.items():
+        if material.models[name].role == "comparator":
+            ranking[np.isnan(material.clinical[str(material.models[name].comparator)])] = np.nan
         first, pooled = pool(ranking, material.patients, material.validation.pool)
         target = material.target(first)
         aucs[name] = stats.auc(target.label, pooled, target.weight)

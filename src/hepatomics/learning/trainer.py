@@ -18,9 +18,10 @@ from hepatomics.learning.validating import Map, Progress, Validated, validate
 from hepatomics.model import CENTRE, REGION_SIZE, Model
 from hepatomics.model.archive import pack, unpack
 from hepatomics.model.preparation import MIN_CALIBRATION_CASES
-from hepatomics.model.table import Rows
+from hepatomics.model.table import Rows, Table, count_rows
 from hepatomics.study.clinical import Variable
 from hepatomics.study.extraction import Extraction
+from hepatomics.study.models import Role
 
 
 class Store(Protocol):
@@ -140,10 +141,7 @@ def _export(
     cv = Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first], unscaled)
     tests = [test for test in dict.fromkeys(sets.tolist()) if test not in (TRAIN, CALIBRATION)]
     predictions = {TRAIN: of_set(training), CV: cv} | {test: of_set(np.flatnonzero(sets == test)) for test in tests}
-    judged = np.ones(len(sets), dtype=bool)
-    if material.models[name].role == "comparator" and model.terms:
-        # Filled in, a gap would count against the comparator, and any rival would beat it.
-        judged = ~np.isnan(clinical.derive(own, table)[own[0].name])
+    judged = _judged_rows(model, material.models[name].role, table)
     kept = judged[cv.rows]
     predictions = {key: one.only(judged[one.rows]) for key, one in predictions.items() if judged[one.rows].any()}
     target = material.target(first[kept])
@@ -160,6 +158,14 @@ def _export(
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=(*fit.notes, *empty),
     )
+
+
+def _judged_rows(model: Model, role: Role, table: Table) -> NDArray[np.bool_]:
+    """All but a comparator's gaps. Filled in, they would count against it, and any rival would beat it."""
+    if role != "comparator" or not model.terms:
+        return np.ones(count_rows(table), dtype=bool)
+    (values,) = clinical.derive(model.variables, table).values()
+    return ~np.isnan(values)
 
 
 def _columns(dataset: Dataset, model: Model) -> dict[str, Any]:
