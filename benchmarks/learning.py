@@ -67,7 +67,7 @@ def simulated(rows, columns):
 
 def trained(x, y, models=None, **keys):
     table, names = {f"f{j}": column for j, column in enumerate(x.T)}, [f"{row:05d}" for row in range(len(x))]
-    study = Study.parse({"models": models or {"default": {"features": "*"}}, **keys})
+    study = Study.parse({"models": models or {"default": {"features": "*"}}, "validation": {"repeats": 1}, **keys})
     return learning.train(learning.Dataset(table, list(table), names, names, y), study).models
 
 

@@ -197,7 +197,7 @@ def random_sites(folder, around, off_veins, matched):
         "images": {"arterial": False},
         "clinical": {"afp": False},
         "models": WITH_ALL_FEATURES,
-        "validation": {"folds": 10, "bootstrap": 0},
+        "validation": {"folds": 10, "repeats": 1, "bootstrap": 0},
     }
     return cross_validated(study, folder)
 
