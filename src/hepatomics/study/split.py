@@ -70,7 +70,7 @@ class Validation(Section):
         5, description="The folds of cross-validation, or 'leave one patient out'."
     )
     repeats: int = Field(
-        5, ge=1, le=100, description="How often cross-validation is repeated with new folds. Once, if one is left out."
+        10, ge=1, le=100, description="How often cross-validation is repeated with new folds. Once, if one is left out."
     )
     inner_folds: int = Field(5, ge=2, le=20, description="The folds, within each fold, that tune and choose models.")
     pool: Pooling = Field("none", description="Score each row ('none'), or each patient by the 'median' or 'mean'.")

@@ -12,7 +12,7 @@ STUDY = """\
 recipe: mvi-mri
 title: Microvascular invasion from gadoxetate MRI, on simulated patients
 simulated: true
-validation: {bootstrap: 20}  # The recipe takes 1,000, which is slow for a demo.
+validation: {bootstrap: 20, repeats: 2}  # The recipe takes 1,000 and 10, which is slow for a demo.
 """
 ARTERIAL = Contrast(air=0, body=150, liver=260, vessels=480, tumour=420, texture=55, noise=12)
 HEPATOBILIARY = Contrast(air=0, body=150, liver=520, vessels=230, tumour=300, texture=70, noise=12)

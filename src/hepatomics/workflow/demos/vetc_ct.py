@@ -14,7 +14,7 @@ simulated: true
 images:
   portal: {leave_out: [vessel_mask]}
 features: {bin_width: 10}     # The recipe's 25 would give these small, even tumours too few grey levels.
-validation: {bootstrap: 20}  # The recipe takes 1,000, which is slow for a demo.
+validation: {bootstrap: 20, repeats: 2}  # The recipe takes 1,000 and 10, which is slow for a demo.
 """
 DESIGN = Design(
     {"": Phase(tumour_signal=1.3, margin_signal=1.5)},
