@@ -12,14 +12,14 @@ ALONE = "leave one patient out"
 @pytest.mark.parametrize(
     ("content", "changes", "repeats"),
     [
-        ({}, {}, 5),
+        ({}, {}, 10),
         ({"validation": {"repeats": 1}}, {}, 1),
         ({"validation": {"folds": ALONE}}, {}, 1),
         ({"validation": {"folds": ALONE, "repeats": 1}}, {}, 1),
         ({"recipe": "new-hcc-ct"}, {}, 1),
         ({"recipe": "phlf-swe", "validation": {"folds": ALONE}}, {}, 1),
         ({"validation": {"repeats": 3}}, {"validation": {"folds": ALONE}}, 1),
-        ({"validation": {"folds": ALONE}}, {"validation": {"folds": 4}}, 5),
+        ({"validation": {"folds": ALONE}}, {"validation": {"folds": 4}}, 10),
     ],
 )
 def test_repeats_follow_the_folds_and_survive_a_round_trip(content, changes, repeats):

@@ -32,7 +32,7 @@ def encode(variable: Variable, values: Floats, target: Target, *, ordered: bool,
     if alone and ordered:
         ranks = tuple(map(float, range(len(variable.levels))))
         return Encoding((Term(f"{variable.name} (rank)", "variable", variable.name, by_level=ranks),))
-    return _with_rare_levels_merged(variable, values, target.patients, ordered or clinical.are_grades(variable.levels))
+    return _with_rare_levels_merged(variable, values, target.patients, ordered)
 
 
 def _on_fitting_scale(variable: Variable, values: Floats, target: Target) -> tuple[Term, ...]:
@@ -47,15 +47,28 @@ def _on_fitting_scale(variable: Variable, values: Floats, target: Target) -> tup
     return () if (raw.loglik - logged.loglik) / rows_a_patient > _LOG_LIKELIHOOD_FOR_RAW else (term,)
 
 
+def stand_in(variable: Variable, level: str, values: Floats, patients: Integers, *, ordered: bool) -> str | None:
+    """The level that is taken for one which none of these patients has."""
+    counts, groups = _counts_and_groups(variable, values, patients, ordered)
+    own = next((group for group in groups if variable.levels.index(level) in group), None)
+    return variable.levels[max(own, key=counts.__getitem__)] if own else clinical.reference_level(variable)
+
+
+def _counts_and_groups(
+    variable: Variable, values: Floats, patients: Integers, ordered: bool
+) -> tuple[list[int], list[list[int]]]:
+    counts = [len(np.unique(patients[values == code])) for code in range(len(variable.levels))]
+    return counts, _groups(counts, ordered or clinical.are_grades(variable.levels))
+
+
 def _with_rare_levels_merged(variable: Variable, values: Floats, patients: Integers, ordered: bool) -> Encoding:
     levels = variable.levels
-    counts = [len(np.unique(patients[values == code])) for code in range(len(levels))]
-    groups = _groups(counts, ordered)
+    counts, groups = _counts_and_groups(variable, values, patients, ordered)
     terms = []
     notes = []
     for group in groups:
         names = [levels[code] for code in group]
-        if len(group) > 1:
+        if sum(counts[code] > 0 for code in group) > 1:
             notes.append(_merging_note(variable, names, is_all=len(groups) == 1))
         if clinical.reference_level(variable) in names:
             continue

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hepatomics import clinical, stats
 from hepatomics.errors import InputError, note
 from hepatomics.learning.dataset import Dataset, Plan
+from hepatomics.learning.encoding import stand_in
 from hepatomics.learning.fingerprint import fingerprint
 from hepatomics.learning.material import Material, gather
 from hepatomics.learning.splitting import CALIBRATION, CV, TRAIN, assign_sets, outcomes_of, patient_codes
@@ -77,10 +78,10 @@ def _variables(dataset: Dataset, study: Plan, trains: NDArray[np.bool_]) -> tupl
         )
         if seen and clinical.reference_level(variable) not in seen:
             changed[variable.name] = variable = variable.model_copy(update={"reference": seen[0]})
-        is_ordered = study.clinical.root[variable.name].is_ordered or clinical.are_grades(variable.levels)
-        stand_in = "the next level" if is_ordered else clinical.reference_level(variable)
+        ordered, patients = study.clinical.root[variable.name].is_ordered, patient_codes(dataset)[trains]
         for level in (level for level in unseen if seen and level not in seen):
-            note(f"No training patient has '{variable.name}' {level}, so models take it for {stand_in}.", "training")
+            taken = stand_in(variable, level, codes[trains], patients, ordered=ordered)
+            note(f"No training patient has '{variable.name}' {level}, so models take it for {taken}.", "training")
     return tuple(changed.get(variable.name, variable) for variable in variables)
 
 
