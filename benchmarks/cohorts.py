@@ -14,10 +14,10 @@ from harness import HEPATOMICS, SHARED, Measured, Table, best_of, peer_python, r
 from isal import igzip
 
 from hepatomics import readers
+from hepatomics.commands.init import sheet_columns
 from hepatomics.regions.margin import around
 from hepatomics.spatial.itk import to_itk
 from hepatomics.study.loading import load_study
-from hepatomics.workflow.starting import sheet_columns
 
 PARAMS, LIVER, LUNG = SHARED / "bench/params", SHARED / "data/liver/ircad01", SHARED / "data/cohort-lung-ct"
 PYRADIOMICS = (peer_python("pyradiomics"), Path(__file__).resolve().with_name("pyradiomics_batch.py"))

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from hepatomics import learning, stats
-from hepatomics.learning.lasso import lasso_path
+from hepatomics.learning.solvers.lasso import lasso_path
 from hepatomics.learning.target import Target
 from hepatomics.study.schema import Study
 

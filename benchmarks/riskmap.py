@@ -21,7 +21,10 @@ from threadpoolctl import threadpool_limits
 import hepatomics
 from hepatomics import readers
 from hepatomics.cohort import write_table
+from hepatomics.commands.demos.new_hcc_ct import DEMO, changes, simulate
 from hepatomics.features import compute_features
+from hepatomics.followup.controls import Placer, Setting
+from hepatomics.followup.sites import EarlierScan, match_scans
 from hepatomics.model import Model, Term, load_model, save_model
 from hepatomics.model.predictor import Predictor
 from hepatomics.model.preparation import Scaling
@@ -30,19 +33,16 @@ from hepatomics.phantoms.followup import breathing, deformed, simulate_pair
 from hepatomics.phantoms.liver import ellipsoid
 from hepatomics.regions import margin
 from hepatomics.registration import register
-from hepatomics.riskmap.controls import Placer, Setting
 from hepatomics.riskmap.hot_spots import hot_spots
-from hepatomics.riskmap.measuring import measure_windows
 from hepatomics.riskmap.scoring import Mapper
-from hepatomics.riskmap.sites import EarlierScan, match_scans
 from hepatomics.riskmap.surroundings import Surroundings
+from hepatomics.riskmap.window_features import measure_windows
 from hepatomics.riskmap.windows import Windows, ball
 from hepatomics.spatial import Image, Region
 from hepatomics.spatial.itk import write_volume
+from hepatomics.study.followup import LEAST_MATCH_QUALITY
 from hepatomics.study.loading import load_study
 from hepatomics.study.regions import RegionRule
-from hepatomics.study.riskmap import LEAST_MATCH_QUALITY
-from hepatomics.workflow.demos.new_hcc_ct import DEMO, changes, simulate
 
 LIVERS = SHARED / "data" / "liver"
 CONTRASTS = {
@@ -151,7 +151,7 @@ def phases(folder):
 
 def cross_validated(study, folder):
     study = {"recipe": "new-hcc-ct", "validation": {"bootstrap": 0}, "comparisons": [], **study}
-    with mock.patch("hepatomics.workflow.run.publish_report"):
+    with mock.patch("hepatomics.commands.run.publish_report"):
         results = hepatomics.run(study, folder / "results", jobs=1)
     return {name: model["cv"] for name, model in results.model_dump(mode="json")["models"].items()}
 
@@ -248,7 +248,7 @@ def model_of(wanted):
         Scaling(middle, np.nanstd(values, axis=0), middle, low, high),
         Linear(-2.0, np.full(len(names), 0.5)),
     )
-    return Model("radiomics", predictor, extraction=extraction, facts={"map": {"window_mm": 12.0}})
+    return Model("radiomics", predictor, extraction=extraction).with_facts(map={"window_mm": 12.0})
 
 
 def speed(folder):

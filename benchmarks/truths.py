@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from hepatomics import analysis, learning
+from hepatomics.assembly.gathering import gather
+from hepatomics.assembly.planning import plan_study
 from hepatomics.model import REGION_SIZE
+from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.study.loading import load_study
-from hepatomics.workflow.gathering import gather
-from hepatomics.workflow.planning import plan_study
-from hepatomics.workflow.session import Options, open_session
 
 HORIZON = 24
 
@@ -128,12 +128,12 @@ def write_sheet(sheet, path):
         writer.writerows(zip(*columns, strict=True))
 
 
-def run(cohort: Cohort, store=None):
+def run(cohort: Cohort):
     """As `hepatomics run` does, up to the results. What only images could give is put in by hand."""
     with tempfile.TemporaryDirectory() as scratch:
         write_sheet(cohort.sheet, sheet := Path(scratch, "cohort.csv"))
         study = load_study(cohort.study, {"cohort": {"sheet": str(sheet)}})
-        with open_session(Options(jobs=1, cache=Path(scratch, "cache"))) as session:
+        with open_session(RunOptions(jobs=1, cache=Path(scratch, "cache"))) as session:
             plan = plan_study(study, session, Path(scratch))
             plan.require_sound()
             dataset, study = gather(plan, session).dataset, plan.study
@@ -141,7 +141,7 @@ def run(cohort: Cohort, store=None):
                 dataset = replace(dataset, table={**dataset.table, REGION_SIZE: cohort.size})
                 size = study.parse({"models": {"size": {"comparator": "size"}}}).models
                 study = study.model_copy(update={"models": {**study.models, **size}})
-            training = learning.train(dataset, study, store=store)
+            training = learning.train(dataset, study)
             headers = [
                 dict(zip(cohort.headers, row, strict=True)) for row in zip(*cohort.headers.values(), strict=True)
             ]

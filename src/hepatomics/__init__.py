@@ -3,14 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from hepatomics.version import VERSION
+
 if TYPE_CHECKING:
     from hepatomics import clinical, learning, stats
+    from hepatomics.commands.api import check, demo, evaluate, extract_sheet, predict, run
+    from hepatomics.commands.one_case import extract, feature_maps
     from hepatomics.errors import InputError
     from hepatomics.model import load_model
-    from hepatomics.workflow.api import check, demo, evaluate, extract_sheet, predict, run
-    from hepatomics.workflow.one_case import extract, feature_maps
 
-__version__ = "0.2.0.dev0"
+__version__ = VERSION
 __all__ = [
     "InputError",
     "check",
@@ -31,8 +33,8 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "load_model": "model",
-    **dict.fromkeys(("extract", "feature_maps"), "workflow.one_case"),
-    **dict.fromkeys(("check", "demo", "evaluate", "extract_sheet", "predict", "run"), "workflow.api"),
+    **dict.fromkeys(("extract", "feature_maps"), "commands.one_case"),
+    **dict.fromkeys(("check", "demo", "evaluate", "extract_sheet", "predict", "run"), "commands.api"),
 }
 
 

@@ -1,4 +1,4 @@
-from hepatomics.workflow.interrupts import ending_quietly
+from hepatomics.runtime.interrupts import ending_quietly
 
 
 def main() -> None:

@@ -2,25 +2,31 @@
 
 import difflib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
+
+from hepatomics.causes import Cause
+
+Value = TypeVar("Value")
 
 
 @dataclass(eq=False)
 class InputError(Exception):
     """The input is at fault. `problem` and `remedy` are whole sentences.
 
-    `cause` is a few fixed words, such as "empty mask", under which the problems of many cases are grouped.
+    The problems of many cases are grouped by `cause`. `column` is the sheet's, where a remedy or a group names one.
     """
 
     problem: str
     remedy: str = ""
-    cause: str = "other"
+    cause: Cause = Cause.OTHER
     file: Path | str | None = None
     case: str | None = None
+    column: str | None = None
 
     def __str__(self) -> str:
         place = [f"case {self.case}"] if self.case else []
@@ -28,7 +34,7 @@ class InputError(Exception):
         return ": ".join([*place, f"{self.problem} {self.remedy}".strip()])
 
     def __reduce__(self) -> tuple[type["InputError"], tuple[object, ...]]:
-        return type(self), (self.problem, self.remedy, self.cause, self.file, self.case)
+        return type(self), (self.problem, self.remedy, self.cause, self.file, self.case, self.column)
 
 
 @contextmanager
@@ -37,8 +43,19 @@ def blaming(file: Path | str | None = None, case: str | None = None) -> Iterator
     try:
         yield
     except InputError as error:
-        error.file, error.case = error.file or file, error.case or case
+        error.file = error.file or file
+        error.case = error.case or case
         raise
+
+
+def value_or_error(work: Callable[[], Value]) -> Value | InputError:
+    """A bad case comes back as its error, so that the run goes on. A full disk is no case's fault, and stops it."""
+    try:
+        return work()
+    except InputError as error:
+        if error.cause is Cause.CANNOT_WRITE:
+            raise
+        return error.with_traceback(None)
 
 
 @dataclass(frozen=True)
@@ -46,7 +63,7 @@ class Note:
     """Something that was handled, and that the user should know. `cause` groups notes as it does errors."""
 
     text: str
-    cause: str = "other"
+    cause: Cause = Cause.OTHER
     case: str | None = None
 
     def __str__(self) -> str:
@@ -57,9 +74,10 @@ _RECENT_NOTES = 50
 _collected: ContextVar[list[Note] | None] = ContextVar("notes", default=None)
 
 
-def note(text: str, cause: str = "other", case: str | None = None) -> None:
+def note(text: str, cause: Cause = Cause.OTHER, case: str | None = None) -> None:
     """Hand a note to the innermost `collecting_notes`, or log it when there is none."""
-    entry, notes = Note(text, cause, case), _collected.get()
+    entry = Note(text, cause, case)
+    notes = _collected.get()
     if notes is None:
         logging.getLogger("hepatomics").warning("Note: %s", entry)
     elif entry not in notes[-_RECENT_NOTES:]:

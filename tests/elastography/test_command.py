@@ -13,11 +13,11 @@ from support.screens import Agreement, simulate
 from typer.testing import CliRunner
 
 from hepatomics.cli import app
+from hepatomics.commands.swe import decode_file
 from hepatomics.elastography import Scale
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.phantoms.screens_dicom import write_dicom
 from hepatomics.study.elastography import ScreenLayout
-from hepatomics.workflow.swe import decode_file
 
 
 def swe(*arguments):

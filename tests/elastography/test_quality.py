@@ -7,9 +7,9 @@ from PIL import ImageDraw, ImageFont
 from support.plain_screens import plain_screen
 from support.screens import as_jpeg, decoded, simulate
 
-from hepatomics.elastography.marks import CLEAN, HOLE, MARK, mend
 from hepatomics.elastography.picture import layout_picture, stiffness_picture
 from hepatomics.elastography.quality import PatientQuality, check_fill, frame_quality, measured_area
+from hepatomics.elastography.screen.marks import CLEAN, HOLE, MARK, mend
 from hepatomics.errors import InputError
 from hepatomics.study.elastography import QualityLimits
 

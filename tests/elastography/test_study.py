@@ -13,19 +13,19 @@ from PIL import Image as Picture
 from typer.testing import CliRunner
 
 from hepatomics import learning, load_model
+from hepatomics.assembly.gathering import gather
+from hepatomics.assembly.planning import plan_study
 from hepatomics.cli import app
 from hepatomics.cohort import write_table
+from hepatomics.commands.check import check_study
+from hepatomics.commands.run import run_study
 from hepatomics.elastography import Scale, decode
 from hepatomics.errors import InputError
-from hepatomics.learning import resampling
+from hepatomics.learning.validation import resampling
 from hepatomics.phantoms.screens_cohort import simulate_patient
 from hepatomics.readers import read_screens, source_files
+from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.study.loading import load_study
-from hepatomics.workflow.check import check_study
-from hepatomics.workflow.gathering import gather
-from hepatomics.workflow.planning import plan_study
-from hepatomics.workflow.run import run_study
-from hepatomics.workflow.session import Options, open_session
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "phlf-swe-comparisons.yaml"
 QUICK = {
@@ -59,7 +59,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def options(folder):
-    return Options(jobs=1, cache=folder / "cache")
+    return RunOptions(jobs=1, cache=folder / "cache")
 
 
 @pytest.fixture(scope="module")

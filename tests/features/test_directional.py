@@ -5,7 +5,7 @@ import pytest
 from skimage.feature import graycomatrix, graycoprops
 from support.engine import measured
 
-from hepatomics.features.options import Bins, Options
+from hepatomics.features.options import Bins, EngineOptions
 
 ANGLES = (0, 45, 90, 135)
 PICTURE = np.random.default_rng(0).integers(0, 4, (24, 30)).cumsum(axis=0) % 7
@@ -13,7 +13,7 @@ PICTURE = np.random.default_rng(0).integers(0, 4, (24, 30)).cumsum(axis=0) % 7
 
 def bank(picture, names=None, flat_axis=0, **options):
     voxels = np.expand_dims(picture, flat_axis)
-    options = Options("pyradiomics", Bins(1, None), flat_axis=flat_axis, **options)
+    options = EngineOptions("pyradiomics", Bins(1, None), flat_axis=flat_axis, **options)
     found = measured(voxels, np.ones(voxels.shape, bool), (1, 1, 1), options, [("directional", names)])
     return {name.removeprefix("directional_"): value for name, value in found.items()}
 

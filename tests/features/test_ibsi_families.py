@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.spatial.transform import Rotation
 from support.engine import TEXTURES, differences, measured, random_region
 
-from hepatomics.features.options import Bins, Options
+from hepatomics.features.options import Bins, EngineOptions
 from hepatomics.features.plan import PEAK_RADIUS_MM
 from hepatomics.features.shape.envelopes import envelopes
 from hepatomics.study.catalogue import IBSI_FAMILIES
@@ -13,7 +13,7 @@ AGGREGATIONS = tuple(f"{scope}_{way}" for scope in ("2D", "2_5D", "3D") for way 
 
 
 def ibsi(width=25, **options):
-    return Options("ibsi", Bins(width, None), **{"aggregations": AGGREGATIONS, **options})
+    return EngineOptions("ibsi", Bins(width, None), **{"aggregations": AGGREGATIONS, **options})
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,7 +7,7 @@ from support.engine import TEXTURES, ask_peer, differences, measured, options_fo
 
 from hepatomics.errors import InputError
 from hepatomics.features.measure import Layout, measure, measure_shape
-from hepatomics.features.options import Bins, Options
+from hepatomics.features.options import Bins, EngineOptions
 from hepatomics.features.plan import make_plan
 from hepatomics.study.catalogue import FAMILIES, IBSI_FAMILIES, REMOVED
 
@@ -53,7 +53,7 @@ def test_features_equal_pyradiomics(pyradiomics_python):
 @pytest.mark.parametrize(("convention", "families"), [("pyradiomics", dict(STANDARD)), ("ibsi", IBSI_FAMILIES)])
 def test_a_feature_alone_has_the_value_that_it_has_among_all(convention, families):
     voxels, mask, spacing = random_region(3, largest=7)
-    plan = make_plan(Options(convention, Bins(25, None)), tuple((family, None) for family in families))
+    plan = make_plan(EngineOptions(convention, Bins(25, None)), tuple((family, None) for family in families))
     layout = Layout(mask, spacing)
     for names, run in ((plan.names, measure), (plan.shape_names, measure_shape)):
         alone = [run(voxels, layout, plan.only(frozenset({name}))).item() for name in names]

@@ -12,8 +12,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from support.tables import simulate, study
 
 from hepatomics import learning, stats
-from hepatomics.learning import resampling, train
-from hepatomics.learning.material import gather
+from hepatomics.learning import train
+from hepatomics.learning.training_data import gather
+from hepatomics.learning.validation import resampling
 from hepatomics.model import CENTRE, load_model, save_model
 from hepatomics.model.archive import pack
 

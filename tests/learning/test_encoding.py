@@ -11,7 +11,7 @@ from hepatomics.errors import InputError
 from hepatomics.learning import Dataset, train
 from hepatomics.model import load_model, save_model
 from hepatomics.study.schema import Study
-from hepatomics.workflow.workspace.reasons import drivers, on_nomogram
+from hepatomics.web.workspace.reasons import drivers, on_nomogram
 
 N = 240
 

@@ -17,12 +17,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from hepatomics import learning, stats
 from hepatomics.errors import InputError
-from hepatomics.learning.correlation import uncorrelated
-from hepatomics.learning.lasso import lasso_path
-from hepatomics.learning.ridge import tuned_ridge
-from hepatomics.learning.svm import tuned_machine
+from hepatomics.learning.classifiers.svm import tuned_machine
+from hepatomics.learning.classifiers.trees import Binned, grow_trees
+from hepatomics.learning.selection.correlation import uncorrelated
+from hepatomics.learning.solvers.lasso import lasso_path
+from hepatomics.learning.solvers.ridge import tuned_ridge
 from hepatomics.learning.target import Target
-from hepatomics.learning.trees import Binned, grow_trees
 
 
 def problem(rows=90, features=12, seed=0):

@@ -12,9 +12,10 @@ from support.tables import simulate, study
 from hepatomics import stats
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.learning import train
-from hepatomics.learning.sample import Sample
+from hepatomics.learning.validation.model_fitter import ModelFitter
 from hepatomics.model import CENTRE, REGION_SIZE, Model
 from hepatomics.model.archive import pack, unpack
+from hepatomics.runtime.cache import Cache
 
 FOUR = {
     "radiomics": {"features": "*"},
@@ -28,10 +29,6 @@ EVERY_KIND = {
 }
 EVERY_STEP = ["agreement", "variance", "correlation", "univariable", "lasso", "elimination"]
 QUICK = {"folds": 3, "inner_folds": 3}
-
-
-class Store(dict):
-    put = dict.__setitem__
 
 
 def auc(dataset, predictions):
@@ -107,31 +104,35 @@ def test_the_order_of_work_and_the_other_models_change_no_number():
     assert pack(other["radiomics"].model) != pack(first["radiomics"].model)
 
 
-def test_a_second_run_fits_only_what_changed():
-    dataset, store = simulate(50), Store()
+def test_a_second_run_fits_only_what_changed(tmp_path):
+    dataset, cache = simulate(50), Cache(tmp_path)
+
+    def entries():
+        return list(tmp_path.glob("*/*.entry"))
 
     def fitted(dataset, models):
-        known = len(store)
-        training = train(dataset, study(models, validation=QUICK), store=store)
-        return len(store) - known, [pack(trained) for trained in training.models.values()]
+        known = len(entries())
+        training = train(dataset, study(models, validation=QUICK), cache=cache)
+        return len(entries()) - known, [pack(trained) for trained in training.models.values()]
 
     count, first = fitted(dataset, FOUR)
     assert (count, fitted(dataset, FOUR)) == (4, (0, first))
-    train(dataset, study(FOUR, validation=QUICK), store=store, map=None)
+    train(dataset, study(FOUR, validation=QUICK), cache=cache, map=None)
     assert fitted(dataset, {**FOUR, "clinical": {"variables": ["age"]}})[0] == 2
     assert fitted(replace(dataset, table={**dataset.table, "f9": dataset.table["f9"] + 1}), FOUR)[0] == 2
     assert fitted(replace(dataset, table={**dataset.table, REGION_SIZE: dataset.table["age"]}), FOUR)[0] == 1
-    store.update({key: content[:-40] for key, content in store.items()})
+    for entry in entries():
+        entry.write_bytes(entry.read_bytes()[:-40])
     assert fitted(dataset, FOUR)[1] == first
 
 
-def test_a_changed_model_is_the_only_one_fitted_also_with_a_bootstrap(monkeypatch):
-    dataset, store, validation = simulate(50), Store(), {**QUICK, "bootstrap": 2}
+def test_a_changed_model_is_the_only_one_fitted_also_with_a_bootstrap(monkeypatch, tmp_path):
+    dataset, cache, validation = simulate(50), Cache(tmp_path), {**QUICK, "bootstrap": 2}
     changed = study({**FOUR, "size": {"comparator": "age"}}, validation=validation)
-    train(dataset, study(FOUR, validation=validation), store=store)
-    afresh, asked, fit = train(dataset, changed).models, set(), Sample.fit
-    monkeypatch.setattr(Sample, "fit", lambda self, name, *rest: asked.add(name) or fit(self, name, *rest))
-    again = train(dataset, changed, store=store).models
+    train(dataset, study(FOUR, validation=validation), cache=cache)
+    afresh, asked, fit = train(dataset, changed).models, set(), ModelFitter.fit
+    monkeypatch.setattr(ModelFitter, "fit", lambda self, name, *rest: asked.add(name) or fit(self, name, *rest))
+    again = train(dataset, changed, cache=cache).models
     assert asked == {"size"}
     assert [pack(each) for each in again.values()] == [pack(each) for each in afresh.values()]
 

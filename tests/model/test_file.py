@@ -2,7 +2,6 @@ import io
 import json
 import random
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -43,7 +42,7 @@ def models():
         "combined": {"score": "forest", "variables": "all"},
     }
     plan = study(kinds, validation={"folds": 2}, images={"ct": {"image": "image", "mask": "mask"}})
-    return {name: each.model for name, each in train(DATASET, plan, extraction=plan.extraction).models.items()}
+    return {name: each.model for name, each in train(DATASET, plan).models.items()}
 
 
 def members(model):
@@ -65,7 +64,7 @@ def npy(array):
 
 
 def test_settings_and_facts_survive(models, tmp_path):
-    model = replace(models["combined"], facts={"window_mm": [12.5, 3], "名": None})
+    model = models["combined"].with_facts(map={"window_mm": 12.5, "hot_spots": [3]}, patient_column="名")
     save_model(model, tmp_path / "m.zip")
     loaded = load_model(tmp_path / "m.zip")
     assert model.extraction is not None

@@ -46,7 +46,7 @@ SHOWN = {
 @pytest.fixture(scope="module", params=PATIENTS)
 def demo(request, tmp_path_factory):
     recipe, folder = request.param, tmp_path_factory.mktemp("demo")
-    module = f"hepatomics.workflow.demos.{recipe.replace('-', '_')}"
+    module = f"hepatomics.commands.demos.{recipe.replace('-', '_')}"
     with mock.patch(f"{module}.DEMO", smaller(demo_of(recipe), PATIENTS[recipe])):
         hepatomics("demo", recipe, "-o", folder, "--jobs", 1)
     return recipe, folder, Results.load(folder / "results" / "results.json")

@@ -5,7 +5,7 @@ import pytest
 from support.layout import drawn, layout_faults
 from support.results import LONG_FEATURES, invented_overlays, invented_results, ticks
 
-from hepatomics.analysis.results.models import Nomogram
+from hepatomics.analysis.results.models import NomogramRecord
 from hepatomics.report import Figure
 from hepatomics.report.contents import compose
 from hepatomics.report.palette import BLUE, VERMILION
@@ -87,7 +87,7 @@ def test_a_nomogram_can_be_read_with_a_ruler():
         {"label": "size", "ticks": ticks(["1 cm", "9 cm"], 100)},
         {"label": "AFP", "ticks": ticks(["no", "yes"], 40)},
     ]
-    nomogram = Nomogram(axes=axes, total_points=140, risk=ticks(["0.1", "0.5", "0.9"], 120))
+    nomogram = NomogramRecord(axes=axes, total_points=140, risk=ticks(["0.1", "0.5", "0.9"], 120))
     sheet = drawn(partial(draw_nomogram, nomogram, patient_points=[20, 40]))
     places, marked = [(words.text, words.x) for words in sheet.words], sheet.marks[-1].box.left
     points, totals = dict(reversed(places)), dict(places)
@@ -98,6 +98,8 @@ def test_a_nomogram_can_be_read_with_a_ruler():
 @pytest.mark.parametrize("points", [[0, 1, 2, 3, 4, 5, 6], [0, 97, 98, 99, 99, 99, 100]])
 def test_a_nomogram_names_every_category_however_close(points):
     levels = [{"value": 0, "label": f"Hospital {index}", "points": at} for index, at in enumerate(points)]
-    draw = partial(draw_nomogram, Nomogram(axes=[{"label": "Centre", "ticks": levels}], total_points=100, risk=[]))
+    draw = partial(
+        draw_nomogram, NomogramRecord(axes=[{"label": "Centre", "ticks": levels}], total_points=100, risk=[])
+    )
     assert {level["label"] for level in levels} <= {words.text for words in drawn(draw).words}
     assert layout_faults(draw) == []

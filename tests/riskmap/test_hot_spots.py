@@ -25,7 +25,7 @@ def mapper(feature="original_firstorder_Mean"):
     mean, sd, low, high = np.array([[100.0], [10.0], [90.0], [125.0]])
     predictor = Predictor((Term(feature, "feature"),), Scaling(mean, sd, mean, low, high), Linear(-1.0, np.ones(1)))
     extraction = load_study({"recipe": "new-hcc-ct"}).extraction
-    return Mapper.of(Model("mean", predictor, extraction=extraction, facts={"map": {"window_mm": 10.0}}))
+    return Mapper.of(Model("mean", predictor, extraction=extraction).with_facts(map={"window_mm": 10.0}))
 
 
 def scan():

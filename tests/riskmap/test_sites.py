@@ -6,12 +6,12 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from hepatomics.errors import InputError
+from hepatomics.followup.sites import EarlierScan, check_slices, place_controls_alone, place_sites
 from hepatomics.phantoms.liver import Contrast, ellipsoid, simulate_anatomy, simulate_scan
 from hepatomics.registration import Match
-from hepatomics.riskmap.sites import EarlierScan, check_slices, place_controls_alone, place_sites
 from hepatomics.riskmap.surroundings import Surroundings
 from hepatomics.spatial import Grid, Region
-from hepatomics.study.riskmap import FollowUp
+from hepatomics.study.followup import FollowUp
 
 GRID = Grid((44, 80, 90), spacing_mm=(2.5, 2.0, 2.0))
 ANATOMY = simulate_anatomy(np.random.default_rng(0), 0, GRID)

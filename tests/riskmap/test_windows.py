@@ -5,7 +5,7 @@ from hepatomics.errors import InputError
 from hepatomics.features import compute_features, feature_names
 from hepatomics.phantoms.liver import ellipsoid
 from hepatomics.regions.derive import Scan, derive_region
-from hepatomics.riskmap.measuring import measure_windows
+from hepatomics.riskmap.window_features import measure_windows
 from hepatomics.riskmap.windows import Windows
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.study.features import FeatureSettings
@@ -32,7 +32,7 @@ OTHER_FILTERS = {"Exponential": {}, "Logarithm": {}, "LBP2D": {}, "LBP3D": {}}
     ],
 )
 def test_a_window_has_the_features_of_a_region_placed_there(grid, parameters, rule, monkeypatch):
-    monkeypatch.setattr("hepatomics.riskmap.measuring._SLAB_VOXELS", 1)
+    monkeypatch.setattr("hepatomics.riskmap.window_features._SLAB_VOXELS", 1)
     voxels = np.random.default_rng(0).normal(100, 30, grid.shape).astype(np.float32)
     if "imageType" not in parameters:
         voxels[grid.shape[0] // 2, 12, 12] = np.nan

@@ -11,7 +11,7 @@ from support.commands import hepatomics
 from support.refusals import refusal
 from support.runs import Undisturbed, entries, finish, numbers, start, wait_for
 
-from hepatomics.workflow.workers import start_workers
+from hepatomics.runtime.workers import start_workers
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -55,12 +55,12 @@ def test_results_equal_the_local_ones_also_when_a_worker_is_killed(undisturbed, 
     finish(process)
     assert numbers(tmp_path / "harmed") == undisturbed.numbers
 
-    monkeypatch.setattr("hepatomics.workflow.cluster._SECONDS_WITHOUT_WORKERS", 0.3)
+    monkeypatch.setattr("hepatomics.runtime.cluster._SECONDS_WITHOUT_WORKERS", 0.3)
     with start_workers(None, address, None, tmp_path) as remaining:
         workers[1].kill()
         workers[1].wait()
         assert "has had no worker" in refusal("cluster", list, remaining.map(abs, [1]))
-        monkeypatch.setattr("hepatomics.workflow.cluster._SECONDS_WITHOUT_WORKERS", 120)
+        monkeypatch.setattr("hepatomics.runtime.cluster._SECONDS_WITHOUT_WORKERS", 120)
         threading.Timer(0.2, scheduler.kill).start()
         assert "scheduler has gone" in refusal("cluster", list, remaining.map(abs, [1]))
 
@@ -107,7 +107,7 @@ def test_slurm_jobs_are_submitted_used_and_ended(undisturbed, on_slurm, tmp_path
 
 
 def test_a_scheduler_that_does_not_answer_is_named(undisturbed, tmp_path, monkeypatch):
-    monkeypatch.setattr("hepatomics.workflow.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("hepatomics.runtime.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

@@ -66,7 +66,7 @@ def test_ctrl_c_while_the_workers_start_ends_quietly(run):
     ids=["turned into an error", "lost in a finaliser"],
 )
 def test_ctrl_c_that_a_library_mishandles(code):
-    program = "import signal, time, weakref\nfrom hepatomics.workflow.interrupts import ending_quietly\n"
+    program = "import signal, time, weakref\nfrom hepatomics.runtime.interrupts import ending_quietly\n"
     done = subprocess.run([sys.executable, "-c", f"{program}with ending_quietly():\n    {code}"], capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
 

@@ -5,15 +5,14 @@ import os
 import signal
 from pathlib import Path
 
-import numpy as np
 import pytest
 from support.refusals import refusal
 
-from hepatomics.workflow.cache import Cache, key_of
-from hepatomics.workflow.files import replacing
-from hepatomics.workflow.monitor import Monitor
-from hepatomics.workflow.output import results_folder
-from hepatomics.workflow.workers import LocalWorkers
+from hepatomics.runtime.cache import Cache, key_of
+from hepatomics.runtime.files import replacing
+from hepatomics.runtime.monitor import Monitor
+from hepatomics.runtime.output import results_folder
+from hepatomics.runtime.workers import LocalWorkers
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def held(monkeypatch):
         return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", replace_if_closed)
-    monkeypatch.setattr("hepatomics.workflow.files._WAITS_SECONDS", (0, 0))
+    monkeypatch.setattr("hepatomics.runtime.files._WAITS_SECONDS", (0, 0))
     return refusals
 
 
@@ -56,11 +55,15 @@ def test_a_report_that_is_open_in_word_leaves_all_earlier_results_whole(tmp_path
 
 
 def test_an_entry_that_another_run_wrote_and_reads_is_no_fault(tmp_path, held):
-    cache, key = Cache.open(tmp_path), key_of("case")
-    cache.save(key, "same", {"values": np.ones(3)})
-    held |= {f"{key}.entry": 99, f"{key_of('new')}.entry": 99}
-    cache.save(key, "same", {"values": np.ones(3)})
-    refusal("cannot write", cache.save, key_of("new"), None, {})
+    cache, key, new = Cache.open(tmp_path), key_of(__name__, "case"), key_of(__name__, "new")
+
+    def beaten_to_it():
+        cache.value(key, lambda: "same")
+        held.update({f"{key}.entry": 99, f"{new}.entry": 99})
+        return "same"
+
+    assert cache.value(key, beaten_to_it) == "same"
+    refusal("cannot write", cache.value, new, lambda: "other")
 
 
 def test_a_name_in_another_letter_case_replaces_the_old_file(tmp_path, monkeypatch):

@@ -14,12 +14,13 @@ from unittest import mock
 import pytest
 from support.random_studies import Dice, draw_study, image_sheet, table_sheet
 
+from hepatomics.assembly import planning
+from hepatomics.commands import run
 from hepatomics.errors import InputError
 from hepatomics.report.contents import compose
+from hepatomics.runtime.session import RunOptions
 from hepatomics.study.loading import load_study
 from hepatomics.study.yaml_file import read_yaml
-from hepatomics.workflow import planning, run
-from hepatomics.workflow.session import Options
 
 DRAWS = int(os.environ.get("STUDY_DRAWS", "8"))
 CHANGES_A_DRAW = 4
@@ -88,7 +89,7 @@ class Bench:
             mock.patch.object(planning, "without_unused", name_only if as_typed else name_and_reset),
             mock.patch.object(run, "publish_report", publish if drawn else compose_only),
         ):
-            run.run_study(study, out, Options(jobs=1))
+            run.run_study(study, out, RunOptions(jobs=1))
         results = json.loads((out / "results.json").read_bytes())
         del results["study"]
         notes = results.pop("notes")

@@ -10,16 +10,16 @@ from support.cohorts import ball
 from support.commands import hepatomics, write_rows
 from support.random_studies import Dice, table_sheet
 
+from hepatomics.assembly.planning import plan_study
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.features import compute_features
+from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.study.loading import format_study, load_study, recipe_names
 from hepatomics.study.schema import Study
 from hepatomics.study.unused import without_unused
 from hepatomics.study.unused_rules import SheetFacts
 from hepatomics.study.yaml_file import format_yaml, parse_yaml, read_yaml
-from hepatomics.workflow.planning import plan_study
-from hepatomics.workflow.session import Options, open_session
 
 RELEASED = Path(__file__).parent / "written_by_0.1.0"
 SCANS = {"images": {"ct": {}}, "models": {"m": {"features": "*"}}}
@@ -44,7 +44,7 @@ def own(selection):
 
 
 def planned(folder, content):
-    with open_session(Options(jobs=1)) as session:
+    with open_session(RunOptions(jobs=1)) as session:
         return plan_study(load_study(content), session, folder), names_in(session.notes)
 
 

@@ -12,8 +12,8 @@ from starlette.testclient import TestClient
 from support.commands import PROGRAM
 
 from hepatomics.web.app import create_app
-from hepatomics.workflow.workspace.folders import Folders
-from hepatomics.workflow.workspace.jobs import jobs_in
+from hepatomics.web.workspace.folders import Folders
+from hepatomics.web.workspace.jobs import jobs_in
 
 PATIENCE_SECONDS = 600
 

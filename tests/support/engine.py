@@ -9,7 +9,7 @@ import numpy as np
 from hepatomics.features.binning import discretise
 from hepatomics.features.layout import Layout
 from hepatomics.features.measure import measure, measure_shape
-from hepatomics.features.options import Bins, Options
+from hepatomics.features.options import Bins, EngineOptions
 from hepatomics.features.plan import make_plan
 from hepatomics.spatial.region import bounding_box
 
@@ -32,7 +32,7 @@ def random_region(seed, smallest=3, largest=11):
 
 def options_for(settings):
     """From PyRadiomics' keys."""
-    return Options(
+    return EngineOptions(
         "pyradiomics",
         Bins(settings.get("binWidth", 25), settings.get("binCount")),
         distances=tuple(settings.get("distances", [1])),

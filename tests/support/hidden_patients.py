@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.cohort import cohort_from_rows
-from hepatomics.cohort.hidden import HIDDEN_PATIENTS, require_separate_patients
+from hepatomics.cohort.hidden import require_separate_patients
 from hepatomics.errors import InputError, collecting_notes
 
 
@@ -127,6 +128,6 @@ def question(cohort, patterns="f[0-9]*"):
         try:
             require_separate_patients(cohort, features=names, outcome=outcome, ignored=["outcome"])
         except InputError as error:
-            assert error.cause == HIDDEN_PATIENTS
+            assert error.cause == Cause.HIDDEN_PATIENTS
             return str(error)
     return None

@@ -7,7 +7,7 @@ from support.commands import write_rows
 
 
 def demo_of(recipe):
-    return importlib.import_module(f"hepatomics.workflow.demos.{recipe.replace('-', '_')}").DEMO
+    return importlib.import_module(f"hepatomics.commands.demos.{recipe.replace('-', '_')}").DEMO
 
 
 def simulated_sheet(simulate, folder, numbers):

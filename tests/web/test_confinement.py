@@ -54,7 +54,12 @@ def test_paths_in_a_sheet(client, folder, outside, root, column):
     name = "scan.nrrd" if column == "image" else "mask.nrrd"
     (folder / "link.nrrd").symlink_to(outside / name)
     (folder / "linked").symlink_to(outside)
-    spellings = [outside / name, f"../../outside/{name}", f"..\\..\\OUTSIDE\\{name}", f'"{outside / name}"']
+    spellings = [
+        outside / name,
+        f"../../outside/{name}",
+        f"..\\..\\Cause.OUTSIDE_THE_FOLDERS\\{name}",
+        f'"{outside / name}"',
+    ]
     for cell in (*spellings, f"../../home-too/{name}", "link.nrrd", f"linked/{name}", "linked/../outside/" + name):
         assert view(client, folder, **{column: cell}).status_code == 403, cell
     assert view(client, folder, **{column: root / "data" / name}).json()["outlines"]

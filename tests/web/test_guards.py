@@ -14,7 +14,7 @@ from support.commands import hepatomics
 from hepatomics.web.guard import MAX_FORM_BYTES
 from hepatomics.web.pages import cases, files, patients, runs, setup, start
 from hepatomics.web.server import listen
-from hepatomics.workflow.workspace.uploads import MAX_FILE_BYTES
+from hepatomics.web.workspace.uploads import MAX_FILE_BYTES
 
 ROUTES = [
     (method, re.sub(r"{.*?}", "1", route.path))

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from support.app import serving, wait_until, write_study
 
-from hepatomics.workflow.workspace import jobs, tasks
-from hepatomics.workflow.workspace.folders import Folders
-from hepatomics.workflow.workspace.jobs import Job, Task
+from hepatomics.web.workspace import jobs, tasks
+from hepatomics.web.workspace.folders import Folders
+from hepatomics.web.workspace.jobs import Job, Task
 
 
 def test_a_job_outlives_the_server_and_the_next_one_cancels_it(app, tmp_path):

@@ -9,7 +9,7 @@ from scipy.special import expit
 from support.app import form_answers, submit, when_done
 
 from hepatomics.model import load_model
-from hepatomics.workflow.workspace.reasons import drivers, on_nomogram
+from hepatomics.web.workspace.reasons import drivers, on_nomogram
 
 FORMULA = """
 intercept: -1

@@ -3,16 +3,16 @@
 import pytest
 from support.commands import hepatomics, write_rows
 
+from hepatomics.assembly.planning import plan_study
+from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.study.loading import load_study
-from hepatomics.workflow.planning import plan_study
-from hepatomics.workflow.session import Options, open_session
 
 
 def planned(folder, recipe, columns, **changes):
     """`columns` gives each column's values, which the patients take in turn."""
     rows = [{"patient": f"P{n}", **{name: cells[n % len(cells)] for name, cells in columns.items()}} for n in range(20)]
     study = load_study({"recipe": recipe, "cohort": str(write_rows(folder / "cohort.csv", rows))}, changes)
-    with open_session(Options(jobs=1)) as session:
+    with open_session(RunOptions(jobs=1)) as session:
         return plan_study(study, session, folder), " ".join(map(str, session.notes))
 
 

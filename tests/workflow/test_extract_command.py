@@ -136,6 +136,6 @@ def test_a_table_written_on_two_cores_is_the_same(tmp_path, rows, monkeypatch):
     (tmp_path / rows[1]["image"]).unlink()
     sheet = write_rows(tmp_path / "cohort.csv", rows)
     alone = hepatomics("extract", sheet, "--jobs", 1).out
-    monkeypatch.setattr("hepatomics.workflow.extract._WORTH_SHARING", 0)
-    monkeypatch.setattr("hepatomics.workflow.extract._ROWS_AT_ONCE", 3)
+    monkeypatch.setattr("hepatomics.commands.extract._WORTH_SHARING", 0)
+    monkeypatch.setattr("hepatomics.commands.extract._ROWS_AT_ONCE", 3)
     assert hepatomics("extract", sheet, "--jobs", 2).out == alone

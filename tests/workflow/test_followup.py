@@ -9,10 +9,10 @@ import SimpleITK as sitk
 from support.commands import hepatomics, read_rows, write_rows
 
 from hepatomics import readers
+from hepatomics.followup import sites
 from hepatomics.model import load_model, save_model
 from hepatomics.phantoms.followup import simulate_pair
 from hepatomics.phantoms.liver import ellipsoid
-from hepatomics.riskmap import sites
 from hepatomics.spatial import Grid
 from hepatomics.spatial.itk import write_volume
 from hepatomics.study.loading import load_study
@@ -80,7 +80,7 @@ def assert_map_equals_predict(model, pair, image, map_file, folder):
 
 @pytest.fixture
 def without_report(monkeypatch):
-    monkeypatch.setattr("hepatomics.workflow.run.publish_report", lambda *parts, **named: None)
+    monkeypatch.setattr("hepatomics.commands.run.publish_report", lambda *parts, **named: None)
 
 
 @pytest.fixture(scope="module")
@@ -153,14 +153,14 @@ def test_each_patient_who_is_left_out_has_the_reason(study):
 
 
 def test_a_reordered_sheet_gets_the_same_regions_from_the_cache(study, tmp_path, monkeypatch):
-    from hepatomics.workflow.planning import plan_study
-    from hepatomics.workflow.session import Options, open_session
+    from hepatomics.assembly.planning import plan_study
+    from hepatomics.runtime.session import RunOptions, open_session
 
     folder = study[0]
     sheet = write_rows(folder / "reversed.csv", read_rows(folder / "cohort.csv")[:12][::-1])
     for name in ("match_scans", "place_controls_alone"):
         monkeypatch.delattr(sites, name)
-    with open_session(Options(jobs=1)) as session:
+    with open_session(RunOptions(jobs=1)) as session:
         plan_study(load_study(folder / "study.yaml", {"cohort": str(sheet)}), session, tmp_path)
 
     def by_name(place):
@@ -176,8 +176,8 @@ def test_regions_drawn_by_hand_give_the_same_model_and_claim_no_registration(stu
 
     drawn, placed = (load_model(folder / "results/models/radiomics.zip") for folder in (tmp_path, study[0]))
     assert drawn.formula.coefficients == pytest.approx(placed.formula.coefficients)
-    assert drawn.facts["map"]["window_mm"] == placed.facts["map"]["window_mm"]
-    assert len(drawn.facts["map"]["hot_spots"]) == 3
+    assert drawn.facts.map.window_mm == placed.facts.map.window_mm
+    assert len(drawn.facts.map.hot_spots) == 3
     assert load_study(tmp_path / "results/study.yaml").followup is None
 
 

@@ -3,9 +3,9 @@ import errno
 import pytest
 
 from hepatomics.errors import InputError
-from hepatomics.workflow.files import writing_to
-from hepatomics.workflow.monitor import Monitor
-from hepatomics.workflow.output import results_folder
+from hepatomics.runtime.files import writing_to
+from hepatomics.runtime.monitor import Monitor
+from hepatomics.runtime.output import results_folder
 
 
 def publish(folder, files):

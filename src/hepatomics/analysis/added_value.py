@@ -10,7 +10,7 @@ from hepatomics import clinical, stats
 from hepatomics.analysis.results.performance import AddedValue
 from hepatomics.analysis.scored import FEWEST_EACH_WAY, Scored
 from hepatomics.analysis.survival import as_ratio
-from hepatomics.model.table import Table, pool
+from hepatomics.model.table import InputTable, pool
 from hepatomics.stats.calibrate import finite_logit
 from hepatomics.stats.sample import Floats, Ints, floats, indicators
 from hepatomics.study.clinical import Variable
@@ -38,7 +38,7 @@ class Baseline:
         return names + [name.replace("_", " ") for name in self.factors]
 
 
-def covariates(variables: Sequence[Variable], table: Table) -> list[Floats]:
+def covariates(variables: Sequence[Variable], table: InputTable) -> list[Floats]:
     """A variable that the study cuts into groups also enters whole, since features can echo what the cut hides."""
     values = clinical.derive(variables, table)
     columns: list[Floats] = []

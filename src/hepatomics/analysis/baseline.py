@@ -5,8 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 
 from hepatomics import clinical, stats
-from hepatomics.analysis.results.cohort import BaselineRow, BaselineTable, Level, Outcome, RatioRow, RatioTable, Summary
-from hepatomics.analysis.results.record import Estimate
+from hepatomics.analysis.results.cohort import (
+    BaselineRow,
+    BaselineTable,
+    Level,
+    OutcomeRecord,
+    RatioRow,
+    RatioTable,
+    Summary,
+)
+from hepatomics.analysis.results.record import EstimateRecord
 from hepatomics.analysis.scored import Cases, Scored
 from hepatomics.analysis.survival import as_ratio
 from hepatomics.stats.estimate import widened_p
@@ -21,7 +29,7 @@ def baseline_tables(
     sets: Mapping[str, Cases],
     variables: Sequence[Variable],
     values: Values,
-    outcome: Outcome,
+    outcome: OutcomeRecord,
     scores: Mapping[str, Mapping[str, Scored]],
 ) -> Iterator[BaselineTable]:
     """The sets side by side, if there are several; then each set by outcome. `scores` are by model, then by set."""
@@ -107,7 +115,7 @@ def ratio_table(
         cases = cases.take(distinct)
     terms = {v.name: clinical.design_columns(v, values[v.name][cases.rows]) for v in variables}
 
-    def fit(names: Collection[str]) -> tuple[dict[str, Estimate], stats.Regression]:
+    def fit(names: Collection[str]) -> tuple[dict[str, EstimateRecord], stats.Regression]:
         inputs = {term: column for name in names for term, column in terms[name].items()}
         x = floats(list(inputs.values())).reshape(len(inputs), len(cases)).T
         if survival and cases.time is not None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from hepatomics.analysis.origins import as_numbers
 from hepatomics.analysis.phrases import time_phrase
-from hepatomics.analysis.results.cohort import Exclusion, Flow, NoteGroup, Outcome, ScanFact, SetSize
+from hepatomics.analysis.results.cohort import Exclusion, Flow, NoteGroup, OutcomeRecord, ScanFact, SetSize
 from hepatomics.analysis.scored import Cases
 from hepatomics.errors import Note
 from hepatomics.study import outcome as settings
@@ -20,20 +20,20 @@ _EXAMPLE_NOTES = 5
 _MOST_VALUES = 8
 
 
-def describe_outcome(outcome: settings.Outcome) -> Outcome:
+def describe_outcome(outcome: settings.Outcome) -> OutcomeRecord:
     if outcome.horizon is not None:
         named = re.search(r"(?<![a-z])(day|week|month|year)s?(?![a-z])", (outcome.time or "").casefold())
         unit = f"{named[1]}s" if named else ""
         by = f"by {time_phrase(outcome.horizon, unit)}"
         groups = {"event": f"Event {by}", "nonevent": f"No event {by}"}
-        return Outcome(
+        return OutcomeRecord(
             name=outcome.column, positive=outcome.positive, horizon=outcome.horizon, time_unit=unit, **groups
         )
     if outcome.positive:
-        return Outcome(
+        return OutcomeRecord(
             name=outcome.column, event=f"{outcome.column} = {' or '.join(outcome.positive)}", nonevent="Others"
         )
-    return Outcome(name=outcome.column)
+    return OutcomeRecord(name=outcome.column)
 
 
 def set_size(cases: Cases, role: Literal["train", "cv", "test", "all"], external: bool = False) -> SetSize:
@@ -68,7 +68,7 @@ def flow(patients: Sequence[str], exclusions: Iterable[Any]) -> Flow:
 def group_notes(notes: Iterable[Note]) -> list[NoteGroup]:
     by_cause: dict[str, list[str]] = {}
     for one in dict.fromkeys(notes):
-        by_cause.setdefault(one.cause, []).append(str(one))
+        by_cause.setdefault(str(one.cause), []).append(str(one))
     return [
         NoteGroup(cause=cause, count=len(texts), examples=texts[:_EXAMPLE_NOTES]) for cause, texts in by_cause.items()
     ]

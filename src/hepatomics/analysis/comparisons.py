@@ -10,6 +10,7 @@ from hepatomics.analysis.discrimination import difference, discrimination
 from hepatomics.analysis.performance import with_intervals
 from hepatomics.analysis.results.performance import Comparison, Overfitting, Subgroup
 from hepatomics.analysis.scored import Scored
+from hepatomics.causes import Cause
 from hepatomics.errors import note
 
 ByModel = Mapping[str, Mapping[str, Scored]]
@@ -84,7 +85,7 @@ def by_subgroup(scores: ByModel, columns: Mapping[str, Sequence[str]]) -> Iterat
     for variable, cells in columns.items():
         labels = np.asarray(cells, dtype=str)
         if len(set(cells)) > MOST_SUBGROUPS:
-            note(f"'{variable}' has over {MOST_SUBGROUPS} values, so results are not given for each.", "subgroups")
+            note(f"'{variable}' has over {MOST_SUBGROUPS} values, so results are not given for each.", Cause.SUBGROUPS)
             continue
         for level in sorted(set(cells) - {""}):
             for model, sets in scores.items():

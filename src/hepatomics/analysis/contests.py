@@ -16,18 +16,10 @@ from hepatomics.analysis.evidence import (
     runs_backwards,
     spelt,
 )
-from hepatomics.analysis.phrases import (
-    capital,
-    counted,
-    figure,
-    listed,
-    model_phrase,
-    p_phrase,
-    set_phrase,
-    sets_phrase,
-)
+from hepatomics.analysis.phrases import capital, figure, model_phrase, p_phrase, set_phrase, sets_phrase
 from hepatomics.analysis.results import Finding, Results
 from hepatomics.analysis.results.performance import AddedValue
+from hepatomics.wording import counted, listed
 
 ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_SIZE = "adds_to_clinical", "adds_to_size", "beats_size"
 

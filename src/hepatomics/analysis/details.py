@@ -11,20 +11,19 @@ from hepatomics.analysis.explanations import feature_alone, shap_summary
 from hepatomics.analysis.nomograms import nomogram
 from hepatomics.analysis.results.models import (
     Correlations,
-    Formula,
-    LassoPath,
+    FormulaRecord,
+    LassoPathRecord,
     ModelDetails,
     Permutation,
     SelectionStep,
-    Term,
+    TermRecord,
 )
 from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.scored import Cases
 from hepatomics.clinical.variables import column_named
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.training import LassoTrace, Trained
-from hepatomics.model import CENTRE, REGION_SIZE, Model
-from hepatomics.model import Formula as LinearFormula
+from hepatomics.model import CENTRE, REGION_SIZE, Formula, Model
 from hepatomics.stats.sample import Ints, ratio
 
 _EXPLAINED_ROWS, _FEATURES_ALONE, _CORRELATED, _FREQUENT = 300, 6, 20, 100
@@ -81,7 +80,7 @@ class Inspector:
             candidates=choices.candidates,
             funnel=[SelectionStep(step=step, kept=kept) for step, kept in choices.funnel],
             terms=[
-                Term(
+                TermRecord(
                     name=name,
                     label=labels[name],
                     coefficient=formula and formula.coefficients[name],
@@ -133,7 +132,7 @@ def _labels(trained: Trained) -> dict[str, str]:
     return labels
 
 
-def _formula(formula: LinearFormula, order: list[str], labels: Mapping[str, str], recodings: list[str]) -> Formula:
+def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], recodings: list[str]) -> FormulaRecord:
     # Features with a large mean and a small spread nearly cancel the intercept, so many digits matter.
     coefficients = {name: formula.coefficients[name] for name in order}
     lines = [f"score = {formula.intercept:.8g}"]
@@ -142,7 +141,7 @@ def _formula(formula: LinearFormula, order: list[str], labels: Mapping[str, str]
     ]
     risk = "1 / (1 + exp(-score))" if formula.link == "logistic" else "1 - exp(-exp(score))"
     text = "\n".join([*lines, f"probability = {risk}", *recodings])
-    return Formula(intercept=formula.intercept, coefficients=coefficients, text=text)
+    return FormulaRecord(intercept=formula.intercept, coefficients=coefficients, text=text)
 
 
 def _recodings(model: Model, labels: Mapping[str, str]) -> list[str]:
@@ -160,8 +159,8 @@ def _recodings(model: Model, labels: Mapping[str, str]) -> list[str]:
     return lines
 
 
-def _lasso_path(trace: LassoTrace) -> LassoPath:
-    return LassoPath(
+def _lasso_path(trace: LassoTrace) -> LassoPathRecord:
+    return LassoPathRecord(
         penalties=trace.penalties.tolist(),
         nonzero=np.count_nonzero(trace.coefficients, axis=1).tolist(),
         coefficients=dict(zip(trace.features, trace.coefficients.T.tolist(), strict=True)),

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from hepatomics.analysis.phrases import counted, figure, within_phrase
+from hepatomics.analysis.phrases import figure, within_phrase
 from hepatomics.analysis.results import Results
-from hepatomics.analysis.results.record import Estimate
+from hepatomics.analysis.results.record import EstimateRecord
+from hepatomics.wording import counted
 
 Verdict = Literal["yes", "no", "unclear"]
 ALPHA = 0.05
@@ -18,12 +19,12 @@ _MOST_PATIENTS = 0.8
 @dataclass(frozen=True)
 class Evidence:
     measure: str
-    pooled: Estimate
-    within: Estimate | None
+    pooled: EstimateRecord
+    within: EstimateRecord | None
     where_within: str
 
     @property
-    def deciding(self) -> Estimate:
+    def deciding(self) -> EstimateRecord:
         return self.within or self.pooled
 
     def is_above(self, null: float) -> bool:
@@ -37,7 +38,7 @@ class Evidence:
         return f"{pooled}, and {spelt(self.within)} {self.where_within}" if self.within and self.within.ci else pooled
 
 
-def is_clearly_lower(other: Estimate, headline: Estimate, scale: Callable[[float], float] = float) -> bool:
+def is_clearly_lower(other: EstimateRecord, headline: EstimateRecord, scale: Callable[[float], float] = float) -> bool:
     """Whether two estimates from different patients differ significantly, going by their intervals."""
     if other.value is None or headline.value is None or other.ci is None or headline.ci is None:
         return False
@@ -45,7 +46,7 @@ def is_clearly_lower(other: Estimate, headline: Estimate, scale: Callable[[float
     return best - value > math.hypot(scale(other.ci[1]) - value, best - scale(headline.ci[0]))
 
 
-def spelt(found: Estimate, null: float = 0.0) -> str:
+def spelt(found: EstimateRecord, null: float = 0.0) -> str:
     """With enough decimals to show on which side of `null` the interval ends."""
     nearest = min(abs(end - null) for end in found.ci) if found.ci else 1
     return figure(found.value, found.ci, 2 + (0 < nearest < 0.005) + (0 < nearest < 0.0005))
@@ -54,13 +55,13 @@ def spelt(found: Estimate, null: float = 0.0) -> str:
 def of_model(results: Results, model: str, name: str) -> Evidence:
     found, size = results.models[model].get(name), results.sets[name]
     if found is None:
-        return Evidence(size.measure, Estimate(), None, "")
+        return Evidence(size.measure, EstimateRecord(), None, "")
     if size.measure == "AUC":
-        pooled = Estimate(value=found.auc, ci=found.auc_ci)
-        within = Estimate(value=found.auc_within_centres, ci=found.auc_within_centres_ci)
+        pooled = EstimateRecord(value=found.auc, ci=found.auc_ci)
+        within = EstimateRecord(value=found.auc_within_centres, ci=found.auc_within_centres_ci)
     else:
-        pooled = Estimate(value=found.c_index, ci=found.c_index_ci)
-        within = Estimate(value=found.c_index_within_centres, ci=found.c_index_within_centres_ci)
+        pooled = EstimateRecord(value=found.c_index, ci=found.c_index_ci)
+        within = EstimateRecord(value=found.c_index_within_centres, ci=found.c_index_within_centres_ci)
     return Evidence(size.measure, pooled, within if size.centres > 1 else None, _where_within(results, name))
 
 
@@ -68,13 +69,15 @@ def of_pair(results: Results, model: str, against: str, name: str) -> Evidence:
     size = results.sets[name]
     pair = next((one for one in results.comparisons if (one.a, one.b, one.set) == (model, against, name)), None)
     if pair is None:
-        return Evidence(size.measure, Estimate(), None, "")
-    pooled: Estimate | None = Estimate(value=pair.auc_difference, ci=pair.auc_difference_ci, p=pair.delong_p)
+        return Evidence(size.measure, EstimateRecord(), None, "")
+    pooled: EstimateRecord | None = EstimateRecord(
+        value=pair.auc_difference, ci=pair.auc_difference_ci, p=pair.delong_p
+    )
     within = pair.auc_difference_within_centres
     if size.measure == "C-index":
         pooled, within = pair.c_index_difference, pair.c_index_difference_within_centres
-    within = (within or Estimate()) if size.centres > 1 else None
-    return Evidence(size.measure, pooled or Estimate(), within, _where_within(results, name))
+    within = (within or EstimateRecord()) if size.centres > 1 else None
+    return Evidence(size.measure, pooled or EstimateRecord(), within, _where_within(results, name))
 
 
 def _where_within(results: Results, name: str) -> str:

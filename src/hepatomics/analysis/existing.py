@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from hepatomics import stats
 from hepatomics.analysis import circumstances
-from hepatomics.analysis.assembly import Context, assemble, located
+from hepatomics.analysis.common import Context, assemble, located
 from hepatomics.analysis.contests import Contest
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.performance import performance
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.models import ModelDetails
 from hepatomics.analysis.scored import Cases, Scored
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note
 from hepatomics.stats.sample import Floats, Sample, floats
 from hepatomics.study.outcome import Outcome
@@ -60,11 +61,11 @@ def evaluate(
     cases, scored, details, notes = _cases(outcome, settings, extras, *scores.values()), {}, {}, []
     for name, given in scores.items():
         if not (known := np.isfinite(floats(given))).any():
-            raise InputError(f"The score '{name}' has no values.", "Fill it in, or leave it out.", cause="no score")
+            raise InputError(f"The score '{name}' has no values.", "Fill it in, or leave it out.", Cause.NO_SCORE)
         part, values = cases.take(known), floats(given)[known]
         if not (is_probability := _is_probability(values)):
             text = f"'{name}' is not a probability between 0 and 1, so it has no calibration, NRI or decision curve."
-            notes.append(Note(text, "not a probability"))
+            notes.append(Note(text, Cause.NOT_A_PROBABILITY))
         threshold = stats.youden_threshold(part.y, values, part.weights)
         cut = None if np.isnan(threshold) else threshold
         scored[name] = Scored(part, values, cut, float(np.median(values)), is_probability, chose_threshold=True)
@@ -91,7 +92,7 @@ def validate(
     rows, pooled = model.pool(floats(probability), cases.patients)
     if model.pooling != "none" and len(cases.first_of_each(cases.y)) > len(rows):
         problem = "The model gives one score a patient, and some patients' rows differ in outcome."
-        raise InputError(problem, "Give each patient one outcome.", cause="mixed outcome")
+        raise InputError(problem, "Give each patient one outcome.", Cause.MIXED_OUTCOME)
     kinds = {"feature" if term.kind == "score" else term.kind for term in model.terms}
     details = ModelDetails(
         kind="combined" if {"feature", "variable"} <= kinds else "clinical" if "variable" in kinds else "radiomics",
@@ -101,7 +102,7 @@ def validate(
     )
     scored = Scored(cases.take(rows), pooled, model.threshold, model.threshold)
     extras.setdefault("title", f"Validation of the model ‘{model.name}’")
-    extras.setdefault("simulated", bool(model.facts.get("simulated")))
+    extras.setdefault("simulated", model.facts.simulated)
     return _results("validate", cases, {model.name: scored}, {model.name: details}, settings, extras)
 
 
@@ -109,9 +110,7 @@ def _cases(outcome: ArrayLike, settings: Outcome, extras: Extras, *scores: Array
     patients, time = extras.get("patients"), extras.get("time")
     Sample.of(outcome, None, patients, *scores)
     if not len(floats(outcome)) or not Sample.of(outcome, None, None, *([] if time is None else [time])).kept.all():
-        raise InputError(
-            "Some rows have no outcome, or there are no rows.", "Leave those rows out.", cause="no outcome"
-        )
+        raise InputError("Some rows have no outcome, or there are no rows.", "Leave those rows out.", Cause.NO_OUTCOME)
     return Cases.of(outcome, patients, time, settings.horizon)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from hepatomics import stats
-from hepatomics.analysis.results.models import Nomogram, NomogramAxis, Tick
+from hepatomics.analysis.results.models import NomogramAxis, NomogramRecord, Tick
 from hepatomics.model import Model
 from hepatomics.model.model import at_each_level
 from hepatomics.stats.sample import Floats, floats
@@ -15,7 +15,7 @@ MOST_AXES = 10
 _RISKS = floats([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
 
 
-def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, str]) -> Nomogram | None:
+def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, str]) -> NomogramRecord | None:
     """`inputs` are the training rows' values of each term, which the axes cover."""
     formula, variables = model.formula, {variable.name: variable for variable in model.variables}
     if formula is None or not 0 < len({term.variable or term.name for term in model.terms}) <= MOST_AXES:
@@ -48,7 +48,7 @@ def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, st
         return None
     most = sum(points.max() for points in scale.points.values())
     totals = scale.total_points(logit(_RISKS) if formula.link == "logistic" else np.log(-np.log1p(-_RISKS)))
-    return Nomogram(
+    return NomogramRecord(
         axes=[
             NomogramAxis(label=title, ticks=_ticks(values, words, scale.points[name]))
             for name, (title, values, words, _) in axes.items()

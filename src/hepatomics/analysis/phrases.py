@@ -1,10 +1,11 @@
 """How sentences name models, sets and figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.record import Interval, Number
 from hepatomics.cohort.origins import names_a_hospital
+from hepatomics.wording import listed
 
 ABSENT = "–"
 
@@ -77,19 +78,6 @@ def p_value(p: float | None) -> str:
 def p_phrase(p: float | None) -> str:
     text = p_value(p)
     return "p not defined" if p is None else f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def listed(items: Iterable[str], last: str = "and") -> str:
-    """
-    >>> listed(["a", "b", "c"]), listed(["a"])
-    ('a, b and c', 'a')
-    """
-    *others, final = list(items) or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def capital(text: str) -> str:

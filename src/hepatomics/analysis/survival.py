@@ -4,7 +4,7 @@ import numpy as np
 
 from hepatomics import stats
 from hepatomics.analysis.results.performance import RiskGroups, SurvivalCurve
-from hepatomics.analysis.results.record import Estimate
+from hepatomics.analysis.results.record import EstimateRecord
 from hepatomics.analysis.scored import Scored
 from hepatomics.stats.estimate import widened_p
 from hepatomics.stats.sample import Floats, Ints, indicators
@@ -12,13 +12,13 @@ from hepatomics.stats.sample import Floats, Ints, indicators
 _MOST_POINTS = 400
 
 
-def as_ratio(effect: stats.Estimate) -> Estimate:
+def as_ratio(effect: stats.Estimate) -> EstimateRecord:
     """From the log scale to an odds or hazard ratio."""
     if np.isnan(effect.se):
-        return Estimate()
+        return EstimateRecord()
     with np.errstate(over="ignore"):
         value, *ends = np.exp([effect.value, *effect.ci])
-    return Estimate(value=value, ci=ends, p=effect.p)
+    return EstimateRecord(value=value, ci=ends, p=effect.p)
 
 
 def risk_groups(scored: Scored) -> RiskGroups | None:
@@ -35,7 +35,7 @@ def risk_groups(scored: Scored) -> RiskGroups | None:
     else:
         logrank_p = stats.cox_score_p(high, time, cases.event, cases.patients)[0]
 
-    def hazard_ratio(*adjusting: Floats) -> Estimate:
+    def hazard_ratio(*adjusting: Floats) -> EstimateRecord:
         x = np.column_stack([*adjusting, high])
         fit = stats.cox(x, time, cases.event, groups=cases.patients, firth="auto")
         return as_ratio(fit.estimate(-1).widened(scored.widening))

@@ -11,14 +11,14 @@ import numpy as np
 from hepatomics import clinical, stats
 from hepatomics.analysis import circumstances, focus
 from hepatomics.analysis.added_value import Baseline, added_value, by_patient, covariates
-from hepatomics.analysis.assembly import Context, Located, assemble, located
 from hepatomics.analysis.baseline import baseline_tables, ratio_table
 from hepatomics.analysis.choice import auc_after_choice
+from hepatomics.analysis.common import Context, Located, assemble, located
 from hepatomics.analysis.details import Inspector
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.performance import over_folds, performance
 from hepatomics.analysis.results import Results
-from hepatomics.analysis.results.cohort import Outcome, RatioTable, SetSize
+from hepatomics.analysis.results.cohort import OutcomeRecord, RatioTable, SetSize
 from hepatomics.analysis.results.performance import AddedValue, Optimism, Performance
 from hepatomics.analysis.sample_size import sample_size
 from hepatomics.analysis.scored import CV_WIDENING, Cases, Scored
@@ -26,8 +26,8 @@ from hepatomics.analysis.sizes import size_columns
 from hepatomics.cohort.origins import names_a_hospital
 from hepatomics.errors import Note
 from hepatomics.learning.dataset import Dataset
-from hepatomics.learning.splitting import CALIBRATION, TEST, TRAIN
 from hepatomics.learning.training import Bootstrap, Trained, Training
+from hepatomics.learning.validation.splitting import CALIBRATION, TEST, TRAIN
 from hepatomics.stats.sample import Floats, floats
 from hepatomics.study.models import default_comparisons
 from hepatomics.study.schema import Study
@@ -45,8 +45,12 @@ def analyse(
     notes: Iterable[Note] = (),
     subgroups: Mapping[str, Sequence[str]] | None = None,
     acquisition: Sequence[Mapping[str, str]] = (),
+    outcome: OutcomeRecord | None = None,
 ) -> Results:
-    """Each subgroup column, and `acquisition` (header fields), has an entry for each row of the dataset."""
+    """Each subgroup column, and `acquisition` (header fields), has an entry for each row of the dataset.
+
+    `outcome` names the two groups of a study that made its own outcome.
+    """
     context = Context(
         list(dataset.patients),
         dataset.centres,
@@ -61,9 +65,8 @@ def analyse(
     everyone = Cases.of(dataset.outcome, dataset.patients, dataset.time, study.outcome.horizon)
     cohort = located(everyone, context, np.isin(training.sets, names))
     sets = {name: cohort.cases.take(training.sets == name) for name in names}
-    sizes, outcome = _set_sizes(sets, dataset), circumstances.describe_outcome(study.outcome)
-    if study.followup:
-        outcome = Outcome(name="region", event="Lesion site", nonevent="Control", matched=True)
+    sizes = _set_sizes(sets, dataset)
+    outcome = outcome or circumstances.describe_outcome(study.outcome)
 
     scores = {name: _scored(one, cohort.cases) for name, one in training.models.items()}
     models = {name: _performance(trained, scores[name], study) for name, trained in training.models.items()}

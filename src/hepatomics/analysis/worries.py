@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from hepatomics.analysis.evidence import ALPHA
 from hepatomics.analysis.origins import followed
-from hepatomics.analysis.phrases import counted, figure, listed, model_phrase, models_phrase, p_phrase, set_phrase
+from hepatomics.analysis.phrases import figure, model_phrase, models_phrase, p_phrase, set_phrase
 from hepatomics.analysis.results import Results, Worry
+from hepatomics.wording import counted, listed
 
 _OVERFIT, _BADLY_OVERFIT, _TOO_GOOD = 0.1, 0.2, 0.99
 _VERY_FEW, _FEW = 10, 30

@@ -34,14 +34,14 @@ def extract(
     cache: common.CacheFolder = None,
 ) -> None:
     """Write radiomics features as CSV, one row a case."""
-    from hepatomics.workflow.files import refuse_to_overwrite
+    from hepatomics.runtime.files import refuse_to_overwrite
 
     given = [source, mask, params, Path(organ) if organ else None]
     refuse_to_overwrite([out] if out else [], filter(None, given))
     if mask is not None:
         with common.loading_quickly():
             from hepatomics.cohort.writing import marked_as_text
-            from hepatomics.workflow import one_case
+            from hepatomics.commands import one_case
 
         values = one_case.extract(source, mask, params, label, organ=organ, grow_mm=grow_mm, shell_mm=shell_mm)
         names = [marked_as_text([str(path)])[0] for path in (source, mask)]
@@ -50,7 +50,7 @@ def extract(
     if source.is_dir() or source.name.lower().endswith(_IMAGE_SUFFIXES):
         raise InputError("This is an image, and no mask follows it.", "Give IMAGE MASK, or one sheet.", file=source)
 
-    from hepatomics.workflow.extract import extract_sheet
+    from hepatomics.commands.extract import extract_sheet
 
     with common.options(jobs, cluster, cache) as options:
         found = extract_sheet(

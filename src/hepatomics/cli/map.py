@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 
 
@@ -31,11 +32,11 @@ def risk_map(
     for pair in value or ():
         name, equals, text = pair.partition("=")
         if not equals:
-            raise InputError(f"--value '{pair}' has no '='.", "Write it as in --value afp=12.", "invalid setting")
+            raise InputError(f"--value '{pair}' has no '='.", "Write it as in --value afp=12.", Cause.INVALID_SETTING)
         values[name.strip()] = text.strip()
 
-    from hepatomics.workflow.map import map_liver
-    from hepatomics.workflow.monitor import terminal
+    from hepatomics.commands.map import map_liver
+    from hepatomics.runtime.monitor import terminal
 
     with terminal() as monitor:
         files = map_liver(

@@ -33,8 +33,8 @@ def predict(
     cache: common.CacheFolder = None,
 ) -> None:
     """Score new patients with a saved model."""
-    from hepatomics.workflow.files import refuse_to_overwrite
-    from hepatomics.workflow.predict import predict_sheet
+    from hepatomics.commands.predict import predict_sheet
+    from hepatomics.runtime.files import refuse_to_overwrite
 
     refuse_to_overwrite([out] if out else [], filter(None, [model, sheet, clinical_sheet]))
     lines = []
@@ -42,8 +42,8 @@ def predict(
         if report is None:
             scored = predict_sheet(model, sheet, options, patient, calibration, clinical_sheet)
         else:
-            from hepatomics.workflow.evaluate import validate_model
-            from hepatomics.workflow.reporting import summary
+            from hepatomics.commands.evaluate import validate_model
+            from hepatomics.commands.reporting import summary
 
             scored, results = validate_model(
                 model,
@@ -74,9 +74,9 @@ def evaluate(
     jobs: common.Jobs = None,
 ) -> None:
     """Statistics and a report for probabilities that you already have."""
+    from hepatomics.commands.evaluate import evaluate_scores
+    from hepatomics.commands.reporting import summary
     from hepatomics.study.outcome import Outcome
-    from hepatomics.workflow.evaluate import evaluate_scores
-    from hepatomics.workflow.reporting import summary
 
     settings = Outcome.parse({"column": outcome, "positive": common.names(positive), "time": time, "horizon": horizon})
     with common.options(jobs) as options:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from hepatomics.causes import Cause
 from hepatomics.cli import common
 from hepatomics.errors import InputError
 
@@ -26,7 +27,7 @@ def serve(
     """Start the browser app, and print its address."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         remedy = 'In the folder that you installed hepatomics from, run: pip install ".[web]"'
-        raise InputError("The app needs the extra 'web', which is not installed.", remedy, cause="missing extra")
+        raise InputError("The app needs the extra 'web', which is not installed.", remedy, Cause.MISSING_EXTRA)
 
     from hepatomics.web.server import run_server
 

@@ -45,8 +45,8 @@ def demo(
     jobs: common.Jobs = None,
 ) -> None:
     """Simulate a cohort, write DIR/study.yaml, and run it into DIR/results."""
-    from hepatomics.workflow.demo import run_demo
-    from hepatomics.workflow.reporting import summary
+    from hepatomics.commands.demo import run_demo
+    from hepatomics.commands.reporting import summary
 
     with common.options(jobs) as options:
         results = run_demo(recipe, out, options)
@@ -63,7 +63,7 @@ def init(
     ] = None,
 ) -> None:
     """Write a commented study file and a cohort sheet to fill in."""
-    from hepatomics.workflow.starting import start_study
+    from hepatomics.commands.init import start_study
 
     study_file, sheet = start_study(recipe, folder, patients)
     common.say([f"Wrote {study_file} and {sheet}.", f"Fill in the sheet, then: hepatomics check {study_file}"])
@@ -88,10 +88,10 @@ def check(
     """Find every input problem in one pass, before any long work. The exit status is 2 if there is one."""
     study = _study(**locals())
 
+    from hepatomics.commands.check import check_study
+    from hepatomics.commands.check_page import as_lines, write_check_page
+    from hepatomics.runtime.files import refuse_to_overwrite
     from hepatomics.study.loading import is_study_file
-    from hepatomics.workflow.check import check_study
-    from hepatomics.workflow.check_page import as_lines, write_check_page
-    from hepatomics.workflow.files import refuse_to_overwrite
 
     refuse_to_overwrite([out], [source, Path(study.cohort.sheet)])
     with common.options(jobs, cluster) as options:
@@ -120,8 +120,8 @@ def run(
     """Extract features, train and validate the models, and write the report."""
     study = _study(**locals())
 
-    from hepatomics.workflow.reporting import summary
-    from hepatomics.workflow.run import run_study
+    from hepatomics.commands.reporting import summary
+    from hepatomics.commands.run import run_study
 
     with common.options(jobs, cluster, cache) as options:
         results = run_study(study, out, options, source)

@@ -19,7 +19,7 @@ def swe(
     check: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page of what was found.")] = None,
 ) -> None:
     """Turn a shear-wave elastography screen into stiffness, and print each frame's quality as CSV."""
-    from hepatomics.workflow import swe as work
+    from hepatomics.commands import swe as work
 
     scale, stated = work.scale_of(max_kpa, speed), work.layout_of(layout, opacity)
     with common.options(jobs=1):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.clinical.units import Floats
 from hepatomics.errors import InputError
 from hepatomics.study.liver_scores import GRADES, YES_OR_NO
@@ -60,7 +61,7 @@ def numbers(column: Any, name: str, coding: Mapping[str, str]) -> Floats:
             read = {cell: truth(cell) if cell else np.nan for cell in read}
         if wrong := [cell for cell, number in read.items() if number is None]:
             problem = f"The column '{name}' holds {wrong[0]!r:.60}, which is not a number."
-            raise InputError(problem, "Correct it, and leave unknown values empty.", cause="not a number")
+            raise InputError(problem, "Correct it, and leave unknown values empty.", Cause.NOT_A_NUMBER)
         values = np.array([read[cell] for cell in cells], dtype=np.float64)
     return np.where(np.isinf(values), np.nan, values)
 
@@ -79,7 +80,7 @@ def positions(cells: Sequence[str], levels: Sequence[Sequence[str]], name: str, 
     if wrong := [cell for cell, at in found.items() if at is None]:
         known = ", ".join(spellings[0] for spellings in levels)
         raise InputError(
-            f"'{name}' has the value {wrong[0]!r:.60}, which is none of: {known}.", remedy, "unknown level"
+            f"'{name}' has the value {wrong[0]!r:.60}, which is none of: {known}.", remedy, Cause.UNKNOWN_LEVEL
         )
     return np.array([found[cell] for cell in cells], dtype=np.float64)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.clinical.units import Floats
 from hepatomics.errors import InputError
 
@@ -26,5 +27,5 @@ def require_repeated(derived: Mapping[str, Floats], patients: Sequence[str], poo
             raise InputError(
                 f"Only some of the rows of '{patients[gaps[0]]}' give '{name}'.",
                 "Repeat a patient's value in each of their rows, or move it to a clinical sheet.",
-                cause="missing value",
+                Cause.MISSING_VALUE,
             )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hepatomics.causes import Cause
 from hepatomics.clinical.cells import grade
 from hepatomics.clinical.units import Floats, standard
 from hepatomics.errors import InputError
@@ -172,7 +173,7 @@ def remnant_ratio(total_volume: ArrayLike, resected_volume: ArrayLike) -> Floats
     ratio = 1 - standard("resected_volume", resected_volume) / standard("total_volume", total_volume)
     if (ratio <= 0).any():
         problem = f"In {np.sum(ratio <= 0)} of {ratio.size} cases the resected volume is not less than the total."
-        raise InputError(problem, "Check that the columns are not swapped, and share a unit.", "implausible value")
+        raise InputError(problem, "Check that the columns are not swapped, and share a unit.", Cause.IMPLAUSIBLE_VALUE)
     return ratio
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.study.liver_scores import QUANTITIES
 
@@ -20,7 +21,7 @@ def standard(name: str, values: ArrayLike, unit: str | None = None) -> Floats:
     try:
         factor = quantity.per_standard_unit(name, unit)
     except ValueError as error:
-        raise InputError(str(error), cause="unknown unit") from None
+        raise InputError(str(error), cause=Cause.UNKNOWN_UNIT) from None
     # Rounded, so that 51.3 µmol/L is exactly the 3 mg/dL at which a grade changes.
     converted = np.round(given / factor, 12)
     low, high = quantity.possible
@@ -30,7 +31,7 @@ def standard(name: str, values: ArrayLike, unit: str | None = None) -> Floats:
             f"A value of {given.flat[wrong[0]]:g}{in_unit} is not plausible for {name}"
             f" ({wrong.size} of {given.size} values are outside {low * factor:g} to {high * factor:g}).",
             "Check the declared unit, and correct or empty the cells that are wrong.",
-            cause="implausible value",
+            Cause.IMPLAUSIBLE_VALUE,
         )
     known = given[~np.isnan(given)]
     if quantity.usual_median and len(known) >= _ENOUGH_FOR_A_MEDIAN:
@@ -40,6 +41,6 @@ def standard(name: str, values: ArrayLike, unit: str | None = None) -> Floats:
             raise InputError(
                 f"The median {name} is {median:g}{in_unit}, which looks like {fitting[0]}.",
                 f"Declare the right unit. If {unit} is right, convert the column to {fitting[0]}.",
-                cause="implausible value",
+                Cause.IMPLAUSIBLE_VALUE,
             )
     return converted

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.clinical import cells, scores
 from hepatomics.clinical.units import Floats
 from hepatomics.errors import InputError, nearest_match
@@ -21,17 +22,17 @@ _GRADED: dict[str, tuple[Callable[..., Floats], Callable[[Floats], Floats]]] = {
 }
 
 
-class Table(Protocol):
+class ClinicalTable(Protocol):
     def __getitem__(self, name: str, /) -> Any: ...
     def keys(self) -> Iterable[Any]: ...
 
 
-def resolve(variables: Iterable[Variable], table: Table) -> tuple[Variable, ...]:
+def resolve(variables: Iterable[Variable], table: ClinicalTable) -> tuple[Variable, ...]:
     """Fill in each variable's label, kind and levels, so that any later table is read in the same way."""
     return tuple(_resolved(variable, table) for variable in variables)
 
 
-def derive(variables: Iterable[Variable], table: Table) -> dict[str, Floats]:
+def derive(variables: Iterable[Variable], table: ClinicalTable) -> dict[str, Floats]:
     """One column a variable: a number, its logarithm, or the position of a level. NaN is missing.
 
     >>> afp = Variable(name="afp", cuts=(400,))
@@ -69,7 +70,7 @@ def reference_level(variable: Variable) -> str | None:
     return variable.reference or next(iter(variable.levels), None)
 
 
-def _resolved(variable: Variable, table: Table) -> Variable:
+def _resolved(variable: Variable, table: ClinicalTable) -> Variable:
     levels = variable.levels
     if variable.cuts:
         levels = levels or _ranges(variable)
@@ -79,7 +80,7 @@ def _resolved(variable: Variable, table: Table) -> Variable:
     if reference is not None:
         if (at := cells.position(reference, [(level,) for level in levels])) is None:
             problem = f"'{variable.name}' has no level '{reference}' to be the reference."
-            raise InputError(problem, nearest_match(reference, levels), cause="unknown level")
+            raise InputError(problem, nearest_match(reference, levels), Cause.UNKNOWN_LEVEL)
         reference = levels[at]
     kind = "categorical" if levels else "numeric"
     return variable.model_copy(update={"label": variable.title, "kind": kind, "levels": levels, "reference": reference})
@@ -92,7 +93,7 @@ def _ranges(variable: Variable) -> tuple[str, ...]:
     return (f"<{cuts[0]}", *(f"{low} to <{high}" for low, high in pairwise(cuts)), f"≥{cuts[-1]}")
 
 
-def _levels_seen(variable: Variable, table: Table) -> tuple[str, ...]:
+def _levels_seen(variable: Variable, table: ClinicalTable) -> tuple[str, ...]:
     """None for a column of numbers, unless they are only 0 and 1 or are declared to be categories."""
     seen = dict.fromkeys(cells.words(column_named(table, variable.inputs[0]), variable.coding))
     spellings = {cells.key(word): word for word in reversed(seen) if word}
@@ -104,7 +105,7 @@ def _levels_seen(variable: Variable, table: Table) -> tuple[str, ...]:
             return ()
     if len(spellings) > MOST_LEVELS:
         problem = f"'{variable.name}' has {len(spellings)} different values; a category can have {MOST_LEVELS}."
-        raise InputError(problem, "Merge them into fewer groups, or leave the variable out.", cause="too many levels")
+        raise InputError(problem, "Merge them into fewer groups, or leave the variable out.", Cause.TOO_MANY_LEVELS)
     meanings = [cells.key(meaning) for meaning in variable.coding.values()]
 
     def order(word: str) -> tuple[int, bool, float, str]:
@@ -114,7 +115,7 @@ def _levels_seen(variable: Variable, table: Table) -> tuple[str, ...]:
     return tuple(spellings[word] for word in sorted(spellings, key=order))
 
 
-def _derived(variable: Variable, table: Table) -> Floats:
+def _derived(variable: Variable, table: ClinicalTable) -> Floats:
     if variable.score:
         values = _score(variable, variable.score, table)
         if SCORES[variable.score].levels and variable.levels and not variable.cuts:
@@ -132,7 +133,9 @@ def _derived(variable: Variable, table: Table) -> Floats:
         return np.where(np.isnan(values), np.nan, group)
     if variable.log and (values <= 0).any():
         problem = f"'{variable.name}' has the value {values[values <= 0][0]:g}, which has no logarithm."
-        raise InputError(problem, "Write the laboratory's lower limit instead, or remove 'log'.", "implausible value")
+        raise InputError(
+            problem, "Write the laboratory's lower limit instead, or remove 'log'.", Cause.IMPLAUSIBLE_VALUE
+        )
     return np.log(values) if variable.log else values
 
 
@@ -141,7 +144,7 @@ def _positions(variable: Variable, words: list[str]) -> Floats:
     return cells.positions(words, [(level,) for level in variable.levels], variable.name, remedy)
 
 
-def _score(variable: Variable, score: str, table: Table) -> Floats:
+def _score(variable: Variable, score: str, table: ClinicalTable) -> Floats:
     arguments: dict[str, Any] = {}
     for name, source in variable.sources.items():
         column = source.column or name
@@ -162,7 +165,7 @@ def _score(variable: Variable, score: str, table: Table) -> Floats:
     return np.asarray(grading(values) if grading else values, dtype=np.float64).round(12)
 
 
-def column_named(table: Table, name: str) -> Any:
+def column_named(table: ClinicalTable, name: str) -> Any:
     """In any letter case."""
     try:
         return table[name]
@@ -170,6 +173,6 @@ def column_named(table: Table, name: str) -> Any:
         known = {str(column).casefold(): column for column in table.keys()}  # noqa: SIM118
     if name.casefold() not in known:
         raise InputError(
-            f"There is no column '{name}'.", nearest_match(name, map(str, known.values())), "unknown column"
+            f"There is no column '{name}'.", nearest_match(name, map(str, known.values())), Cause.UNKNOWN_COLUMN
         )
     return table[known[name.casefold()]]

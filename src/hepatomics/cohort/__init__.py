@@ -2,7 +2,7 @@
 
 from hepatomics.cohort.guessing import sheet_from_folder
 from hepatomics.cohort.loading import cohort_from_rows, read_cohort
-from hepatomics.cohort.table import Cohort, Variable
+from hepatomics.cohort.table import Cohort, SheetColumn
 from hepatomics.cohort.writing import write_table
 
-__all__ = ["Cohort", "Variable", "cohort_from_rows", "read_cohort", "sheet_from_folder", "write_table"]
+__all__ = ["Cohort", "SheetColumn", "cohort_from_rows", "read_cohort", "sheet_from_folder", "write_table"]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.cohort.numbers import CellError, is_missing
 from hepatomics.errors import InputError, nearest_match, note
 
@@ -65,7 +66,7 @@ def parse_outcome(cells: Sequence[str], column: str, positive: Positive | None) 
         raise InputError(
             f"The outcome column '{column}' holds {values}, so it is not clear which value is the event.",
             "Write 1 and 0, or yes and no; or name the event with --positive, or as `positive` under `outcome`.",
-            cause="unclear outcome",
+            Cause.UNCLEAR_OUTCOME,
         )
     listed = positive if isinstance(positive, Sequence) and not isinstance(positive, str) else [positive]
     typed = {key(str(value)): str(value) for value in listed}
@@ -83,8 +84,8 @@ def _check_absent(value: str, column: str, negatives: set[str], any_positive: bo
     problem, value = f"No cell of column '{column}' holds the positive value '{value}'.", key(value)
     resembles = any(value in one or difflib.SequenceMatcher(None, value, one).ratio() > 0.75 for one in negatives)
     if len(negatives) > 1 and (resembles or not any_positive):
-        raise InputError(problem, nearest_match(value, sorted(negatives)), cause="unclear outcome")
-    note(problem, cause="positive value absent")
+        raise InputError(problem, nearest_match(value, sorted(negatives)), Cause.UNCLEAR_OUTCOME)
+    note(problem, Cause.POSITIVE_VALUE_ABSENT)
 
 
 def _refuse_slips(keys: list[str], counts: Counter[str], wanted: set[str]) -> None:

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.text import decode
 
@@ -36,10 +37,10 @@ def read_rows(path: Path) -> list[Row]:
         rows = _workbook_rows(path) if path.suffix.lower() in _WORKBOOKS else _text_rows(_text(_content(path)))
         return list(_within_limits(rows))
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError("There is no such file.", "Check the path of the sheet.", cause="missing file") from None
+        raise InputError("There is no such file.", "Check the path of the sheet.", Cause.MISSING_FILE) from None
     except (PermissionError, IsADirectoryError):
         raise InputError(
-            "The sheet cannot be opened.", "Give a file that no other program has locked.", cause="unreadable file"
+            "The sheet cannot be opened.", "Give a file that no other program has locked.", Cause.UNREADABLE_FILE
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError):
         raise _damaged() from None
@@ -50,7 +51,7 @@ def _content(path: Path) -> bytes:
         with zipfile.ZipFile(path) as archive:
             members = [one for one in archive.infolist() if not one.is_dir() and "__MACOSX" not in one.filename]
             if len(members) != 1 or members[0].flag_bits & 1:
-                raise InputError("The archive must hold one CSV file, without a password.", cause="damaged sheet")
+                raise InputError("The archive must hold one CSV file, without a password.", cause=Cause.DAMAGED_SHEET)
             with archive.open(members[0]) as member:
                 content = member.read(MAX_BYTES + 1)
     elif path.stat().st_size > MAX_BYTES:
@@ -70,7 +71,7 @@ def _text(content: bytes) -> str:
         raise InputError(
             "The file holds NUL bytes, so it is damaged or is not a sheet.",
             "Save it again as CSV (UTF-8) or xlsx.",
-            cause="damaged sheet",
+            Cause.DAMAGED_SHEET,
         )
     return text.lstrip("\ufeff")
 
@@ -90,7 +91,7 @@ def _text_rows(text: str) -> Iterator[Row]:
             yield number, cells
     except (csv.Error, ValueError):
         raise InputError(
-            f"In row {number + 1}, a quotation mark is not closed.", "Remove or close it.", cause="damaged sheet"
+            f"In row {number + 1}, a quotation mark is not closed.", "Remove or close it.", Cause.DAMAGED_SHEET
         ) from None
 
 
@@ -138,7 +139,7 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
         if not sheets:
             return
         if len(sheets) > 1:
-            note(f"Of the workbook's tabs, '{sheets[0].name}' was read.", cause="several tabs")
+            note(f"Of the workbook's tabs, '{sheets[0].name}' was read.", Cause.SEVERAL_TABS)
         if sheets[0].height * sheets[0].width > MAX_CELLS:
             raise _too_large(f"{MAX_CELLS:,} cells")
         start = sheets[0].start or (0, 0)
@@ -189,11 +190,11 @@ def _within_limits(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _too_large(limit: str) -> InputError:
     return InputError(
-        f"The sheet is past the limit of {limit}.", "Leave out what the study does not use.", cause="sheet too large"
+        f"The sheet is past the limit of {limit}.", "Leave out what the study does not use.", Cause.SHEET_TOO_LARGE
     )
 
 
 def _damaged() -> InputError:
     return InputError(
-        "The file is damaged, or is not a sheet.", "Save it again as CSV (UTF-8) or xlsx.", cause="damaged sheet"
+        "The file is damaged, or is not a sheet.", "Save it again as CSV (UTF-8) or xlsx.", Cause.DAMAGED_SHEET
     )

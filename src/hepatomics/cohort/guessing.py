@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 
 _FILE = re.compile(r"(\.seg)?\.(nii(\.gz)?|nrrd|nhdr|mh[ad]|png|jpe?g|tiff?|bmp|dcm)$", re.IGNORECASE)
@@ -47,7 +48,9 @@ def sheet_from_folder(
         patient, meanings = _interpret(path.relative_to(folder).parts)
         found[patient].append((path, meanings))
     if not found:
-        raise InputError("The folder holds no scans.", "Give the folder that holds the patients.", "no image", folder)
+        raise InputError(
+            "The folder holds no scans.", "Give the folder that holds the patients.", Cause.NO_IMAGE, folder
+        )
     wanted = {column: meanings for column in columns if (meanings := meanings_of(column))}
     rows = []
     for patient in sorted(found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)):
@@ -57,7 +60,9 @@ def sheet_from_folder(
             if len(best) == 1:
                 row[column] = _relative(best[0], Path(relative_to or folder).absolute())
             elif best:
-                note(f"{len(best)} files fit the column '{column}', which was left blank.", "ambiguous file", patient)
+                note(
+                    f"{len(best)} files fit the column '{column}', which was left blank.", Cause.AMBIGUOUS_FILE, patient
+                )
         rows.append(row)
     return rows
 

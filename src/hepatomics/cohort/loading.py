@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.cohort.files import cell_text, read_rows
 from hepatomics.cohort.identifiers import is_unnamed
-from hepatomics.cohort.sheet import Sheet, column_names, sheet_from, unknown_column
+from hepatomics.cohort.sheet import Spreadsheet, column_names, sheet_from, unknown_column
 from hepatomics.cohort.table import Cohort, Identity
 from hepatomics.errors import InputError, blaming, note
 
@@ -40,18 +41,18 @@ def cohort_from_rows(
     records = list(rows)
     names = list(dict.fromkeys(name for record in records for name in record))
     if not records:
-        raise InputError("The table has no rows.", cause="empty sheet")
+        raise InputError("The table has no rows.", cause=Cause.EMPTY_SHEET)
     cells = np.array([[cell_text(record.get(name)).strip() for name in names] for record in records], dtype=object)
     columns = tuple(column_names(list(map(str, names)), above=[]))
-    return _cohort(Sheet(None, columns, cells, tuple(range(1, len(records) + 1))), patient, case, None)
+    return _cohort(Spreadsheet(None, columns, cells, tuple(range(1, len(records) + 1))), patient, case, None)
 
 
-def _read_sheet(path: Path) -> Sheet:
+def _read_sheet(path: Path) -> Spreadsheet:
     with blaming(path):
         return sheet_from(read_rows(path), path)
 
 
-def _cohort(sheet: Sheet, patient: str | None, case: str | None, clinical: Sheet | None) -> Cohort:
+def _cohort(sheet: Spreadsheet, patient: str | None, case: str | None, clinical: Spreadsheet | None) -> Cohort:
     with blaming(sheet.path):
         patient, identity = _patient_column(sheet, patient, case, clinical)
         if patient is None:
@@ -71,7 +72,7 @@ def _cohort(sheet: Sheet, patient: str | None, case: str | None, clinical: Sheet
 
 
 def _patient_column(
-    sheet: Sheet, declared: str | None, case: str | None, clinical: Sheet | None
+    sheet: Spreadsheet, declared: str | None, case: str | None, clinical: Spreadsheet | None
 ) -> tuple[str | None, Identity]:
     if confirms_one_row_each(declared, sheet):
         return _row_names(sheet, case, clinical), "confirmed"
@@ -80,7 +81,7 @@ def _patient_column(
     if column is None and clinical is not None:
         raise unknown_column("patient", sheet.columns, sheet.path)
     if column is None:
-        note("The sheet has no patient column, so each row counts as a patient.", cause="no patient column")
+        note("The sheet has no patient column, so each row counts as a patient.", Cause.NO_PATIENT_COLUMN)
         return None, "assumed"
     if _all_differ(sheet, column):
         return column, "named" if named else "assumed"
@@ -90,7 +91,7 @@ def _patient_column(
     return column, "grouped" if is_spelt_alike and len(patients) < _MOSTLY_SINGLE * len(sheet.rows) else "named"
 
 
-def confirms_one_row_each(patient: str | None, sheet: Sheet) -> bool:
+def confirms_one_row_each(patient: str | None, sheet: Spreadsheet) -> bool:
     """`none` does, unless the sheet has a column of that name which could name patients."""
     if patient is None or patient.strip().casefold() != NO_PATIENT_COLUMN:
         return False
@@ -100,7 +101,7 @@ def confirms_one_row_each(patient: str | None, sheet: Sheet) -> bool:
     return "" in values or len(values) <= 2
 
 
-def _row_names(sheet: Sheet, case: str | None, clinical: Sheet | None) -> str | None:
+def _row_names(sheet: Spreadsheet, case: str | None, clinical: Spreadsheet | None) -> str | None:
     """Where each row is another patient, an identifier still names them, and joins the clinical sheet."""
     usual = _named(sheet, None, PATIENT_COLUMNS)
     if usual is not None:
@@ -109,7 +110,7 @@ def _row_names(sheet: Sheet, case: str | None, clinical: Sheet | None) -> str | 
             raise InputError(
                 f"Each row is said to be another patient, but '{repeated}' is in {count} rows of column '{usual}'.",
                 "Make that column the patient column. If these are different people, give each their own identifier.",
-                cause="repeated row",
+                Cause.REPEATED_ROW,
             )
     candidates = [usual, case and _named(sheet, case, ()), _named(sheet, None, ["id"])]
     if clinical is not None:
@@ -119,38 +120,38 @@ def _row_names(sheet: Sheet, case: str | None, clinical: Sheet | None) -> str | 
         raise InputError(
             "The clinical sheet cannot be joined, because no column names each row in both sheets.",
             "Give both sheets a column 'patient', with the same identifiers.",
-            cause="patient not matched",
+            Cause.PATIENT_NOT_MATCHED,
         )
     return column
 
 
-def _all_differ(sheet: Sheet, column: str) -> bool:
+def _all_differ(sheet: Spreadsheet, column: str) -> bool:
     return len(set(sheet.cells[:, sheet.position(column)]) - {""}) == len(sheet.rows)
 
 
-def _named(sheet: Sheet, name: str | None, usual: Sequence[str]) -> str | None:
+def _named(sheet: Spreadsheet, name: str | None, usual: Sequence[str]) -> str | None:
     if name is not None:
         return sheet.columns[sheet.position(name)]
     return next((sheet.columns[found] for one in usual if (found := sheet.find(one)) is not None), None)
 
 
-def _stand_in(sheet: Sheet) -> str | None:
+def _stand_in(sheet: Spreadsheet) -> str | None:
     """A column `id` may number rows or patients. Keeping its repeats together is safe either way."""
     if (position := sheet.find("id")) is None or not all(cells := sheet.cells[:, position].tolist()):
         return None
     name = sheet.columns[position]
     unit = f"each row counts as a patient, named by '{name}'" if len(set(cells)) == len(cells) else f"'{name}' is used"
-    note(f"The sheet has no patient column, so {unit}.", cause="no patient column")
+    note(f"The sheet has no patient column, so {unit}.", Cause.NO_PATIENT_COLUMN)
     return name
 
 
-def _identifiers(sheet: Sheet, column: str) -> tuple[str, ...]:
+def _identifiers(sheet: Spreadsheet, column: str) -> tuple[str, ...]:
     cells = tuple(sheet.cells[:, sheet.position(column)])
     if "" in cells:
         raise InputError(
             f"Row {sheet.rows[cells.index('')]} has nothing in column '{column}'.",
             "Fill it in on every row, also where cells are merged, or delete the row.",
-            cause="missing identifier",
+            Cause.MISSING_IDENTIFIER,
         )
     return cells
 
@@ -163,20 +164,20 @@ def _note_lookalikes(patients: Sequence[str]) -> None:
     first: dict[str, str] = {}
     for patient in patients:
         if (other := first.setdefault(_loosely(patient), patient)) != patient:
-            note(f"'{other}' and '{patient}' count as two patients.", cause="similar identifiers")
+            note(f"'{other}' and '{patient}' count as two patients.", Cause.SIMILAR_IDENTIFIERS)
 
 
-def _refuse_repeats(sheet: Sheet, patient: str | None) -> None:
+def _refuse_repeats(sheet: Spreadsheet, patient: str | None) -> None:
     """A copy of a row has another number in an unnamed column."""
     compared = [name == patient or not name.startswith("unnamed_") for name in sheet.columns]
     first: dict[tuple[str, ...], int] = {}
     for number, cells in zip(sheet.rows, sheet.cells[:, compared], strict=True):
         if (earlier := first.setdefault(tuple(cells), number)) != number:
-            raise InputError(f"Row {number} repeats row {earlier}.", "Delete one of them.", cause="repeated row")
+            raise InputError(f"Row {number} repeats row {earlier}.", "Delete one of them.", Cause.REPEATED_ROW)
 
 
 def _cases(
-    sheet: Sheet, patients: tuple[str, ...], case: str | None, patient: str | None
+    sheet: Spreadsheet, patients: tuple[str, ...], case: str | None, patient: str | None
 ) -> tuple[tuple[str, ...], str | None]:
     column = _named(sheet, case, CASE_COLUMNS)
     if case is None and patient is not None and len(set(patients)) == len(patients):
@@ -193,7 +194,7 @@ def _cases(
             raise InputError(
                 f"Rows {' and '.join(rows[:2])} have the same patient and the same '{column}'.",
                 "Give each case its own name.",
-                cause="repeated row",
+                Cause.REPEATED_ROW,
             )
     if patient is None:
         return patients, None
@@ -205,14 +206,14 @@ def _cases(
     return tuple(numbered), None
 
 
-def _holding(patients: Sequence[str], clinical: Sheet) -> str | None:
+def _holding(patients: Sequence[str], clinical: Spreadsheet) -> str | None:
     """The column with most of the patients' identifiers. Plain numbers could match any column by chance."""
     known = {one for one in patients if not one.isdecimal()}
     columns = zip(clinical.columns, clinical.cells.T, strict=True)
     return next((name for name, cells in columns if len(known.intersection(cells)) > len(set(patients)) / 2), None)
 
 
-def _joined(patients: Sequence[str], clinical: Sheet, patient: str) -> list[int]:
+def _joined(patients: Sequence[str], clinical: Spreadsheet, patient: str) -> list[int]:
     # The clinical sheet's unnamed column may only number its rows.
     usual = (*PATIENT_COLUMNS, "id", patient) if is_unnamed(patient) else (patient, *PATIENT_COLUMNS, "id")
     column = _named(clinical, None, usual) or _holding(patients, clinical) or patient
@@ -222,7 +223,7 @@ def _joined(patients: Sequence[str], clinical: Sheet, patient: str) -> list[int]
             raise InputError(
                 f"Rows {clinical.rows[earlier]} and {clinical.rows[line]} are both for patient '{one}'.",
                 "A clinical sheet has one row for each patient.",
-                cause="repeated row",
+                Cause.REPEATED_ROW,
             )
     absent = [one for one in dict.fromkeys(patients) if one not in lines]
     spare = {_loosely(one): one for one in lines.keys() - set(patients)}
@@ -231,15 +232,15 @@ def _joined(patients: Sequence[str], clinical: Sheet, patient: str) -> list[int]
             raise InputError(
                 f"The cohort's patient '{one}' is not in this sheet, but '{spare[_loosely(one)]}' is.",
                 "Spell identifiers alike in both sheets; formatting the column as text keeps leading zeros.",
-                cause="patient not matched",
+                Cause.PATIENT_NOT_MATCHED,
             )
     if len(absent) == len(set(patients)):
         raise InputError(
             f"None of the cohort's patients, such as '{absent[0]}', is in column '{column}'.",
             "Use the same identifiers in both sheets.",
-            cause="patient not matched",
+            Cause.PATIENT_NOT_MATCHED,
         )
     if absent:
         shown = ", ".join(absent[:10]) + (", …" if len(absent) > 10 else "")
-        note(f"The clinical sheet has no row for {len(absent)} of the patients: {shown}.", cause="patient not matched")
+        note(f"The clinical sheet has no row for {len(absent)} of the patients: {shown}.", Cause.PATIENT_NOT_MATCHED)
     return [lines.get(one, -1) for one in patients]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import note
 
 _MISSING = {
@@ -85,7 +86,7 @@ def parse_numbers(cells: Sequence[str], column: str, sheet_marks: Callable[[], s
         if match is None:
             if not _INFINITE.fullmatch(cells[index]):
                 raise CellError(index, "is not a number", "Write a number, or leave the cell blank.")
-            note(f"Infinite values in column '{column}' count as missing.", cause="infinite value")
+            note(f"Infinite values in column '{column}' count as missing.", Cause.INFINITE_VALUE)
             continue
         values[index] = _value(match, _certain_mark(match) or _doubtful_mark(match, index, marks, sheet_marks), index)
         if match["unit"]:
@@ -97,7 +98,7 @@ def parse_numbers(cells: Sequence[str], column: str, sheet_marks: Callable[[], s
             if match and match["limit"] in ("<", ">"):
                 # By the least step, so that >400 falls above a cut at 400.
                 values[index] = np.nextafter(values[index], np.inf if match["limit"] == ">" else -np.inf)
-        note(f"In column '{column}', values written with < or > count as that limit.", cause="value at a limit")
+        note(f"In column '{column}', values written with < or > count as that limit.", Cause.VALUE_AT_A_LIMIT)
     return values
 
 

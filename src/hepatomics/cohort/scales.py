@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.cohort.numbers import CellError, match_number
 from hepatomics.errors import note
 
@@ -35,7 +36,7 @@ def on_one_scale(values: NDArray[np.float64], cells: Sequence[str], column: str)
     if _CELL_COUNT.search(column) and gap > math.log(3) and 300 < factor < 3000:
         converted, verb = values.copy(), "multiplied" if usual is high else "divided"
         converted[odd] = values[odd] * 1000 if usual is high else values[odd] / 1000
-        note(f"Column '{column}' mixes counts per µL and per nL; {len(odd)} were {verb} by 1,000.", "mixed units")
+        note(f"Column '{column}' mixes counts per µL and per nL; {len(odd)} were {verb} by 1,000.", Cause.MIXED_UNITS)
         return converted
     if min(len(low), len(high)) < _SMALLEST_GROUP or gap < max(math.log(3), 2 * spread):
         return values
@@ -47,5 +48,5 @@ def on_one_scale(values: NDArray[np.float64], cells: Sequence[str], column: str)
             f"{math.exp(np.median(usual)):.3g}, as if in another unit",
             "Convert the column to one unit. If it is in one, write that unit in every cell, as in '35 g/L'.",
         )
-    note(f"Column '{column}' has two groups of values far apart. Is it all in one unit?", "mixed units")
+    note(f"Column '{column}' has two groups of values far apart. Is it all in one unit?", Cause.MIXED_UNITS)
     return values

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.cohort.files import Row
 from hepatomics.cohort.numbers import decimal_marks
 from hepatomics.cohort.writing import unescaped
@@ -21,7 +22,7 @@ _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计",
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Spreadsheet:
     """One file's table. `cells` holds `str`, and `rows` the numbers that a spreadsheet shows."""
 
     path: Path | None
@@ -51,7 +52,7 @@ class Sheet:
             matches = [position for position in matches if self.columns[position] == name] or matches
         if len(matches) > 1:
             raise InputError(
-                f"{len(matches)} columns are named '{name}'.", "Rename all but one.", "repeated column", self.path
+                f"{len(matches)} columns are named '{name}'.", "Rename all but one.", Cause.REPEATED_COLUMN, self.path
             )
         return matches[0] if matches else None
 
@@ -62,7 +63,7 @@ class Sheet:
 
 
 def unknown_column(name: str, columns: tuple[str, ...], path: Path | None) -> InputError:
-    return InputError(f"There is no column '{name}'.", nearest_match(name, columns), "unknown column", path)
+    return InputError(f"There is no column '{name}'.", nearest_match(name, columns), Cause.UNKNOWN_COLUMN, path)
 
 
 def folded(name: str) -> str:
@@ -78,22 +79,22 @@ def tidy(cell: str) -> str:
     return unescaped(cell)
 
 
-def sheet_from(rows: list[Row], path: Path | None) -> Sheet:
+def sheet_from(rows: list[Row], path: Path | None) -> Spreadsheet:
     if not rows:
-        raise InputError("The sheet is empty.", "Give it a header and one row for each case.", cause="empty sheet")
+        raise InputError("The sheet is empty.", "Give it a header and one row for each case.", Cause.EMPTY_SHEET)
     rows = [(number, _tidied(cells)) for number, cells in rows if not cells[0].startswith("```")] or rows
     start = _header_index(rows)
     header = rows[start][1]
     body = _without_footer([row for row in rows[start + 1 :] if row[1] != header], header)
     if not body:
-        raise InputError("The sheet has a header but no rows.", "Add one row for each case.", cause="empty sheet")
+        raise InputError("The sheet has a header but no rows.", "Add one row for each case.", Cause.EMPTY_SHEET)
     width = len(header)
     for number, cells in body:
         if any(cells[width:]):
             raise InputError(
                 f"Row {number} has {len(cells)} cells, but the header has {width}.",
                 "Put quotation marks around a cell that holds a comma, or give the column a name.",
-                cause="damaged sheet",
+                Cause.DAMAGED_SHEET,
             )
     block = np.empty((len(body), width), dtype=object)
     for target, (_, cells) in zip(block, body, strict=True):
@@ -101,7 +102,7 @@ def sheet_from(rows: list[Row], path: Path | None) -> Sheet:
     kept = [position for position, name in enumerate(header) if name or any(block[:, position])]
     names = column_names(header, above=rows[start - 1][1] if start else [])
     block = block if len(kept) == width else block[:, kept]
-    return Sheet(path, tuple(names[position] for position in kept), block, tuple(number for number, _ in body))
+    return Spreadsheet(path, tuple(names[position] for position in kept), block, tuple(number for number, _ in body))
 
 
 def column_names(header: list[str], above: list[str]) -> list[str]:
@@ -156,6 +157,6 @@ def _without_footer(body: list[Row], header: list[str]) -> list[Row]:
         remark = _filled(cells) == 1 and (first.startswith(("#", "*")) or first.count(" ") >= (1 if apart else 3))
         if not remark and first.casefold().rstrip(":") not in _TOTALS:
             break
-        note(f"Row {number} is a total or a remark, and was left out.", cause="row left out")
+        note(f"Row {number} is a total or a remark, and was left out.", Cause.ROW_LEFT_OUT)
         body = body[:-1]
     return body

@@ -10,13 +10,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.cohort.categories import Positive, categories, parse_outcome, yes_or_no
 from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier, numbers_rows
 from hepatomics.cohort.numbers import CellError, is_numeric, parse_numbers, plain_numbers
 from hepatomics.cohort.paths import resolve_paths
 from hepatomics.cohort.scales import on_one_scale
-from hepatomics.cohort.sheet import Sheet, unknown_column
+from hepatomics.cohort.sheet import Spreadsheet, unknown_column
 from hepatomics.errors import InputError, blaming, note
 
 # How the whole sheet tells its patients: by a column whose repeats group rows; by a patient column whose values
@@ -25,7 +26,7 @@ Identity = Literal["grouped", "named", "assumed", "confirmed"]
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class SheetColumn:
     """`values` are numbers or, if there are `levels`, positions among those. NaN is missing."""
 
     name: str
@@ -45,7 +46,7 @@ class Cohort:
     A column is always interpreted as a whole, so a subset reads each cell as the full cohort does.
     """
 
-    sheets: tuple[Sheet, ...]
+    sheets: tuple[Spreadsheet, ...]
     lines: NDArray[np.intp]
     patients: tuple[str, ...]
     cases: tuple[str, ...]
@@ -95,7 +96,7 @@ class Cohort:
             if name in matched and name.casefold() not in exact and (is_identifier(name) or numbers_rows(cells))
         ]
         if spare := [name for name in identifiers if name not in (self.patient_column, self.case_column)]:
-            note(f"Columns that name or number rows are not features: {', '.join(spare[:5])}.", "not features")
+            note(f"Columns that name or number rows are not features: {', '.join(spare[:5])}.", Cause.NOT_FEATURES)
         matched.difference_update(identifiers)
         return [name for name in self.columns if name in matched or name.casefold() in exact]
 
@@ -137,20 +138,20 @@ class Cohort:
             values[:, index] = self.numbers(name)
         return values
 
-    def variable(self, name: str, categorical: bool | None = None) -> Variable:
+    def variable(self, name: str, categorical: bool | None = None) -> SheetColumn:
         """Numbers if the column is meant as numbers, and otherwise categories. Yes is 1 and no is 0 either way."""
         sheet, position, lines = self._locate(name)
         name, cells = sheet.columns[position], sheet.cells[:, position].tolist()
         if not categorical and (truth := yes_or_no(cells)) is not None:
-            return Variable(name, np.append(truth, np.nan)[lines], () if is_numeric(cells) else ("no", "yes"))
+            return SheetColumn(name, np.append(truth, np.nan)[lines], () if is_numeric(cells) else ("no", "yes"))
         if categorical is False or (categorical is None and is_numeric(cells)):
             values = _numbers(sheet, position)
             with _naming_cell(sheet, position):
                 values = on_one_scale(values, cells, name)
-            return Variable(name, np.append(values, np.nan)[lines])
+            return SheetColumn(name, np.append(values, np.nan)[lines])
         labels = self.categories(name)
         codes = {level: code for code, level in enumerate(sorted(set(labels) - {""}, key=str.casefold))}
-        return Variable(name, np.array([codes.get(label, np.nan) for label in labels], np.float64), tuple(codes))
+        return SheetColumn(name, np.array([codes.get(label, np.nan) for label in labels], np.float64), tuple(codes))
 
     def outcome(self, name: str, positive: Positive | None = None) -> NDArray[np.float64]:
         """1 or 0, and NaN where the cell is blank. With `positive`, every other value is 0."""
@@ -164,7 +165,7 @@ class Cohort:
         with _naming_cell(sheet, position) as cells:
             return np.append(parse_dates(cells), np.datetime64("NaT", "D"))[lines]
 
-    def _locate(self, name: str) -> tuple[Sheet, int, NDArray[np.intp]]:
+    def _locate(self, name: str) -> tuple[Spreadsheet, int, NDArray[np.intp]]:
         found = [
             (sheet, position, lines)
             for sheet, lines in zip(self.sheets, self.lines, strict=True)
@@ -180,13 +181,13 @@ class Cohort:
                 raise InputError(
                     f"Both sheets have a column '{name}', and they disagree in row {self.rows[differing[0]]}.",
                     "Keep the column in one sheet only.",
-                    cause="repeated column",
+                    Cause.REPEATED_COLUMN,
                     file=self.path,
                 )
         return found[0]
 
 
-def _numbers(sheet: Sheet, position: int) -> NDArray[np.float64]:
+def _numbers(sheet: Spreadsheet, position: int) -> NDArray[np.float64]:
     if not sheet.may_group_by_points and (values := plain_numbers(sheet.cells[:, position])) is not None:
         return values
     with _naming_cell(sheet, position) as cells:
@@ -194,7 +195,7 @@ def _numbers(sheet: Sheet, position: int) -> NDArray[np.float64]:
 
 
 @contextmanager
-def _naming_cell(sheet: Sheet, position: int) -> Iterator[list[str]]:
+def _naming_cell(sheet: Spreadsheet, position: int) -> Iterator[list[str]]:
     cells = sheet.cells[:, position].tolist()
     with blaming(sheet.path):
         try:
@@ -202,5 +203,5 @@ def _naming_cell(sheet: Sheet, position: int) -> Iterator[list[str]]:
         except CellError as error:
             place = f"Row {sheet.rows[error.index]}, column '{sheet.columns[position]}'"
             raise InputError(
-                f"{place}: {cells[error.index]!r:.60} {error.problem}.", error.remedy, cause="unreadable cell"
+                f"{place}: {cells[error.index]!r:.60} {error.problem}.", error.remedy, Cause.UNREADABLE_CELL
             ) from None

@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.elastography.b_mode import find_b_mode, shifted
-from hepatomics.elastography.bar import find_bar, stated_window
-from hepatomics.elastography.box import ColourBox, find_box
-from hepatomics.elastography.colour import Colours, Floats, Window
+from hepatomics.causes import Cause
 from hepatomics.elastography.elastogram import Elastogram
-from hepatomics.elastography.marks import CLEAN, MARK, Unblended, classify
-from hepatomics.elastography.matching import match_hue
-from hepatomics.elastography.opacity import find_opacity
-from hepatomics.elastography.overlay import overlay_rim
 from hepatomics.elastography.scale import Scale
+from hepatomics.elastography.screen.b_mode import find_b_mode, shifted
+from hepatomics.elastography.screen.bar import find_bar, stated_window
+from hepatomics.elastography.screen.box import ColourBox, find_box
+from hepatomics.elastography.screen.colour import Colours, Floats, Window
+from hepatomics.elastography.screen.marks import CLEAN, MARK, Unblended, classify
+from hepatomics.elastography.screen.matching import match_hue
+from hepatomics.elastography.screen.opacity import find_opacity
+from hepatomics.elastography.screen.overlay import overlay_rim
 from hepatomics.errors import InputError
 from hepatomics.spatial.screen import Screens
 from hepatomics.study.elastography import ScreenLayout
@@ -32,7 +33,7 @@ def decode(screens: Screens, scale: Scale, layout: ScreenLayout | None = None, f
         raise InputError(
             "The screen has two boxes of colour, such as stiffness beside a confidence map.",
             "State the place of the stiffness box as box.",
-            cause="two colour boxes",
+            Cause.TWO_COLOUR_BOXES,
         )
     shift = find_b_mode(screen, box, panels, layout)
     bar_split = screen.split(bar.colours)
@@ -43,7 +44,7 @@ def decode(screens: Screens, scale: Scale, layout: ScreenLayout | None = None, f
         raise InputError(
             "Most colours in the box are not those of the colour bar.",
             "Check that this is a shear-wave screen, and any stated opacity and layout.",
-            cause="colours not on the bar",
+            Cause.COLOURS_NOT_ON_THE_BAR,
         )
     return Elastogram(screens.grid, screens.acquisition, scale, bar, box, shift, screen.axes, parts, states)
 

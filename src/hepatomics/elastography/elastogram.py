@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 from PIL import Image as Picture
 
-from hepatomics.elastography.bar import LEVELS, ColourBar
-from hepatomics.elastography.box import ColourBox
-from hepatomics.elastography.colour import LUMA_AND_CHROMA, Floats, Mask
-from hepatomics.elastography.marks import HOLE, MARK, States, Unblended, mend
-from hepatomics.elastography.matching import match_distance
-from hepatomics.elastography.q_box import Circle, find_q_box
 from hepatomics.elastography.scale import Scale
+from hepatomics.elastography.screen.bar import LEVELS, ColourBar
+from hepatomics.elastography.screen.box import ColourBox
+from hepatomics.elastography.screen.colour import LUMA_AND_CHROMA, Floats, Mask
+from hepatomics.elastography.screen.marks import HOLE, MARK, States, Unblended, mend
+from hepatomics.elastography.screen.matching import match_distance
+from hepatomics.elastography.screen.q_box import Circle, find_q_box
 from hepatomics.spatial import Grid, Image
 from hepatomics.study.elastography import Conversion
 

@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image as Picture
 from PIL import ImageDraw
 
-from hepatomics.elastography.colour import Mask, Window, grown, thin
 from hepatomics.elastography.elastogram import Elastogram, resized
-from hepatomics.elastography.marks import NEAR_MARK, mend
 from hepatomics.elastography.quality import measured_area
+from hepatomics.elastography.screen.colour import Mask, Window, grown, thin
+from hepatomics.elastography.screen.marks import NEAR_MARK, mend
 from hepatomics.spatial.overlay import LARGEST_SIDE, Overlay
 
 _SCREEN_GREY, _BOX_GREY, _PANEL_GREY = (20, 20, 20), (225, 225, 225), (110, 110, 110)

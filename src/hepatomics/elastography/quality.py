@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hepatomics.elastography.colour import Mask
+from hepatomics.causes import Cause
 from hepatomics.elastography.elastogram import SATURATED_LEVEL, Elastogram
+from hepatomics.elastography.screen.colour import Mask
 from hepatomics.errors import InputError
 from hepatomics.regions.patch import homogeneous_patch
 from hepatomics.spatial import Region
@@ -50,14 +51,14 @@ class PatientQuality:
                 f"The patient has {self.frames} good {'frame' if self.frames == 1 else 'frames'}, "
                 f"and {limits.min_frames} are needed.",
                 "Add frames, or lower min_frames.",
-                cause="too few frames",
+                Cause.TOO_FEW_FRAMES,
             )
         if limits.max_iqr_to_median is not None and self.iqr_to_median > limits.max_iqr_to_median:
             raise InputError(
                 f"The frames disagree: the IQR of their stiffness is {self.iqr_to_median:.1%} of its median, "
                 f"and the limit is {100 * limits.max_iqr_to_median:g}%.",
                 "Repeat the examination.",
-                cause="frames disagree",
+                Cause.FRAMES_DISAGREE,
             )
 
 
@@ -70,7 +71,7 @@ def check_fill(elastogram: Elastogram, limits: QualityLimits) -> None:
         raise InputError(
             f"Colour fills {share:.1%} of the box, and {100 * limits.min_fill:g}% is needed.",
             "Use a better filled frame.",
-            cause="box poorly filled",
+            Cause.BOX_POORLY_FILLED,
         )
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 
 
@@ -23,7 +24,7 @@ class Scale:
             raise InputError(
                 f"A scale cannot run from {self}.",
                 "Give the numbers that stand at the ends of the colour bar.",
-                cause="invalid scale",
+                Cause.INVALID_SCALE,
             )
 
     def __str__(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hepatomics.cohort import Cohort
-from hepatomics.extraction.frames import frames_in
+from hepatomics.elastography.frames import frames_in
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.images import ImageSource
 

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import features
-from hepatomics.errors import InputError, blaming
+from hepatomics.errors import blaming
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.scans import read_scan
 from hepatomics.regions.derive import Scan, derive_region
 from hepatomics.regions.plane import Plane
-from hepatomics.spatial import Grid, Image, Region
+from hepatomics.spatial import Image, Region
+from hepatomics.spatial.kind import ImageKind
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.extraction import Extraction
 
@@ -26,7 +27,7 @@ class Measurement:
 
     names: tuple[str, ...]
     values: NDArray[np.float64]
-    kind: str
+    kind: ImageKind
     size: float
     acquisition: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, float] = field(default_factory=dict)
@@ -55,7 +56,7 @@ def measure_case(
                 values = _features(image, region, extraction, prefix, only)
                 row.update({prefix + name: value for name, value in values.items()} if prefix else values)
                 drawn[region_name] = region
-        first = first or (kind_of(scan.image.grid), scan.lesion.volume_mm3, acquisition_of(scan.image), scan.facts)
+        first = first or (ImageKind.of(scan.image.grid), scan.lesion.volume_mm3, acquisition_of(scan.image), scan.facts)
         if image_name == overlay_on:
             overlay = overlay_of(case.name, image_name, scan, drawn, extraction)
         del scan, drawn
@@ -78,7 +79,7 @@ def images_to_show(case: Case, extraction: Extraction) -> list[str]:
 def overlay_of(case: str, title: str, scan: Scan, regions: Mapping[str, Region], extraction: Extraction) -> Overlay:
     """The lesion's largest cross-section, with the margins and the liver."""
     if any(source.elastography for source in extraction.images.values()):
-        from hepatomics.extraction.elastogram import ElastogramScan
+        from hepatomics.elastography.scan import ElastogramScan
 
         if isinstance(scan, ElastogramScan):
             return scan.picture(case, {name: one for name, one in regions.items() if extraction.regions[name].patch_px})
@@ -108,18 +109,6 @@ def _features(
         return features.compute_features(image, region, extraction.features)
     names = [name for name in features.feature_names(extraction.features, image.grid.planar) if prefix + name in only]
     return features.compute_features(image, region, extraction.features, names) if names else {}
-
-
-def kind_of(grid: Grid) -> str:
-    return ("a 2D picture" if grid.planar else "a 3D scan") + ("" if grid.calibrated else " without a pixel size")
-
-
-def other_kind(kind: str, expected: str, whose: str) -> InputError:
-    return InputError(
-        f"This is {kind}, but each of {whose} is {expected}, so their features cannot be compared.",
-        "Use one kind of image throughout.",
-        cause="other kind of image",
-    )
 
 
 def acquisition_of(image: Image) -> dict[str, str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hepatomics import readers
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.extraction.case import Case, ScanCells
 from hepatomics.regions.derive import Scan
@@ -16,7 +17,7 @@ def read_scan(case: Case, extraction: Extraction, name: str, decoded: dict[Any, 
     """`decoded` keeps a case's elastography frame from one of its images to the next."""
     cells, source = case.scans[name], extraction.images[name]
     if source.elastography:
-        from hepatomics.extraction.elastogram import read_elastogram
+        from hepatomics.elastography.scan import read_elastogram
 
         return read_elastogram(given(cells.image, source.image), cells, source.elastography, decoded)
     image = _read_image(cells, source)
@@ -56,5 +57,5 @@ def _with_masks(image: Image, cells: ScanCells, source: ImageSource, extraction:
 
 def given(path: Path | None, column: str) -> Path:
     if path is None:
-        raise InputError(f"The cell in column '{column}' is blank.", "Fill in the file's path.", cause="blank cell")
+        raise InputError(f"The cell in column '{column}' is blank.", "Fill in the file's path.", Cause.BLANK_CELL)
     return path

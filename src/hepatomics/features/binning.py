@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.compiled import kernel
 from hepatomics.errors import InputError
 from hepatomics.features.arrays import Floats, Ints, Reals, Shorts, at
@@ -42,7 +43,7 @@ def bin_edges(values: NDArray[Any], bins: Bins, convention: str) -> Floats:
     """
     low, high = float(values.min()), float(values.max())
     if not math.isfinite(high - low):
-        raise InputError("The region holds intensities that are not numbers.", "Mask them out.", cause="not a number")
+        raise InputError("The region holds intensities that are not numbers.", "Mask them out.", Cause.NOT_A_NUMBER)
     if bins.count is not None:
         _refuse_too_many(bins.count, low, high)
         edges = _counted_edges(low, high, bins.count, convention, values.dtype == np.float32)
@@ -82,7 +83,7 @@ def _refuse_too_many(count: float, low: float, high: float) -> None:
             f"The intensities run from {low:g} to {high:g}, which makes {count:,.0f} grey levels; "
             f"the limit is {MOST_LEVELS:,}.",
             "Choose wider bins or a fixed number of bins, or normalise the image.",
-            cause="too many grey levels",
+            Cause.TOO_MANY_GREY_LEVELS,
         )
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.features.arrays import Floats, Mask
 from hepatomics.features.pipeline import filtered_images
-from hepatomics.features.plan import Plan
+from hepatomics.features.plan import FeaturePlan
 from hepatomics.features.preprocess import prepare
 from hepatomics.features.schedule import make_schedule
-from hepatomics.features.windows import Scene, Windows
+from hepatomics.features.windows import Scene, WindowBatch
 from hepatomics.spatial import Image, Region
 from hepatomics.study.features import FeatureSettings
 
@@ -23,12 +24,12 @@ def compute_maps(image: Image, region: Region, settings: FeatureSettings) -> dic
     """A map for each first-order and texture feature, over the region's box and the window's radius around it."""
     if settings.convention != "pyradiomics" or "directional" in (settings.families or ()):
         problem = "Voxel maps exist for PyRadiomics' first-order and texture families only."
-        raise InputError(problem, "Remove 'convention: ibsi' and the family 'directional'.", cause="invalid setting")
+        raise InputError(problem, "Remove 'convention: ibsi' and the family 'directional'.", Cause.INVALID_SETTING)
     schedule = make_schedule(settings, image.grid.planar)
     if not schedule.steps:
-        raise InputError("Shape has no voxel maps.", "Ask for a first-order or texture family.", "invalid setting")
+        raise InputError("Shape has no voxel maps.", "Ask for a first-order or texture family.", Cause.INVALID_SETTING)
     for remark in schedule.remarks:
-        note(remark, cause="feature settings")
+        note(remark, Cause.FEATURE_SETTINGS)
     prepared = prepare(image, region, settings)
     box = prepared.scan.grid.padded(prepared.intensity_region.box, (settings.maps.radius,) * 3)
     prepared = replace(prepared, box=box)
@@ -42,12 +43,12 @@ def compute_maps(image: Image, region: Region, settings: FeatureSettings) -> dic
     return {column: maps[column] for column in schedule.columns if column in maps}
 
 
-def _measure(scene: Scene, mask: Mask, plan: Plan, fill: float | str) -> list[Floats]:
+def _measure(scene: Scene, mask: Mask, plan: FeaturePlan, fill: float | str) -> list[Floats]:
     maps = [np.full(mask.shape, float(fill)) for _ in plan.names]
     places, size = np.flatnonzero(mask), max(_BATCH_VOXELS // math.prod(scene.extent), 1)
     for start in range(0, len(places), size):
         some = places[start : start + size]
-        batch = Windows(scene, np.column_stack(np.unravel_index(some, mask.shape)))
+        batch = WindowBatch(scene, np.column_stack(np.unravel_index(some, mask.shape)))
         for request in plan.requests:
             table = batch.table(request)
             for place, column in zip(request.places, request.columns, strict=True):

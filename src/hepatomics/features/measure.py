@@ -18,7 +18,7 @@ from hepatomics.features.intensity.histograms import (
 from hepatomics.features.intensity.peaks import peak_features
 from hepatomics.features.intensity.statistics import ENTROPY, FIRST_RANKED, quantile, statistics
 from hepatomics.features.layout import Layout
-from hepatomics.features.plan import Plan, Request
+from hepatomics.features.plan import FeaturePlan, Request
 from hepatomics.features.shape.families import shape_2d_features, shape_features
 from hepatomics.features.texture.directional import directional_features
 from hepatomics.features.texture.families import Texture
@@ -27,7 +27,7 @@ from hepatomics.features.texture.matrices import mean_of_rows
 __all__ = ["Layout", "measure", "measure_shape"]
 
 
-def measure(voxels: NDArray[Any], layout: Layout, plan: Plan) -> Floats:
+def measure(voxels: NDArray[Any], layout: Layout, plan: FeaturePlan) -> Floats:
     """The features that `plan.names` lists. `voxels` covers the same box as the layout's mask.
 
     >>> from hepatomics.features.options import Bins, Options
@@ -43,7 +43,7 @@ def measure(voxels: NDArray[Any], layout: Layout, plan: Plan) -> Floats:
     return features
 
 
-def measure_shape(voxels: NDArray[Any], layout: Layout, plan: Plan) -> Floats:
+def measure_shape(voxels: NDArray[Any], layout: Layout, plan: FeaturePlan) -> Floats:
     """The features that `plan.shape_names` lists. Only IBSI's read the voxels."""
     features = np.empty(len(plan.shape_outputs))
     for request in plan.shape_requests:
@@ -58,7 +58,7 @@ def measure_shape(voxels: NDArray[Any], layout: Layout, plan: Plan) -> Floats:
 class _Sample:
     """What the families share, each made when first needed."""
 
-    def __init__(self, voxels: NDArray[Any], layout: Layout, plan: Plan) -> None:
+    def __init__(self, voxels: NDArray[Any], layout: Layout, plan: FeaturePlan) -> None:
         self.plan, self.options = plan, plan.options
         if self.options.convention == "ibsi" and (axis := self.options.flat_axis) is not None:
             # The aggregation says whether neighbours stay within slices, and those lie along the first axis.

@@ -19,7 +19,7 @@ class Bins:
 
 
 @dataclass(frozen=True)
-class Options:
+class EngineOptions:
     """No neighbour lies along `flat_axis`. `aggregations`, `ivh_bins` and `ivh_range` apply under IBSI only."""
 
     convention: Convention

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from numba.core import event
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, collecting_notes, note
 from hepatomics.features.measure import Layout, measure, measure_shape
-from hepatomics.features.plan import Plan
+from hepatomics.features.plan import FeaturePlan
 from hepatomics.features.preprocess import Prepared, prepare
 from hepatomics.features.preprocess.scan import Array
 from hepatomics.features.schedule import Schedule, make_schedule
@@ -34,7 +35,7 @@ def compute_features(
     one_slice = settings.in_plane and prepared.outline.shape[settings.slice_axis] == 1
     schedule = make_schedule(settings, image.grid.planar, only, one_slice)
     for remark in schedule.remarks:
-        note(remark, cause="feature settings")
+        note(remark, Cause.FEATURE_SETTINGS)
     spacing_mm = prepared.scan.grid.spacing_mm
     if schedule.margin_mm:
         prepared = prepared.padded(tuple(math.ceil(schedule.margin_mm / mm) for mm in spacing_mm))
@@ -55,11 +56,11 @@ def compute_features(
 def _with_missing_named(features: dict[str, float]) -> dict[str, float]:
     if missing := [column for column, value in features.items() if not math.isfinite(value)]:
         text = f"{len(missing)} features, such as {missing[0]}, are not defined for this region and are left missing."
-        note(text, cause="undefined features")
+        note(text, Cause.UNDEFINED_FEATURES)
     return features | dict.fromkeys(missing, math.nan)
 
 
-def filtered_images(prepared: Prepared, schedule: Schedule) -> Iterator[tuple[str, Plan, Array]]:
+def filtered_images(prepared: Prepared, schedule: Schedule) -> Iterator[tuple[str, FeaturePlan, Array]]:
     """Each image's column prefix, what to measure on it, and its voxels over `prepared.box`; in any order."""
     for filtering, wanted in schedule.steps:
         for name, voxels in filtering.images(prepared, wanted):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.features.options import Options
+from hepatomics.features.options import EngineOptions
 from hepatomics.study.catalogue import FAMILIES, REMOVED
 from hepatomics.study.catalogue.directional import VIEWS
 
@@ -44,8 +44,8 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    options: Options
+class FeaturePlan:
+    options: EngineOptions
     outputs: tuple[Output, ...]
     shape_outputs: tuple[Output, ...]
 
@@ -85,12 +85,12 @@ class Plan:
         """How far beyond the region voxels are read."""
         return PEAK_RADIUS_MM if "local_intensity" in self.families else 0.0
 
-    def only(self, names: frozenset[str]) -> "Plan":
+    def only(self, names: frozenset[str]) -> "FeaturePlan":
         return _subset(self, names)
 
 
 @lru_cache(maxsize=256)
-def make_plan(options: Options, families: tuple[tuple[str, tuple[str, ...] | None], ...]) -> Plan:
+def make_plan(options: EngineOptions, families: tuple[tuple[str, tuple[str, ...] | None], ...]) -> FeaturePlan:
     """Each family comes with the names wanted of it, or with `None` for its defaults.
 
     >>> from hepatomics.features.options import Bins
@@ -102,14 +102,14 @@ def make_plan(options: Options, families: tuple[tuple[str, tuple[str, ...] | Non
         names = listed or FAMILIES[family].defaults(options.convention)
         outputs += _outputs(family, [name for name in names if name not in REMOVED[family]], options)
     distinct = dict.fromkeys(outputs)
-    return Plan(
+    return FeaturePlan(
         options,
         tuple(output for output in distinct if output.family not in SHAPE_FAMILIES),
         tuple(output for output in distinct if output.family in SHAPE_FAMILIES),
     )
 
 
-def _outputs(family: str, names: list[str], options: Options) -> Iterator[Output]:
+def _outputs(family: str, names: list[str], options: EngineOptions) -> Iterator[Output]:
     column = FAMILIES[family].column
     if family == "directional":
         for name in names:
@@ -124,7 +124,7 @@ def _outputs(family: str, names: list[str], options: Options) -> Iterator[Output
         yield from (Output(name, family, "", column(name)) for name in names)
 
 
-def _bank_outputs(name: str, options: Options) -> Iterator[Output]:
+def _bank_outputs(name: str, options: EngineOptions) -> Iterator[Output]:
     if name == "Quantile":
         for column, share in enumerate(options.quantiles):
             yield Output(f"directional_Quantile{share:g}", "quantiles", "", column)
@@ -141,8 +141,8 @@ def _bank_outputs(name: str, options: Options) -> Iterator[Output]:
 
 
 @lru_cache(maxsize=256)
-def _subset(plan: Plan, names: frozenset[str]) -> Plan:
-    return Plan(
+def _subset(plan: FeaturePlan, names: frozenset[str]) -> FeaturePlan:
+    return FeaturePlan(
         plan.options,
         tuple(output for output in plan.outputs if output.name in names),
         tuple(output for output in plan.shape_outputs if output.name in names),

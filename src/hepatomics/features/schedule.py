@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.features.filters import Filtering
-from hepatomics.features.options import Bins, Options
-from hepatomics.features.plan import Plan, make_plan
+from hepatomics.features.options import Bins, EngineOptions
+from hepatomics.features.plan import FeaturePlan, make_plan
 from hepatomics.study.catalogue import IBSI_FAMILIES
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.filters import BinaryPattern3D, Original
@@ -24,11 +25,11 @@ Families = tuple[tuple[str, tuple[str, ...] | None], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
+class ImageFeatures:
     """The features of one image. `prefix` is what their columns begin with."""
 
     prefix: str
-    plan: Plan
+    plan: FeaturePlan
     of_shape: bool = False
 
     @property
@@ -39,7 +40,7 @@ class Measurement:
     def columns(self) -> tuple[str, ...]:
         return tuple(f"{self.prefix}_{name}" for name in self.names)
 
-    def only(self, columns: frozenset[str]) -> "Measurement":
+    def only(self, columns: frozenset[str]) -> "ImageFeatures":
         kept = frozenset(name for name, column in zip(self.names, self.columns, strict=True) if column in columns)
         return replace(self, plan=self.plan.only(kept))
 
@@ -48,12 +49,12 @@ class Measurement:
 class Schedule:
     """`steps` has each needed filter with its needed images. `remarks` are for the user, on each case."""
 
-    shape: Measurement
-    steps: tuple[tuple[Filtering, dict[str, Measurement]], ...]
+    shape: ImageFeatures
+    steps: tuple[tuple[Filtering, dict[str, ImageFeatures]], ...]
     remarks: tuple[str, ...]
 
     @cached_property
-    def measurements(self) -> list[Measurement]:
+    def measurements(self) -> list[ImageFeatures]:
         return [self.shape, *(measurement for _, images in self.steps for measurement in images.values())]
 
     @cached_property
@@ -94,7 +95,7 @@ def _schedule(settings_json: str, planar: bool, only: frozenset[str] | None, one
     settings = FeatureSettings.model_validate_json(settings_json)
     families, remarks = _families(settings, planar, one_slice)
     shape_options = _options(settings.model_copy(update={"slice_pictures": False}), planar, unfiltered=True)
-    shape = Measurement("original", make_plan(shape_options, families), of_shape=True)
+    shape = ImageFeatures("original", make_plan(shape_options, families), of_shape=True)
     steps = []
     for chosen in settings.filters:
         own = settings.for_filter(chosen)
@@ -108,7 +109,7 @@ def _schedule(settings_json: str, planar: bool, only: frozenset[str] | None, one
         filtering = Filtering(chosen, settings.convention, axes, own.slice_axis)
         plan = make_plan(_options(own, planar, isinstance(chosen, Original)), _families(own, planar, one_slice)[0])
         tag = f"-{chosen.tag}" if chosen.tag else ""
-        steps.append((filtering, {name: Measurement(name + tag, plan) for name in filtering.names}))
+        steps.append((filtering, {name: ImageFeatures(name + tag, plan) for name in filtering.names}))
     _check_columns(Schedule(shape, tuple(steps), ()).columns, only)
     if only is not None:
         shape = shape.only(only)
@@ -120,14 +121,14 @@ def _schedule(settings_json: str, planar: bool, only: frozenset[str] | None, one
 def _check_columns(columns: tuple[str, ...], only: frozenset[str] | None) -> None:
     if not columns:
         problem = "The feature settings leave nothing to measure on this image."
-        raise InputError(problem, "Use 'shape' for volumes and 'shape2D' for pictures.", cause="invalid setting")
+        raise InputError(problem, "Use 'shape' for volumes and 'shape2D' for pictures.", Cause.INVALID_SETTING)
     for column, count in Counter(columns).most_common(1):
         if count > 1:
             problem = f"Two filters both give the column '{column}'."
-            raise InputError(problem, "Remove one, or give it a 'tag'.", cause="invalid setting")
+            raise InputError(problem, "Remove one, or give it a 'tag'.", Cause.INVALID_SETTING)
     if only and (missing := sorted(only.difference(columns))):
         problem = f"The feature settings do not give '{missing[0]}' on this image."
-        raise InputError(problem, nearest_match(missing[0], columns), cause="missing feature")
+        raise InputError(problem, nearest_match(missing[0], columns), Cause.MISSING_FEATURE)
 
 
 def _families(settings: FeatureSettings, planar: bool, one_slice: bool) -> tuple[Families, list[str]]:
@@ -149,8 +150,8 @@ def _flat_axis(settings: FeatureSettings, planar: bool) -> int | None:
     return (settings.slice_axis + 1) % 3 if settings.in_plane and settings.slice_pictures else 0
 
 
-def _options(settings: FeatureSettings, planar: bool, unfiltered: bool) -> Options:
-    options = Options(
+def _options(settings: FeatureSettings, planar: bool, unfiltered: bool) -> EngineOptions:
+    options = EngineOptions(
         settings.convention,
         Bins(settings.bin_width, settings.bin_count),
         distances=settings.distances,

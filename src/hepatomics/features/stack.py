@@ -13,13 +13,13 @@ from hepatomics.features.intensity.histograms import entropy_and_uniformity
 from hepatomics.features.intensity.statistics import ENTROPY, FIRST_RANKED, statistics
 from hepatomics.features.layout import Lattice, Layout
 from hepatomics.features.measure import measure
-from hepatomics.features.plan import Plan
+from hepatomics.features.plan import FeaturePlan
 from hepatomics.features.texture.families import Texture
 
 _STACKED_FAMILIES = {"firstorder", "glcm", "glrlm", "glszm", "gldm", "ngtdm"}
 
 
-def measure_stack(voxels: NDArray[Any], masks: Mask, spacing_mm: tuple[float, ...], plan: Plan) -> Floats:
+def measure_stack(voxels: NDArray[Any], masks: Mask, spacing_mm: tuple[float, ...], plan: FeaturePlan) -> Floats:
     """A row for each tile along the first axis, as `measure` gives it. No mask may be empty."""
     if not plan.families <= _STACKED_FAMILIES or any(request.variant for request in plan.requests):
         return np.array(
@@ -56,7 +56,7 @@ def measure_stack(voxels: NDArray[Any], masks: Mask, spacing_mm: tuple[float, ..
     return features
 
 
-def _each_binned(raw: NDArray[Any], values: Floats, bounds: Ints, lattice: Lattice, plan: Plan) -> Levels:
+def _each_binned(raw: NDArray[Any], values: Floats, bounds: Ints, lattice: Lattice, plan: FeaturePlan) -> Levels:
     bins, convention = plan.options.bins, plan.options.convention
     ranges = np.column_stack([extreme.reduceat(raw, bounds[:, 0]) for extreme in (np.minimum, np.maximum)])
     if bins.count is None:

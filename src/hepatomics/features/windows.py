@@ -15,7 +15,7 @@ from hepatomics.features.binning import Levels, bin_edges, discretise
 from hepatomics.features.intensity.histograms import entropy_and_uniformity
 from hepatomics.features.intensity.statistics import ENTROPY, FIRST_RANKED, statistics
 from hepatomics.features.layout import Lattice
-from hepatomics.features.options import Options
+from hepatomics.features.options import EngineOptions
 from hepatomics.features.plan import Request
 from hepatomics.features.texture.cooccurrence import FIRST_DIFFERENCE
 from hepatomics.features.texture.families import Texture
@@ -28,7 +28,7 @@ class Scene:
     """One filtered image inside a border as wide as the window. All windows share its grey levels."""
 
     def __init__(
-        self, voxels: NDArray[Any], included: Mask, spacing_mm: tuple[float, ...], radius: int, options: Options
+        self, voxels: NDArray[Any], included: Mask, spacing_mm: tuple[float, ...], radius: int, options: EngineOptions
     ) -> None:
         self.options, self.spacing_mm = options, spacing_mm
         self.radii = np.array([min(radius, n - 1) * (axis != options.flat_axis) for axis, n in enumerate(voxels.shape)])
@@ -61,7 +61,7 @@ class Scene:
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
+class WindowBatch:
     """The windows around some voxels. A voxel's index before padding is its window's first corner after it."""
 
     scene: Scene

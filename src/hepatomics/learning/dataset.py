@@ -6,8 +6,11 @@ from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
-from hepatomics.model.table import Table
+from hepatomics.model.table import InputTable
+from hepatomics.spatial.kind import ImageKind
 from hepatomics.study.clinical import ClinicalSettings
+from hepatomics.study.cohort import CohortSettings
+from hepatomics.study.extraction import Extraction
 from hepatomics.study.models import ModelSettings
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.selection import Selection
@@ -18,7 +21,7 @@ from hepatomics.study.split import Split, Validation
 class Dataset:
     """One entry a row in every field. `table` has the features, `REGION_SIZE` and the raw clinical columns."""
 
-    table: Table
+    table: InputTable
     features: Sequence[str]
     patients: Sequence[str]
     cases: Sequence[str]
@@ -32,20 +35,28 @@ class Dataset:
     """`datetime.date`s, or anything else that NumPy reads as days."""
     calibration: ArrayLike | None = None
     """True for the rows that only tune ComBat to their centre."""
-    second_reading: Table = field(default_factory=dict[str, Any])
+    second_reading: InputTable = field(default_factory=dict[str, Any])
     """The features again, from a second reader's or perturbed masks, for the rows in `second_rows`."""
     second_rows: Sequence[int] = ()
     origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Where else the rows are known to come from, such as a scanner. Like the centres, these enter no model."""
     knows_patients: bool = True
     """False where nothing tells whose each row is, so that each was taken for another patient."""
+    image_kind: ImageKind | None = None
+    """Of the images that the features were measured on. The table then has `REGION_SIZE`."""
 
 
-class Plan(Protocol):
+class TrainingSettings(Protocol):
     """The keys of a `Study` that training reads."""
 
     @property
     def seed(self) -> int: ...
+    @property
+    def simulated(self) -> bool: ...
+    @property
+    def cohort(self) -> CohortSettings: ...
+    @property
+    def extraction(self) -> Extraction | None: ...
     @property
     def outcome(self) -> Outcome: ...
     @property

@@ -2,71 +2,77 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical, stats
-from hepatomics.errors import InputError, note
-from hepatomics.learning.dataset import Dataset, Plan
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError, collecting_notes, note
+from hepatomics.learning.dataset import Dataset, TrainingSettings
 from hepatomics.learning.encoding import stand_in
-from hepatomics.learning.fingerprint import fingerprint
-from hepatomics.learning.material import Material, gather
-from hepatomics.learning.splitting import CALIBRATION, CV, TRAIN, assign_sets, outcomes_of, patient_codes
 from hepatomics.learning.training import Bootstrap, Predictions, Trained, Training
-from hepatomics.learning.validating import Map, Progress, Validated, validate
+from hepatomics.learning.training_data import TrainingData, gather
+from hepatomics.learning.validation.fingerprint import fingerprint
+from hepatomics.learning.validation.splitting import CALIBRATION, CV, TRAIN, assign_sets, outcomes_of, patient_codes
+from hepatomics.learning.validation.validating import Map, Progress, Validated, validate
 from hepatomics.model import CENTRE, REGION_SIZE, Model
-from hepatomics.model.archive import pack, unpack
+from hepatomics.model.facts import MapFacts
 from hepatomics.model.preparation import MIN_CALIBRATION_CASES
-from hepatomics.model.table import Rows, Table, count_rows
+from hepatomics.model.table import InputTable, Rows, count_rows, numbers
+from hepatomics.runtime.cache import Cache, key_of
 from hepatomics.study.clinical import Variable
-from hepatomics.study.extraction import Extraction
 from hepatomics.study.models import Role
-
-
-class Store(Protocol):
-    def get(self, key: str, /) -> bytes | None: ...
-    def put(self, key: str, content: bytes, /) -> None: ...
 
 
 def train(
     dataset: Dataset,
-    study: Plan,
+    study: TrainingSettings,
     *,
-    extraction: Extraction | None = None,
     map: Map = map,
     progress: Progress | None = None,
-    store: Store | None = None,
+    cache: Cache | None = None,
 ) -> Training:
-    """`map` must keep the order. With a `store`, only the models whose settings or data changed are fitted."""
+    """`map` must keep the order. With a `cache`, only the models whose settings or data changed are fitted."""
+    sets, variables, material = _prepare(dataset, study)
+    fit = partial(validate, material, map=map, progress=progress)
+    if cache is None:
+        results = fit(list(material.models))
+    else:
+        keys = {name: key_of(__name__, fingerprint(material, name)) for name in material.models}
+        results = cache.load_or_compute(keys, fit)
+    models = {name: _export(name, results[name], material, dataset, sets, variables, study) for name in study.models}
+    for text in dict.fromkeys(text for trained in models.values() for text in trained.notes):
+        names = [f"'{name}'" for name, trained in models.items() if text in trained.notes]
+        note(f"Model{'s' * (len(names) > 1)} {', '.join(names)}: {text}", Cause.TRAINING)
+    return Training(models, sets, variables)
+
+
+def require_trainable(dataset: Dataset, study: TrainingSettings) -> None:
+    """Refuse all that `train` would. It needs the features' names, and not their values."""
+    with collecting_notes():
+        _prepare(dataset, study)
+
+
+def _prepare(dataset: Dataset, study: TrainingSettings) -> tuple[NDArray[np.str_], tuple[Variable, ...], TrainingData]:
     if not study.models:
-        raise InputError("The study has no models.", "Add one under 'models'.", cause="invalid setting")
+        raise InputError("The study has no models.", "Add one under 'models'.", Cause.INVALID_SETTING)
     sets = assign_sets(dataset, study)
     variables = _variables(dataset, study, sets == TRAIN)
     material = gather(dataset, study, variables, np.flatnonzero(sets == TRAIN))
     _check_pooling(dataset, study, sets)
-    modelled, scored = list(material.variables.values()), np.flatnonzero(sets != CALIBRATION)
-    patients, pooled = [dataset.patients[row] for row in scored.tolist()], study.validation.pool != "none"
-    clinical.require_repeated(clinical.derive(modelled, Rows(dataset.table, scored)), patients, pooled)
+    scored_rows = np.flatnonzero(sets != CALIBRATION)
+    patients = [dataset.patients[row] for row in scored_rows.tolist()]
+    values = clinical.derive(list(material.variables.values()), Rows(dataset.table, scored_rows))
+    clinical.require_repeated(values, patients, study.validation.pool != "none")
     if CENTRE in material.others:
         _check_centres(dataset, sets)
-    keys = {name: fingerprint(material, name) for name in material.models} if store is not None else {}
-    results = {name: found for name, key in keys.items() if store is not None and (found := _recall(store, key))}
-    if missing := [name for name in material.models if name not in results]:
-        results |= validate(material, missing, map, progress)
-        for name in missing if store is not None else ():
-            store.put(keys[name], pack(results[name]))  # type: ignore[union-attr]
-    models = {
-        name: _export(name, results[name], material, dataset, sets, variables, extraction) for name in study.models
-    }
-    for text in dict.fromkeys(text for trained in models.values() for text in trained.notes):
-        names = [f"'{name}'" for name, trained in models.items() if text in trained.notes]
-        note(f"Model{'s' * (len(names) > 1)} {', '.join(names)}: {text}", cause="training")
-    return Training(models, sets, variables)
+    return sets, variables, material
 
 
-def _variables(dataset: Dataset, study: Plan, trains: NDArray[np.bool_]) -> tuple[Variable, ...]:
+def _variables(dataset: Dataset, study: TrainingSettings, trains: NDArray[np.bool_]) -> tuple[Variable, ...]:
     """A category that no training patient has must not be the reference, or test patients would shape the model."""
     variables = clinical.resolve(study.clinical.variables, dataset.table)
     categorical = [variable for variable in variables if variable.levels and variable.modelled]
@@ -81,23 +87,16 @@ def _variables(dataset: Dataset, study: Plan, trains: NDArray[np.bool_]) -> tupl
         ordered, patients = study.clinical.root[variable.name].is_ordered, patient_codes(dataset)[trains]
         for level in (level for level in unseen if seen and level not in seen):
             taken = stand_in(variable, level, codes[trains], patients, ordered=ordered)
-            note(f"No training patient has '{variable.name}' {level}, so models take it for {taken}.", "training")
+            note(f"No training patient has '{variable.name}' {level}, so models take it for {taken}.", Cause.TRAINING)
     return tuple(changed.get(variable.name, variable) for variable in variables)
 
 
-def _recall(store: Store, key: str) -> Validated | None:
-    try:
-        return unpack(content, Validated) if (content := store.get(key)) else None
-    except InputError:
-        return None
-
-
-def _check_pooling(dataset: Dataset, study: Plan, sets: NDArray[np.str_]) -> None:
+def _check_pooling(dataset: Dataset, study: TrainingSettings, sets: NDArray[np.str_]) -> None:
     _, first, of_row = np.unique(patient_codes(dataset), return_index=True, return_inverse=True)
     for part in outcomes_of(dataset) if study.validation.pool != "none" else ():
         if part is not None and len(rows := np.flatnonzero((part != part[first][of_row]) & (sets != CALIBRATION))):
             problem = f"Rows are pooled by patient, but those of '{dataset.patients[rows[0]]}' differ in outcome."
-            raise InputError(problem, "Correct the outcome, or set 'pool: none'.", cause="invalid outcome")
+            raise InputError(problem, "Correct the outcome, or set 'pool: none'.", Cause.INVALID_OUTCOME)
 
 
 def _check_centres(dataset: Dataset, sets: NDArray[np.str_]) -> None:
@@ -107,30 +106,31 @@ def _check_centres(dataset: Dataset, sets: NDArray[np.str_]) -> None:
             raise InputError(
                 f"ComBat cannot harmonise the centre '{centre}': it has no training and {count} calibration cases.",
                 f"Mark {MIN_CALIBRATION_CASES} or more in a yes/no column, and name it as 'calibration' under 'split'.",
-                cause="unknown centre",
+                Cause.UNKNOWN_CENTRE,
             )
 
 
 def _export(
     name: str,
     result: Validated,
-    material: Material,
+    material: TrainingData,
     dataset: Dataset,
     sets: NDArray[np.str_],
     variables: Sequence[Variable],
-    extraction: Extraction | None,
+    study: TrainingSettings,
 ) -> Trained:
     fit, patients, training = result.fit, patient_codes(dataset), np.flatnonzero(sets == TRAIN)
     used = {term.variable for term in fit.predictor.terms} | {t.variable for t in fit.predictor.chain[0].terms}
     own = tuple(v.model_copy(update={"log": bool(v.log)}) for v in variables if v.name in used)
     model = Model(name, fit.predictor, material.outcome, own, pooling=material.validation.pool)
-    model = replace(model, extraction=extraction if model.features or model.needs_size else None)
+    model = replace(model, extraction=study.extraction if model.features or model.needs_size else None)
     table = _columns(dataset, model)
     model = model.noting_untrained_levels(Rows(table, training))
     if model.needs_centre:
         model = model.with_centres(Rows(table, np.flatnonzero(sets == CALIBRATION)))
     if all(np.isfinite(table[name]).all() for name in model.features):
         model = replace(model, predictor=model.predictor.without_neighbours())
+    model = _with_facts(model, dataset, study, training)
     probability = model.predict(table)
 
     def of_set(rows: NDArray[np.int64]) -> Predictions:
@@ -161,7 +161,30 @@ def _export(
     )
 
 
-def _judged_rows(model: Model, role: Role, table: Table) -> NDArray[np.bool_]:
+def _with_facts(model: Model, dataset: Dataset, study: TrainingSettings, training: NDArray[np.int64]) -> Model:
+    """What prediction needs to read a new sheet as this one was read."""
+    gaps = np.isnan(numbers(dataset.table, model.features, len(dataset.patients))).sum(axis=0).tolist()
+    model = model.with_facts(
+        features_with_gaps=[name for name, count in zip(model.features, gaps, strict=True) if count],
+        size_feature=_size_feature(dataset) if model.needs_size else None,
+        patient_column=study.cohort.patient,
+        centre_column=study.cohort.centre or model.facts.centre_column,
+        image_kind=dataset.image_kind,
+        simulated=study.simulated,
+    )
+    if dataset.image_kind is None:
+        return model
+    sizes = np.asarray(dataset.table[REGION_SIZE])[training].tolist()
+    return model.with_facts(map=MapFacts.of_regions(sizes, dataset.image_kind.planar))
+
+
+def _size_feature(dataset: Dataset) -> str | None:
+    size = dataset.table[REGION_SIZE]
+    shapes = (name for name in dataset.features if "_shape" in name)
+    return next((name for name in shapes if np.allclose(dataset.table[name], size, rtol=1e-12, atol=0)), None)
+
+
+def _judged_rows(model: Model, role: Role, table: InputTable) -> NDArray[np.bool_]:
     """All but a comparator's gaps. Filled in, they would count against it, and any rival would beat it."""
     if role != "comparator" or not model.terms:
         return np.ones(count_rows(table), dtype=bool)

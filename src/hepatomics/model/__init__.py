@@ -3,6 +3,6 @@
 from hepatomics.model.file import load_model, save_model
 from hepatomics.model.model import Explanation, Formula, Model
 from hepatomics.model.predictor import Term
-from hepatomics.model.table import CENTRE, REGION_SIZE, Table
+from hepatomics.model.table import CENTRE, REGION_SIZE, InputTable
 
-__all__ = ["CENTRE", "REGION_SIZE", "Explanation", "Formula", "Model", "Table", "Term", "load_model", "save_model"]
+__all__ = ["CENTRE", "REGION_SIZE", "Explanation", "Formula", "InputTable", "Model", "Term", "load_model", "save_model"]

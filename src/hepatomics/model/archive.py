@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationError, ValidationInfo
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 
 FORMAT = 1
@@ -56,7 +57,7 @@ Integers = Annotated[
 
 def require(condition: object, otherwise: str) -> None:
     if not condition:
-        raise InputError(f"The model file is damaged: {otherwise}.", "Get a fresh copy.", cause="damaged model")
+        raise InputError(f"The model file is damaged: {otherwise}.", "Get a fresh copy.", Cause.DAMAGED_MODEL)
 
 
 def require_numbers(array: NDArray[Any], *shape: int) -> None:
@@ -87,7 +88,7 @@ def unpack(content: bytes, kind: type[Value], max_bytes: float = math.inf) -> Va
         document, arrays = _members(content, max_bytes)
     except _DAMAGE:
         problem = "This is not a model file, or it is damaged."
-        raise InputError(problem, "Give a .zip from the 'models' folder of a run.", cause="damaged model") from None
+        raise InputError(problem, "Give a .zip from the 'models' folder of a run.", Cause.DAMAGED_MODEL) from None
     require(isinstance(document, dict) and type(document.get("format")) is int, "it has no format version")
     refuse_other_format(document.pop("format"))
     try:
@@ -100,7 +101,7 @@ def unpack(content: bytes, kind: type[Value], max_bytes: float = math.inf) -> Va
 def refuse_other_format(version: int) -> None:
     if version != FORMAT:
         problem = f"The model has format version {version}, and this release reads version {FORMAT}."
-        raise InputError(problem, "Update hepatomics.", cause="newer model")
+        raise InputError(problem, "Update hepatomics.", Cause.NEWER_MODEL)
 
 
 def _members(content: bytes, max_bytes: float) -> tuple[Any, dict[str, NDArray[Any]]]:
@@ -109,7 +110,9 @@ def _members(content: bytes, max_bytes: float) -> tuple[Any, dict[str, NDArray[A
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
         if sum(member.file_size for member in members) > max_bytes:
-            raise InputError(f"The model unpacks to more than {max_bytes:,} bytes.", "Check the file.", "over a limit")
+            raise InputError(
+                f"The model unpacks to more than {max_bytes:,} bytes.", "Check the file.", Cause.OVER_A_LIMIT
+            )
         require(archive.getinfo(_DOCUMENT).file_size <= _MAX_DOCUMENT_BYTES, "its description is too long")
         require({m.compress_type for m in members} <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}, "it is repacked")
 

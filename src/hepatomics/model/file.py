@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming
 from hepatomics.model.archive import pack, unpack
 from hepatomics.model.model import Model
@@ -32,8 +33,8 @@ def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(
-                f"The file is larger than {MAX_BYTES:,} bytes.", "Check that it is a model.", "over a limit"
+                f"The file is larger than {MAX_BYTES:,} bytes.", "Check that it is a model.", Cause.OVER_A_LIMIT
             )
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{error.strerror}.", "Check the path.", cause="missing file") from None
+        raise InputError(f"{error.strerror}.", "Check the path.", Cause.MISSING_FILE) from None

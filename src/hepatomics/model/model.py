@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import ConfigDict, JsonValue, with_config
+from pydantic import ConfigDict, with_config
 
 from hepatomics import clinical
 from hepatomics.model.archive import Floats, Integers, require
+from hepatomics.model.facts import ModelFacts
 from hepatomics.model.predictor import Inputs, Link, Predictor, Term
 from hepatomics.model.scorers import Linear
-from hepatomics.model.table import REGION_SIZE, Table, count_rows, pool, require_columns
+from hepatomics.model.table import REGION_SIZE, InputTable, count_rows, pool, require_columns
 from hepatomics.study.clinical import Variable
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.outcome import Outcome
@@ -39,7 +40,7 @@ class Explanation:
     scale: str
 
 
-def clinical_columns(variables: Iterable[Variable], table: Table) -> dict[str, Floats]:
+def clinical_columns(variables: Iterable[Variable], table: InputTable) -> dict[str, Floats]:
     """From raw columns to what terms are read from: each variable, and each level of a category but the reference."""
     variables = tuple(variables)
     columns = clinical.derive(variables, table)
@@ -70,7 +71,10 @@ class Model:
     threshold: float | None = None
     source: str = ""
     """For a typed-in formula, where it was published."""
-    facts: dict[str, JsonValue] = field(default_factory=dict)
+    facts: ModelFacts = field(default_factory=ModelFacts)
+
+    def with_facts(self, **facts: object) -> "Model":
+        return replace(self, facts=ModelFacts.model_validate({**dict(self.facts), **facts}))
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -95,11 +99,6 @@ class Model:
         return any(term.kind == "size" for term in self._all_terms)
 
     @property
-    def size_feature(self) -> str | None:
-        """A feature that equalled the region's size in training, and so stands in for it in a table of features."""
-        return name if isinstance(name := self.facts.get("size_feature"), str) else None
-
-    @property
     def needs_centre(self) -> bool:
         return any(part.harmonisation for part in self.predictor.chain)
 
@@ -121,31 +120,31 @@ class Model:
             self.predictor.link,
         )
 
-    def predict(self, table: Table) -> Floats:
+    def predict(self, table: InputTable) -> Floats:
         """Each row's probability of the event; with follow-up times, of an event by the horizon."""
         return self.predictor.predict(self._read(table))
 
-    def score(self, table: Table) -> Floats:
+    def score(self, table: InputTable) -> Floats:
         return self.predictor.score(self._read(table))
 
     def pool(self, probability: Floats, patients: ArrayLike) -> tuple[Integers, Floats]:
         """The rows to report and their probabilities: all of them, or each patient's first with the pooled value."""
         return pool(probability, patients, self.pooling)
 
-    def inputs(self, table: Table) -> dict[str, Floats]:
+    def inputs(self, table: InputTable) -> dict[str, Floats]:
         """Each term as the scorer sees it, harmonised and filled, in its own unit."""
         inputs = self._read(table)
         values = self._filled(inputs, self.predictor.standardised(inputs))
         return {term.name: column for term, column in zip(self.terms, values.T, strict=True)}
 
-    def explain(self, table: Table) -> Explanation:
+    def explain(self, table: InputTable) -> Explanation:
         inputs = self._read(table)
         z = self.predictor.standardised(inputs)
         base, contributions = self.predictor.scorer.shapley(z)
         scale = "log-odds" if self.predictor.link == "logistic" else "log cumulative hazard"
         return Explanation(tuple(term.name for term in self.terms), self._filled(inputs, z), contributions, base, scale)
 
-    def out_of_range(self, table: Table, beyond_sd: float = 1e-9) -> list[tuple[str, ...]]:
+    def out_of_range(self, table: InputTable, beyond_sd: float = 1e-9) -> list[tuple[str, ...]]:
         """For each row, the inputs that lie outside all that training saw, by more than so many training SDs."""
 
         def outside(part: Predictor, x: Floats) -> NDArray[np.bool_]:
@@ -168,22 +167,22 @@ class Model:
 
     def untrained_levels(self, variable: Variable) -> tuple[str, ...]:
         """Those that no training patient had. They count as the next level or, without an order, the reference."""
-        noted = self.facts.get("untrained_levels")
-        levels = noted.get(variable.name) if isinstance(noted, dict) else None
-        return tuple(level for level in variable.levels if level in levels) if isinstance(levels, list) else ()
+        untrained = self.facts.untrained_levels.get(variable.name, ())
+        return tuple(level for level in variable.levels if level in untrained)
 
-    def noting_untrained_levels(self, training: Table) -> "Model":
-        codes, untrained = clinical.derive(self.variables, training), dict[str, JsonValue]()
+    def noting_untrained_levels(self, training: InputTable) -> "Model":
+        codes = clinical.derive(self.variables, training)
+        untrained = {}
         for variable in self.variables:
             if absent := [level for code, level in enumerate(variable.levels) if code not in codes[variable.name]]:
-                untrained[variable.name] = [*absent]
-        return replace(self, facts={**self.facts, "untrained_levels": untrained}) if untrained else self
+                untrained[variable.name] = absent
+        return self.with_facts(untrained_levels=untrained)
 
-    def missing(self, table: Table) -> list[tuple[str, ...]]:
+    def missing(self, table: InputTable) -> list[tuple[str, ...]]:
         """For each row, the inputs that are not given, and so are filled in from training."""
         return self._flag(table, lambda _, x: np.isnan(x))
 
-    def with_centres(self, calibration: Table) -> "Model":
+    def with_centres(self, calibration: InputTable) -> "Model":
         """Extend ComBat to the new centres in a table of calibration cases, which must not then be scored."""
         return replace(self, predictor=self.predictor.with_centres(Inputs(calibration, {}, count_rows(calibration))))
 
@@ -200,20 +199,21 @@ class Model:
             require(fits and np.isfinite(term.by_level).all(), "a clinical variable's levels do not fit")
             require(term.floor is None or (0 < term.floor < np.inf and not term.by_level), "a floor is impossible")
 
-    def _read(self, table: Table) -> Inputs:
+    def _read(self, table: InputTable) -> Inputs:
         remedy = f"They are the values of: {self.source}" if self.source else "Add what is missing."
         require_columns(table, self.features, remedy)
         columns = clinical_columns(self.variables, table)
-        if self.size_feature and self.size_feature in table and REGION_SIZE not in table:
+        size_feature = self.facts.size_feature
+        if size_feature and size_feature in table and REGION_SIZE not in table:
             # A model of size has no other input.
-            table = {REGION_SIZE: table[self.size_feature]}
+            table = {REGION_SIZE: table[size_feature]}
         return Inputs(table, columns, count_rows(table))
 
     def _filled(self, inputs: Inputs, z: Floats) -> Floats:
         given, scaling = self.predictor.values(inputs), self.predictor.scaling
         return np.where(np.isnan(given), z * scaling.sd + scaling.mean, given)
 
-    def _flag(self, table: Table, test: Callable[[Predictor, Floats], NDArray[np.bool_]]) -> list[tuple[str, ...]]:
+    def _flag(self, table: InputTable, test: Callable[[Predictor, Floats], NDArray[np.bool_]]) -> list[tuple[str, ...]]:
         inputs = self._read(table)
         flagged: list[tuple[str, ...]] = [()] * inputs.rows
         for part in self.predictor.chain:

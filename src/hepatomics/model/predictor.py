@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, require
 from hepatomics.model.preparation import Harmonisation, Scaling
 from hepatomics.model.scorers import Scorer, SupportVectors
-from hepatomics.model.table import CENTRE, REGION_SIZE, Table, numbers, require_columns
+from hepatomics.model.table import CENTRE, REGION_SIZE, InputTable, numbers, require_columns
 
 Link = Literal["logistic", "cox"]
 
@@ -43,8 +44,8 @@ class Term:
 class Inputs:
     """Features, size and centre by column; clinical values by variable, and by level."""
 
-    table: Table
-    clinical: Table
+    table: InputTable
+    clinical: InputTable
     rows: int
 
     def values(self, terms: tuple[Term, ...]) -> Floats:
@@ -114,7 +115,7 @@ class Predictor:
         if np.isnan(z).any():
             row, column = np.argwhere(np.isnan(z))[0]
             problem = f"Row {row + 1} has no value for '{self.terms[column].name}', and the formula cannot do without."
-            raise InputError(problem, "Fill it in, or leave the row out.", cause="missing value")
+            raise InputError(problem, "Fill it in, or leave the row out.", Cause.MISSING_VALUE)
         return z
 
     def score(self, inputs: Inputs) -> Floats:
@@ -122,7 +123,7 @@ class Predictor:
             score = self.scorer.score(self.standardised(inputs))
         if len(rows := np.flatnonzero(~np.isfinite(score))):
             problem = f"The values in row {rows[0] + 1} are too large for the model to score."
-            raise InputError(problem, "Check them, and the model's file.", cause="implausible value")
+            raise InputError(problem, "Check them, and the model's file.", Cause.IMPLAUSIBLE_VALUE)
         return score
 
     def predict(self, inputs: Inputs) -> Floats:

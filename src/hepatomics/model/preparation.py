@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, Integers, require, require_numbers
 
@@ -30,7 +31,7 @@ class Harmonisation:
             raise InputError(
                 f"The model harmonises centres, and has never seen '{unknown[0]}'. It knows {', '.join(self.centres)}.",
                 f"Mark at least {MIN_CALIBRATION_CASES} of that centre's patients as calibration cases.",
-                cause="unknown centre",
+                Cause.UNKNOWN_CENTRE,
             )
         index = np.array([self.centres.index(name) for name in names], dtype=np.int64)[of_row]
         return (x - self.shift[index]) * self.stretch[index] + self.mean
@@ -42,7 +43,7 @@ class Harmonisation:
             own = x[names == name]
             if (known := int(np.isfinite(own).sum(axis=0).min())) < MIN_CALIBRATION_CASES:
                 problem = f"The centre '{name}' has {known} calibration cases with every feature."
-                raise InputError(problem, f"Mark at least {MIN_CALIBRATION_CASES}.", cause="unknown centre")
+                raise InputError(problem, f"Mark at least {MIN_CALIBRATION_CASES}.", Cause.UNKNOWN_CENTRE)
             sd = np.nanstd(own, axis=0, ddof=1)
             result = replace(
                 result,

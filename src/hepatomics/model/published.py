@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from hepatomics import clinical
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.model.archive import FORMAT, refuse_other_format
 from hepatomics.model.model import Model
@@ -16,7 +17,7 @@ from hepatomics.model.scorers import Linear
 from hepatomics.study.clinical import ClinicalSettings, Variable
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.outcome import Outcome
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
 from hepatomics.study.split import Pooling
 
 
@@ -28,7 +29,7 @@ def _as_printed(value: Any) -> Any:
 Number = Annotated[float, BeforeValidator(_as_printed)]
 
 
-class Coefficient(Section):
+class Coefficient(Settings):
     """A number alone is the `weight`."""
 
     weight: Number = Field(description="What multiplies (value − mean) / sd.")
@@ -44,7 +45,7 @@ class Coefficient(Section):
         return {"weight": data} if isinstance(data, int | float | str) else data
 
 
-class PublishedFormula(Section):
+class PublishedFormula(Settings):
     format: int = Field(FORMAT, description="The version of this file's format.")
     name: str | None = Field(None, description="The model's name, if it is not the file's.")
     source: str = Field("", description="Where the formula and its values come from.")
@@ -71,7 +72,7 @@ class PublishedFormula(Section):
         owners = {name: v.name for v in variables for name in clinical.design_columns(v, np.empty(0))}
         for name in self.coefficients.keys() - owners.keys():
             if name.partition("=")[0] in self.clinical.root:
-                raise InputError(f"There is no term '{name}'.", nearest_match(name, owners), "invalid setting")
+                raise InputError(f"There is no term '{name}'.", nearest_match(name, owners), Cause.INVALID_SETTING)
         names = sorted(self.coefficients, key=lambda name: name in owners)
         terms = tuple(Term(name, "variable" if name in owners else "feature", owners.get(name)) for name in names)
 
@@ -98,5 +99,5 @@ def _declared(variable: Variable) -> Variable:
     if variable.levels or variable.cuts or variable.score:
         return variable
     if variable.kind == "categorical" or variable.reference:
-        raise InputError(f"'{variable.name}' is a category.", "List its 'levels'.", cause="invalid setting")
+        raise InputError(f"'{variable.name}' is a category.", "List its 'levels'.", Cause.INVALID_SETTING)
     return variable.model_copy(update={"kind": "numeric"})

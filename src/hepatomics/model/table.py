@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.study.split import Pooling
@@ -16,7 +17,7 @@ CENTRE = "centre"
 REGION_SIZE = "region size"
 
 
-class Table(Protocol):
+class InputTable(Protocol):
     def __getitem__(self, name: str, /) -> Any: ...
     def __contains__(self, name: Any, /) -> bool: ...
     def keys(self) -> Iterable[Any]: ...
@@ -26,7 +27,7 @@ class Table(Protocol):
 class Rows:
     """Some rows of a table of arrays, cut only from the columns that are asked for."""
 
-    table: Table
+    table: InputTable
     rows: Integers
 
     def __getitem__(self, name: str) -> Any:
@@ -39,29 +40,29 @@ class Rows:
         return self.table.keys()
 
 
-def count_rows(table: Table) -> int:
+def count_rows(table: InputTable) -> int:
     return next((np.size(table[name]) for name in table.keys()), 0)  # noqa: SIM118
 
 
-def require_columns(table: Table, names: Iterable[str], remedy: str = "Add what is missing.") -> None:
+def require_columns(table: InputTable, names: Iterable[str], remedy: str = "Add what is missing.") -> None:
     if missing := [name for name in names if name not in table]:
         more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
         listed = ", ".join(f"'{name}'" for name in missing[:3])
-        raise InputError(f"The table lacks columns that the model needs: {listed}{more}.", remedy, "missing column")
+        raise InputError(f"The table lacks columns that the model needs: {listed}{more}.", remedy, Cause.MISSING_COLUMN)
 
 
-def numbers(table: Table, names: Sequence[str], rows: int) -> Floats:
+def numbers(table: InputTable, names: Sequence[str], rows: int) -> Floats:
     """Rows × names. What is infinite is as unknown as what is missing."""
     require_columns(table, names)
     values = np.empty((len(names), rows))
     for column, name in zip(values, names, strict=True):
         if np.size(given := table[name]) != rows:
-            raise InputError(f"The column '{name}' is there twice, or differs in length.", "", "invalid column")
+            raise InputError(f"The column '{name}' is there twice, or differs in length.", "", Cause.INVALID_COLUMN)
         try:
             column[:] = np.asarray(given, dtype=np.float64)
         except (TypeError, ValueError):
             problem = f"The column '{name}' holds something that is not a number."
-            raise InputError(problem, "Correct it, and leave unknown values empty.", "not a number") from None
+            raise InputError(problem, "Correct it, and leave unknown values empty.", Cause.NOT_A_NUMBER) from None
     values[np.isinf(values)] = np.nan
     return np.ascontiguousarray(values.T)
 

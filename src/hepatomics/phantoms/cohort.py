@@ -23,7 +23,7 @@ class Phase:
 
 
 @dataclass(frozen=True)
-class Design:
+class CohortDesign:
     """`phases` are by the start of their columns' names. `centres` gives each centre's share of the patients."""
 
     phases: Mapping[str, Phase]
@@ -39,7 +39,7 @@ class Design:
     seed: int = 0
 
 
-def simulate_patient(design: Design, folder: Path, number: int) -> list[dict[str, object]]:
+def simulate_patient(design: CohortDesign, folder: Path, number: int) -> list[dict[str, object]]:
     """Writes the patient's files under `folder`, and returns their row of the sheet."""
     random, patient = np.random.default_rng([design.seed, number]), f"SIM{number + 1:03d}"
     event = random.random() < design.event_share
@@ -70,7 +70,7 @@ def simulate_patient(design: Design, folder: Path, number: int) -> list[dict[str
     return [row | {column: value.at(trait(value.signal)) for column, value in design.clinical.items()}]
 
 
-def _outcome(random: np.random.Generator, design: Design, event: bool) -> dict[str, object]:
+def _outcome(random: np.random.Generator, design: CohortDesign, event: bool) -> dict[str, object]:
     if (horizon := design.horizon_months) is None:
         return {design.outcome: int(event)}
     to_event = random.uniform(2, horizon) if event else horizon + random.exponential(3 * horizon)

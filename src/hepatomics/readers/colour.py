@@ -6,6 +6,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.stored import several_volumes
 
@@ -30,7 +31,7 @@ def to_grey(voxels: NDArray[Any]) -> NDArray[Any]:
         raise InputError(
             "The picture is in colour, as elastography and Doppler are, so its brightness is not a measurement.",
             "Convert an elastogram to kPa with `hepatomics swe`, or export the plain B-mode picture.",
-            cause="colour picture",
+            Cause.COLOUR_PICTURE,
         )
     rows = voxels.reshape(-1, *voxels.shape[2:])
     return np.asarray(PIL.Image.fromarray(rows).convert("L")).reshape(voxels.shape[:3])

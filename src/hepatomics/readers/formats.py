@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming
 from hepatomics.readers.stored import damaged, decoding
 
@@ -46,7 +47,7 @@ def format_of(path: Path) -> Format:
         raise InputError(
             "There is no such file or folder.",
             "Check the path; in a sheet it starts from the sheet's folder.",
-            cause="missing file",
+            Cause.MISSING_FILE,
         )
     kind = format_by_name(path)
     if kind and path.suffix.lower() != ".img":
@@ -60,7 +61,7 @@ def format_of(path: Path) -> Format:
     raise InputError(
         "This is not a kind of image that can be read.",
         "Use DICOM, NIfTI, NRRD, MHA, PNG, JPEG, BMP or TIFF, and unpack any archive first.",
-        cause="unknown format",
+        Cause.UNKNOWN_FORMAT,
     )
 
 
@@ -75,7 +76,7 @@ def files_in(folder: Path) -> list[Path]:
             raise InputError(
                 f"The folder holds more than {MAX_FOLDER_FILES:,} files, which is the limit.",
                 "Point to the folder of one series.",
-                cause="image too large",
+                Cause.IMAGE_TOO_LARGE,
             )
     return sorted(files)
 
@@ -107,7 +108,7 @@ def source_files(path: Path | str) -> list[Path]:
         for file in files:
             if not file.is_file():
                 raise InputError(
-                    f"Its other part, {file.name!r:.80}, is missing.", "Keep the files together.", cause="missing file"
+                    f"Its other part, {file.name!r:.80}, is missing.", "Keep the files together.", Cause.MISSING_FILE
                 )
         return files
 
@@ -129,6 +130,6 @@ def _detached_data(header: Path) -> list[Path]:
         names = [name for name in [found[1].rstrip()] if name not in (b"LOCAL", b"Local", b"local")]
     if any(name.startswith(b"LIST") or b"%" in name or len(name) > 250 for name in names):
         raise InputError(
-            "The header spreads the voxels over a list of files.", "Save the image as one file.", cause="unknown format"
+            "The header spreads the voxels over a list of files.", "Save the image as one file.", Cause.UNKNOWN_FORMAT
         )
     return [header.parent / name.decode(errors="surrogateescape") for name in names]

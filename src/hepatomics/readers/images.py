@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import SimpleITK as sitk
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.readers.colour import to_grey
 from hepatomics.readers.formats import format_of
@@ -91,7 +92,7 @@ def _calibrated(grid: Grid, pixel_size_mm: float | None) -> Grid:
         return grid
     if not 1e-6 < pixel_size_mm < 1e3:
         raise InputError(
-            f"A pixel cannot be {pixel_size_mm:g} mm wide.", "Give a size such as 0.25.", cause="invalid pixel size"
+            f"A pixel cannot be {pixel_size_mm:g} mm wide.", "Give a size such as 0.25.", Cause.INVALID_PIXEL_SIZE
         )
     if grid.planar and (not grid.calibrated or grid.spacing_mm == (1, 1, 1)):
         return replace(grid, spacing_mm=(1.0, float(pixel_size_mm), float(pixel_size_mm)), calibrated=True)
@@ -99,11 +100,11 @@ def _calibrated(grid: Grid, pixel_size_mm: float | None) -> Grid:
         raise InputError(
             "A stack of pictures does not say how far apart its slices are.",
             "Save it as NIfTI or NRRD with its voxel size.",
-            cause="invalid pixel size",
+            Cause.INVALID_PIXEL_SIZE,
         )
     if not math.isclose(grid.spacing_mm[2], pixel_size_mm, rel_tol=0.01):
         note(
             f"The file's own pixel size, {grid.spacing_mm[2]:.4g} mm, was used, not the given {pixel_size_mm:.4g} mm.",
-            cause="pixel size differs",
+            Cause.PIXEL_SIZE_DIFFERS,
         )
     return grid

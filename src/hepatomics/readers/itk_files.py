@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.formats import source_files
 from hepatomics.readers.stored import Stored, check_size, decoding, several_volumes
@@ -71,7 +72,7 @@ def stored_from_itk(image: sitk.Image) -> Stored:
             raise several_volumes(volumes)
         image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
     if "complex" in (pixel_type := image.GetPixelIDTypeAsString()):
-        raise InputError("The voxels are not real numbers.", "Export the magnitude image.", cause="unknown format")
+        raise InputError("The voxels are not real numbers.", "Export the magnitude image.", Cause.UNKNOWN_FORMAT)
     if "label" in pixel_type:
         image = sitk.LabelMapToLabel(image)
     return Stored(voxels_of(image), grid_of(image), names=names)

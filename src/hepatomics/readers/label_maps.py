@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.colour import mask_channel
 from hepatomics.readers.segments import Segment, empty_region
@@ -14,7 +15,6 @@ from hepatomics.readers.stored import Stored
 from hepatomics.spatial import Box, Grid, Region, bounding_box
 
 _FEW_VOXELS = 50_000
-NOT_A_MASK = "not a mask"
 _FEW_LABELS = 16
 _MAX_LABELS = 2000
 
@@ -36,7 +36,7 @@ def segments_in(stored: Stored, layer: int | None = None) -> list[Segment]:
 def _one_layer(stored: Stored, layer: int) -> Stored:
     count = stored.voxels.shape[3] if stored.voxels.ndim == 4 and stored.placed else 1
     if not 0 <= layer < count:
-        raise InputError(f"The mask has no layer {layer}.", f"Choose from 0 to {count - 1}.", cause="label not found")
+        raise InputError(f"The mask has no layer {layer}.", f"Choose from 0 to {count - 1}.", Cause.LABEL_NOT_FOUND)
     names = {(0, label): name for (own, label), name in stored.names.items() if own == layer}
     return replace(stored, voxels=stored.voxels[..., layer], names=names) if count > 1 else stored
 
@@ -117,10 +117,10 @@ def _sharpened(values: NDArray[Any], stored: Stored) -> NDArray[np.bool_]:
         far_out = faint & ~ndimage.maximum_filter(inside, size=(3, 9, 9))
         if not plateau.any() and not far_out.any() and (not stored.lossy or top > 32):
             if not stored.lossy:
-                note("The mask has a blurred outline, which was cut at half its height.", cause="blurred mask")
+                note("The mask has a blurred outline, which was cut at half its height.", Cause.BLURRED_MASK)
             return np.asarray(inside)
     raise InputError(
         f"The mask's values vary from {values.min():g} to {values.max():g}, like an image's or a probability map's.",
         "Give a mask with one whole number for each region, in a format other than JPEG.",
-        cause=NOT_A_MASK,
+        cause=Cause.NOT_A_MASK,
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming
 from hepatomics.readers.formats import files_in, format_by_name, format_of
 from hepatomics.readers.images import Source, path_of, read_stored
@@ -67,7 +68,7 @@ def read_liver(source: Source, image: Image, *, label: Label | None = None, shar
             raise InputError(
                 f"The mask holds several organs, and none is named as the liver: {listing(segments)}.",
                 "Choose the liver's label; in TotalSegmentator's output it is 5.",
-                cause="several labels",
+                Cause.SEVERAL_LABELS,
             )
         if not region.voxel_count:
             raise outside_image(outside) if outside else too_small(0)

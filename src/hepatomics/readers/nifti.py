@@ -12,6 +12,7 @@ import numpy as np
 from isal import igzip
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.formats import source_files
 from hepatomics.readers.stored import Stored, check_size, damaged, decoding, several_volumes
@@ -80,7 +81,7 @@ def _read_header(stream: BinaryIO) -> tuple[dict[str, Any], str, int]:
         raise InputError(
             "The header is Analyze's or is damaged, and does not tell left from right.",
             "Export the image as NIfTI or NRRD.",
-            cause="unknown format",
+            Cause.UNKNOWN_FORMAT,
         )
     return header, order, layout.itemsize
 
@@ -96,7 +97,7 @@ def _allocate(header: dict[str, Any], order: str) -> NDArray[Any]:
     if header["datatype"] in _COLOURS:
         return np.empty((*sizes[2::-1], _COLOURS[header["datatype"]]), np.uint8)
     if header["datatype"] not in _TYPES:
-        raise InputError("The voxels are not real numbers.", "Export the magnitude image.", cause="unknown format")
+        raise InputError("The voxels are not real numbers.", "Export the magnitude image.", Cause.UNKNOWN_FORMAT)
     return np.empty(sizes[2::-1], order + _TYPES[header["datatype"]])
 
 
@@ -130,7 +131,7 @@ def _grid(header: dict[str, Any], shape: tuple[int, ...]) -> Grid:
         if has_qform and not _agree(affine, _qform(header, sizes), shape):
             note(
                 "The NIfTI header holds two positions (qform and sform) that disagree; the sform was used.",
-                cause="qform and sform disagree",
+                Cause.QFORM_AND_SFORM_DISAGREE,
             )
     else:
         affine = _qform(header, sizes) if has_qform else np.eye(3, 4) * sizes[:, None]

@@ -13,6 +13,7 @@ import PIL.ImageOps
 import PIL.ImageSequence
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.itk_files import read_with_itk
 from hepatomics.readers.stored import MAX_PICTURE_PIXELS, Stored, check_size, decoding
@@ -57,7 +58,7 @@ def read_picture(path: Path, *, palette_as_labels: bool = False) -> Stored:
 def _in_sixteen_bits(path: Path, picture: PIL.ImageFile.ImageFile) -> NDArray[Any]:
     """Of a picture with several channels, Pillow keeps only the upper eight bits."""
     if "LA;" in str(picture.tile[0].args):
-        raise InputError("The picture is 16-bit grey with transparency.", "Save it without.", cause="unknown format")
+        raise InputError("The picture is 16-bit grey with transparency.", "Save it without.", Cause.UNKNOWN_FORMAT)
     voxels = read_with_itk(path, f"{picture.format}ImageIO").voxels
     if (voxels[..., :3] == voxels[..., :1]).all() and np.ptp(voxels[..., 0]):
         return np.ascontiguousarray(voxels[..., 0])
@@ -66,7 +67,7 @@ def _in_sixteen_bits(path: Path, picture: PIL.ImageFile.ImageFile) -> NDArray[An
 
 def _pixels(picture: PIL.Image.Image, palette_as_labels: bool) -> NDArray[Any]:
     if picture.getexif().get(_ORIENTATION, 1) != 1:
-        note("The picture asks to be turned or mirrored, and was read as viewers show it.", cause="turned picture")
+        note("The picture asks to be turned or mirrored, and was read as viewers show it.", Cause.TURNED_PICTURE)
         picture = PIL.ImageOps.exif_transpose(picture)
     if picture.mode == "P" and palette_as_labels and (picture.getpalette() or [])[:3] == [0, 0, 0]:
         indices = np.asarray(picture)

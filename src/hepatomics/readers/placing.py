@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.segments import empty_region
 from hepatomics.spatial import Box, Grid, Region
@@ -25,7 +26,7 @@ def place(region: Region, grid: Grid, *, placed: bool, shares_grid: bool) -> tup
             raise InputError(
                 f"The mask has {_size(own)} voxels and the image {_size(grid)}, and no position relates them.",
                 "Export the mask at the image's size.",
-                cause="mask does not fit",
+                Cause.MASK_DOES_NOT_FIT,
             )
         if not shares_grid and grid.shape[0] > 1 and grid.calibrated:
             raise _lost_header()
@@ -33,14 +34,14 @@ def place(region: Region, grid: Grid, *, placed: bool, shares_grid: bool) -> tup
     if own.shape[0] == grid.shape[0] == 1 and (own.planar or grid.planar):
         own = replace(own, origin_mm=(*own.origin_mm[:2], grid.origin_mm[2]))
     elif own.planar:
-        raise InputError("The mask is 2D and the image 3D.", "Save the mask as a volume.", cause="mask does not fit")
+        raise InputError("The mask is 2D and the image 3D.", "Save the mask as a volume.", Cause.MASK_DOES_NOT_FIT)
     if sorted(own.shape) == sorted(grid.shape) and _lost_its_place(own, grid):
         raise _lost_header()
     moved, outside, resampled = _transfer(replace(region, grid=own), grid)
     if region.voxel_count and outside > 0.5 and _is_bare(own) != _is_bare(grid):
         raise _lost_header("mask" if _is_bare(own) else "image")
     if resampled:
-        note("The mask lies on another grid than the image, and was resampled onto it.", cause="mask resampled")
+        note("The mask lies on another grid than the image, and was resampled onto it.", Cause.MASK_RESAMPLED)
     return moved, outside
 
 
@@ -141,7 +142,7 @@ def _lost_header(which: str = "mask") -> InputError:
     return InputError(
         f"The {which} has lost its header (its origin is 0), so mask and image do not meet in the patient.",
         _SHARE_GRID if which == "mask" else "Export the image again with its position.",
-        cause="lost header",
+        Cause.LOST_HEADER,
     )
 
 

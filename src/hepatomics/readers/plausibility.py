@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
-from hepatomics.readers.label_maps import NOT_A_MASK
 from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import swapped
 from hepatomics.spatial import Image, Region
@@ -28,12 +28,12 @@ def check_measurable(region: Region, share_outside: float) -> None:
         raise InputError(
             "The mask marks the whole rim of the image and leaves a hole, so it looks inverted.",
             "Give the background the value 0, or paint it black.",
-            cause="inverted mask",
+            Cause.INVERTED_MASK,
         )
     if share_outside > 0:
-        note(f"{share_outside:.1%} of the mask lies outside the image and is left out.", cause="mask partly outside")
+        note(f"{share_outside:.1%} of the mask lies outside the image and is left out.", Cause.MASK_PARTLY_OUTSIDE)
     if 1 in region.mask.shape and 1 not in region.grid.shape:
-        note("The region lies on a single slice of a 3D image.", cause="region on one slice")
+        note("The region lies on a single slice of a 3D image.", Cause.REGION_ON_ONE_SLICE)
 
 
 def _is_inverted(region: Region) -> bool:
@@ -61,7 +61,7 @@ def suspecting_swap(image: Image) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if error.cause == NOT_A_MASK and _is_mostly_flat(image.voxels):
+        if error.cause == Cause.NOT_A_MASK and _is_mostly_flat(image.voxels):
             raise swapped(_SWAP_EVIDENCE) from None
         raise
 
@@ -76,15 +76,15 @@ def outside_image(share: float) -> InputError:
     return InputError(
         "The mask lies outside the image." if share == 1 else f"{share:.0%} of the mask lies outside the image.",
         "Check that both are from the same examination, and that the image has all its slices.",
-        cause="mask outside image",
+        Cause.MASK_OUTSIDE_IMAGE,
     )
 
 
 def too_small(count: int) -> InputError:
     if count == 0:
-        return InputError("The mask is empty: it holds 0 voxels.", "Draw or export it again.", cause="empty mask")
+        return InputError("The mask is empty: it holds 0 voxels.", "Draw or export it again.", Cause.EMPTY_MASK)
     return InputError(
         f"The region holds only {count} voxel{'s' * (count > 1)}, and at least {MIN_VOXELS} are needed.",
         "Check the mask and its label.",
-        cause="region too small",
+        Cause.REGION_TOO_SMALL,
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.spatial import Grid, Region
 
@@ -51,14 +52,14 @@ def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:
             raise InputError(
                 f"Several segments answer to '{text}': {listing(matches)}.",
                 "Choose by a name or a number that only one of them has.",
-                cause="several labels",
+                Cause.SEVERAL_LABELS,
             )
     names = [segment.name for segment in segments if segment.name]
     hint = nearest_match(text, names) if names and value is None else ""
     raise InputError(
         f"The mask has no label '{text}'. It holds {listing(segments) or 'nothing'}.",
         hint if hint.startswith("Did") else "Choose one of its labels.",
-        cause="label not found",
+        Cause.LABEL_NOT_FOUND,
     )
 
 
@@ -74,7 +75,7 @@ def only(segments: Sequence[Segment]) -> list[Segment]:
             raise InputError(
                 f"The mask holds several labels, and none is chosen: {listing(segments)}.",
                 "Choose one by number or name, with --label or a `label` column.",
-                cause="several labels",
+                Cause.SEVERAL_LABELS,
             )
     return drawn
 

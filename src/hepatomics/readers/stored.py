@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.spatial import Grid, Image
 
@@ -54,7 +55,7 @@ def check_size(shape: Sequence[int], limit: int = MAX_VOXELS) -> None:
         raise InputError(
             f"The file holds {' × '.join(map(str, shape))} voxels, and the limit is {limit:,} in all.",
             "Crop it to the liver.",
-            cause="image too large",
+            Cause.IMAGE_TOO_LARGE,
         )
 
 
@@ -66,7 +67,7 @@ def check_geometry(grid: Grid) -> None:
         raise InputError(
             "The image's axes are not at right angles, as after a scan with gantry tilt.",
             "Resample image and mask to an upright grid, for example in 3D Slicer.",
-            cause="gantry tilt",
+            Cause.GANTRY_TILT,
         )
 
 
@@ -78,13 +79,13 @@ def _skew(direction: tuple[float, ...]) -> float:
 
 def damaged(detail: str = "") -> InputError:
     return InputError(
-        f"The file is damaged or incomplete. {detail}".strip(), "Copy or export it again.", cause="damaged file"
+        f"The file is damaged or incomplete. {detail}".strip(), "Copy or export it again.", Cause.DAMAGED_FILE
     )
 
 
 def chosen_frames(count: int, frame: int | None) -> range:
     if frame is not None and not 0 <= frame < count:
-        raise InputError(f"There is no frame {frame + 1}.", f"Choose from 1 to {count}.", cause="frame not found")
+        raise InputError(f"There is no frame {frame + 1}.", f"Choose from 1 to {count}.", Cause.FRAME_NOT_FOUND)
     return range(count) if frame is None else range(frame, frame + 1)
 
 
@@ -92,13 +93,13 @@ def no_screen() -> InputError:
     return InputError(
         "This is not a picture of a scanner's screen.",
         "Give one ultrasound DICOM file, or an 8-bit PNG, JPEG, BMP or TIFF.",
-        cause="unknown format",
+        Cause.UNKNOWN_FORMAT,
     )
 
 
 def swapped(evidence: str) -> InputError:
     return InputError(
-        f"{evidence} Image and mask look swapped.", "Give the image first, then the mask.", cause="swapped columns"
+        f"{evidence} Image and mask look swapped.", "Give the image first, then the mask.", Cause.SWAPPED_COLUMNS
     )
 
 
@@ -106,7 +107,7 @@ def several_volumes(count: int) -> InputError:
     return InputError(
         f"The file holds {count} volumes, such as phases or echoes.",
         "Save the one that you want as a file of its own.",
-        cause="several volumes",
+        Cause.SEVERAL_VOLUMES,
     )
 
 
@@ -118,6 +119,6 @@ def decoding() -> Iterator[None]:
     except (InputError, MemoryError, ImportError):
         raise
     except PermissionError:
-        raise InputError("The file may not be read.", "Check its permissions.", cause="unreadable file") from None
+        raise InputError("The file may not be read.", "Check its permissions.", Cause.UNREADABLE_FILE) from None
     except Exception:
         raise damaged() from None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.regions.margin import around
 from hepatomics.regions.patch import homogeneous_patch
@@ -57,7 +58,7 @@ def derive_region(scan: Scan, rule: RegionRule, name: str) -> tuple[Image, Regio
             raise InputError(
                 f"The organ mask is nowhere within {rule.grow_mm:g} mm of the lesion.",
                 "Check that both masks belong to this scan.",
-                cause="lesion outside the organ",
+                Cause.LESION_OUTSIDE_THE_ORGAN,
             )
     if rule.patch_px:
         region = homogeneous_patch(scan.image, rule.patch_px, region, scan.saturated)
@@ -69,6 +70,6 @@ def _large_enough(region: Region, subject: str) -> Region:
         raise InputError(
             f"{subject} has {region.voxel_count} voxels, and features need at least {MIN_VOXELS}.",
             "Check that the masks belong to this scan, and that a margin is wider than a voxel.",
-            cause="region too small",
+            Cause.REGION_TOO_SMALL,
         )
     return region

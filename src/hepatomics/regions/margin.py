@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.compiled import kernel
 from hepatomics.errors import InputError
 from hepatomics.spatial import Region
@@ -67,7 +68,7 @@ def around(
         raise InputError(
             f"A margin of {margin_mm:g} mm needs the pixel size, which the picture does not state.",
             "Give it in a column 'pixel_size_mm' of the sheet, or name that column under 'pixel_size_column'.",
-            cause="no pixel size",
+            Cause.NO_PIXEL_SIZE,
         )
     limit_mm = margin_mm * (1 + _HEADER_PRECISION)
     box = grid.padded(lesion.box, tuple(int(limit_mm / step_mm) for step_mm in grid.spacing_mm))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.compiled import kernel
 from hepatomics.errors import InputError
 from hepatomics.spatial import Image, Region
@@ -21,13 +22,13 @@ def homogeneous_patch(image: Image, side_px: int, within: Region, saturated: NDA
     Holes and saturated pixels do not vary, and would win. So only squares that are mostly free of both compete.
     """
     if image.grid.shape[0] > 1:
-        raise InputError("A patch is a square in a 2D picture.", "Add 'largest_slice: true'.", cause="no patch")
+        raise InputError("A patch is a square in a 2D picture.", "Add 'largest_slice: true'.", Cause.NO_PATCH)
     values, known = image.voxels[0], within.mask_in()[0]
     if side_px > min(values.shape):
         raise InputError(
             f"A patch of {side_px} pixels does not fit into a picture of {values.shape[1]} × {values.shape[0]}.",
             "Choose a smaller patch.",
-            cause="patch too large",
+            Cause.PATCH_TOO_LARGE,
         )
     count = _window_sums(known, side_px)
     usable = count if saturated is None else _window_sums(known & ~saturated, side_px)
@@ -37,7 +38,7 @@ def homogeneous_patch(image: Image, side_px: int, within: Region, saturated: NDA
         raise InputError(
             f"No square of {side_px} pixels is even {_LAST_RESORT_SHARE:.0%} known.",
             "Use a frame with fewer holes, or a smaller patch.",
-            cause="no patch",
+            Cause.NO_PATCH,
         )
     competing &= _well_covered(np.where(competing, usable / side_px**2, -1))
     centred = np.where(known, values - values[known].mean(dtype=np.float64), 0.0)

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.registration.coarse import align_coarsely
 from hepatomics.registration.fine import patterns, refine
@@ -23,7 +24,7 @@ from hepatomics.registration.volumes import (
 )
 from hepatomics.spatial import Box, Grid, Image, Region
 from hepatomics.spatial.itk import grid_of, to_itk, voxels_of
-from hepatomics.study.riskmap import LEAST_MATCH_QUALITY
+from hepatomics.study.followup import LEAST_MATCH_QUALITY
 
 _MOST_STRAIN = 3.0
 _QUALITY_WINDOW_VOXELS = 5.0
@@ -57,10 +58,10 @@ class Match:
     def require_good(self, least_quality: float = LEAST_MATCH_QUALITY) -> None:
         if not self.quality >= least_quality:
             problem = f"The two scans match poorly: quality {self.quality:.2f}, where {least_quality:g} is needed."
-            raise InputError(problem, _REMEDY, cause="poor match")
+            raise InputError(problem, _REMEDY, Cause.POOR_MATCH)
         if self.strain > _MOST_STRAIN:
             problem = "The two scans match only if part of the liver is squeezed or stretched beyond belief."
-            raise InputError(problem, _REMEDY, cause="poor match")
+            raise InputError(problem, _REMEDY, Cause.POOR_MATCH)
 
     def carry_points(self, points_mm: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the moving scan to the fixed one."""
@@ -99,14 +100,14 @@ def register(
     """Match the scans within `organ`, or else over the whole body. The same input always gives the same match."""
     if min(*fixed.grid.shape, *moving.grid.shape) < _LEAST_SLICES:
         problem = f"Only scans of at least {_LEAST_SLICES} slices can be registered."
-        raise InputError(problem, "Give whole volumes, or a mask on each image.", cause="poor match")
+        raise InputError(problem, "Give whole volumes, or a mask on each image.", Cause.POOR_MATCH)
     own, other = (Pyramid.of(image, _STEP_MM / 2) for image in (fixed, moving))
     if organ_on == "moving":
         own, other = other, own
     focus, step_mm = _focus(own.image, organ)
     coarse = align_coarsely(own, other, focus)
     if coarse is None:
-        raise InputError("The two scans have too little in common to be matched.", _REMEDY, cause="poor match")
+        raise InputError("The two scans have too little in common to be matched.", _REMEDY, Cause.POOR_MATCH)
     outline_mm = _lattice_mm(grid_of(focus))
     own = own.around(outline_mm, _RIM_MM)
     other = other.around(np.array([coarse.TransformPoint(point) for point in outline_mm.tolist()]), _FINE_REACH_MM)
@@ -137,7 +138,7 @@ def _focus(image: Image, organ: Region | None) -> tuple[sitk.Image, float]:
         grid = grid_around(corners_mm(organ.grid.cropped(organ.box)), _STEP_MM, _RIM_MM + _STEP_MM)
         inside = resampled(share_of(organ), grid) > 0.5
     if inside.sum() * grid.voxel_volume_mm3 < _LEAST_VOLUME_MM3:
-        raise InputError("There is too little tissue to match the two scans by.", _REMEDY, cause="poor match")
+        raise InputError("There is too little tissue to match the two scans by.", _REMEDY, Cause.POOR_MATCH)
     inside = ndimage.distance_transform_edt(~inside, sampling=_STEP_MM) <= _RIM_MM
     return to_itk(inside.astype(np.float32), grid), _STEP_MM * max(inside.sum() / _MOST_VOXELS, 1) ** (1 / 3)
 

@@ -2,8 +2,6 @@
 
 from hepatomics.analysis.phrases import ABSENT as ABSENT
 from hepatomics.analysis.phrases import capital as capital
-from hepatomics.analysis.phrases import counted as counted
-from hepatomics.analysis.phrases import listed as listed
 from hepatomics.analysis.phrases import p_phrase as p_phrase
 from hepatomics.analysis.phrases import p_value as p_value
 from hepatomics.analysis.phrases import set_phrase, time_phrase
@@ -11,7 +9,9 @@ from hepatomics.analysis.phrases import sets_phrase as sets_phrase
 from hepatomics.analysis.phrases import within_phrase as within_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.performance import Performance
-from hepatomics.analysis.results.record import Estimate, Interval
+from hepatomics.analysis.results.record import EstimateRecord, Interval
+from hepatomics.wording import counted as counted
+from hepatomics.wording import listed as listed
 
 
 def number(value: float | None, decimals: int | None = 2) -> str:
@@ -44,7 +44,7 @@ def interval(value: float | None, ends: Interval, decimals: int | None = 2) -> s
     return text if value is None or ends is None else f"{text} ({span(ends, decimals)})"
 
 
-def estimate(found: Estimate | None, decimals: int | None = 2) -> str:
+def estimate(found: EstimateRecord | None, decimals: int | None = 2) -> str:
     return interval(found.value, found.ci, decimals) if found else ABSENT
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.followup.sites import EarlierScan, Site
 from hepatomics.regions.plane import slice_axis
 from hepatomics.registration import Match
 from hepatomics.riskmap.hot_spots import HotSpot
 from hepatomics.riskmap.scoring import RiskMap
-from hepatomics.riskmap.sites import EarlierScan, Site
 from hepatomics.spatial import Box, Image, Region
 from hepatomics.spatial.overlay import Overlay
 

@@ -1,25 +1,24 @@
 """A model's score at every place in a liver."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.features import feature_names
 from hepatomics.features.schedule import make_schedule
 from hepatomics.model import CENTRE, Model
-from hepatomics.riskmap.measuring import Progress, measure_windows, share_images
+from hepatomics.model.facts import MapFacts
+from hepatomics.riskmap.window_features import Progress, measure_windows, share_images
 from hepatomics.riskmap.windows import Windows, too_small_for
 from hepatomics.spatial import Box, Image, Region
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.regions import RegionRule
 
-FACTS_KEY = "map"
 STEP_MM = 3.0
 _STEPS_ACROSS = 8
 _FAR_SD = 2.0
@@ -32,24 +31,6 @@ _TRAIN_ANOTHER = (
 
 def _silently(done: int, total: int) -> None:
     pass
-
-
-class MapFacts(BaseModel):
-    """What a model file remembers for its maps. `hot_spots` has a count for each liver that stayed free of tumour."""
-
-    window_mm: float = Field(gt=0, allow_inf_nan=False)
-    hot_spots: list[int] = []
-
-    @classmethod
-    def of_regions(cls, sizes: Sequence[float], planar: bool) -> Self:
-        """The window is the ball, or disc, of the regions' median size."""
-        size = float(np.median(sizes))
-        diameter_mm = math.sqrt(4 * size / math.pi) if planar else (6 * size / math.pi) ** (1 / 3)
-        return cls(window_mm=round(diameter_mm, 1))
-
-    @property
-    def step_mm(self) -> float:
-        return max(STEP_MM, float(self.window_mm // _STEPS_ACROSS))
 
 
 @dataclass(frozen=True)
@@ -90,10 +71,8 @@ class Mapper:
                 raise _refusal(f"Its feature '{column}' is of the lesion's shape, and every window is a ball.")
         if len(parts := {(image, region) for image, region, _ in used.values()}) > 1:
             raise _refusal("Its features come from several images or regions, and a map has one.")
-        try:
-            facts = MapFacts.model_validate(model.facts.get(FACTS_KEY))
-        except ValidationError:
-            raise _refusal("It does not record the size of the regions that it was trained on.") from None
+        if (facts := model.facts.map) is None:
+            raise _refusal("It does not record the size of the regions that it was trained on.")
         names = {column: name for column, (*_, name) in sorted(used.items())}
         return cls(model, facts, extraction.features, extraction.regions[parts.pop()[1]], names)
 
@@ -109,8 +88,12 @@ class Mapper:
         windows = self.windows(liver, step_mm)
         return self.scored(windows, self.measure(image, windows, progress), given)
 
+    @property
+    def step_mm(self) -> float:
+        return max(STEP_MM, float(self.facts.window_mm // _STEPS_ACROSS))
+
     def windows(self, liver: Region, step_mm: float | None = None) -> Windows:
-        return Windows.through(liver, self.facts.window_mm, step_mm or self.facts.step_mm)
+        return Windows.through(liver, self.facts.window_mm, step_mm or self.step_mm)
 
     def is_quick(self, planar: bool) -> bool:
         return share_images(self.settings, self.rule, list(self.names.values()), planar)
@@ -156,7 +139,7 @@ def _names(settings: FeatureSettings, planar: bool) -> list[str]:
 
 
 def _refusal(reason: str) -> InputError:
-    return InputError(f"This model cannot be mapped. {reason}", _TRAIN_ANOTHER, cause="model cannot be mapped")
+    return InputError(f"This model cannot be mapped. {reason}", _TRAIN_ANOTHER, Cause.MODEL_CANNOT_BE_MAPPED)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.riskmap.surroundings import MOST_CLIPPED
 from hepatomics.spatial import Grid, Region
@@ -47,7 +48,7 @@ class Windows:
         middles = liver.mask[tuple(slice(start, None, stride) for start, stride in zip(first, strides, strict=True))]
         if (count := np.count_nonzero(middles)) > MOST_WINDOWS:
             problem = f"A step of {step_mm:g} mm gives {count:,} windows, and the limit is {MOST_WINDOWS:,}."
-            raise InputError(problem, "Choose a longer step.", cause="over a limit")
+            raise InputError(problem, "Choose a longer step.", Cause.OVER_A_LIMIT)
         if math.prod(max(diameter_mm / step, 1) for step in grid.spacing_mm[grid.planar :]) > 8 * liver.voxel_count:
             raise too_small_for(diameter_mm)
         return cls(liver, ball(grid, diameter_mm), strides, np.argwhere(middles) * strides + first + corner)
@@ -72,5 +73,5 @@ def too_small_for(diameter_mm: float) -> InputError:
     return InputError(
         f"No window of the model's size, {diameter_mm:.1f} mm across, can be measured in this liver.",
         "Check that the mask is of the whole liver, and that the scan is like those of the study.",
-        cause="region too small",
+        Cause.REGION_TOO_SMALL,
     )

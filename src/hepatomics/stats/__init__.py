@@ -13,8 +13,8 @@ from hepatomics.stats.calibrate import Calibration, HosmerLemeshow, brier, calib
 from hepatomics.stats.estimate import Estimate, Significance
 from hepatomics.stats.hazards import baseline_hazard, cox, cox_score_p
 from hepatomics.stats.logit import logistic
+from hepatomics.stats.nomogram import Nomogram, nomogram, round_ticks
 from hepatomics.stats.optimism import Corrected, correct_optimism, out_of_bag, permutation_p
-from hepatomics.stats.points import Nomogram, nomogram, round_ticks
 from hepatomics.stats.ranks import spearman
 from hepatomics.stats.reclassification import Reclassification, nri_idi
 from hepatomics.stats.regression import Regression

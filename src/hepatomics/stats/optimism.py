@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics.stats.calibrate import finite_logit
-from hepatomics.stats.lines import logistic_lines
 from hepatomics.stats.roc import rank_areas
 from hepatomics.stats.sample import Floats, Sample, floats, ratio
 from hepatomics.stats.smoothing import local_lines
+from hepatomics.stats.univariable_regression import logistic_lines
 
 _CELLS_AT_ONCE = 250_000
 

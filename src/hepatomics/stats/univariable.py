@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.stats.estimate import Significance, normal_p, t_p
-from hepatomics.stats.lines import logistic_lines
 from hepatomics.stats.ranks import midranks
 from hepatomics.stats.sample import Floats, Sample, columns_of, floats, ratio
+from hepatomics.stats.univariable_regression import logistic_lines
 
 Test = Literal["f", "t", "welch", "mann-whitney", "logistic"]
 _StatisticDfAndP = tuple[Floats, Floats | float, Floats]

@@ -7,14 +7,14 @@ from pydantic import BeforeValidator, ConfigDict, Field, RootModel, field_serial
 
 from hepatomics.errors import nearest_match
 from hepatomics.study.liver_scores import GRADES, QUANTITIES, SCORES
-from hepatomics.study.section import Names, Section
+from hepatomics.study.settings import Names, Settings
 
 
 def _one_or_many(value: Any) -> Any:
     return () if value is None else [value] if isinstance(value, str | int | float) else value
 
 
-class Source(Section):
+class Source(Settings):
     """Where a score finds one input. A name is short for `column`, and a number for `value`."""
 
     column: str | None = Field(None, description="The column that holds it.")
@@ -28,7 +28,7 @@ class Source(Section):
         return {"column": data} if isinstance(data, str) else {"value": data} if isinstance(data, int | float) else data
 
 
-class Variable(Section):
+class Variable(Settings):
     name: str = Field(min_length=1, description="What models and tables call it.")
     column: str | None = Field(None, description="The sheet's column, if it is not called the same.")
     label: str | None = Field(None, description="How the report prints it.")
@@ -180,5 +180,5 @@ class ClinicalSettings(RootModel[dict[str, Variable]]):
         return variable.model_copy(update={"using": using})
 
 
-class _Alone(Section):
+class _Alone(Settings):
     clinical: ClinicalSettings

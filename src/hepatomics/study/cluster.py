@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
 
 
-class Slurm(Section):
+class Slurm(Settings):
     jobs: int = Field(4, ge=1, le=10_000, description="How many SLURM jobs to submit.")
     cores: int = Field(4, ge=1, le=1024, description="Cores in each job. Each core takes one case at a time.")
     memory: str = Field("16GB", pattern=r"^\d+ ?[MGT]i?B$", description="Memory for each job.")

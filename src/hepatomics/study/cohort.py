@@ -4,15 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from hepatomics.study.section import Names, Section
+from hepatomics.study.settings import Names, Settings
 
 
-class Limit(Section):
+class Limit(Settings):
     at_least: float | None = Field(None, description="The lowest value that is admitted.")
     at_most: float | None = Field(None, description="The highest value that is admitted.")
 
 
-class CohortSettings(Section):
+class CohortSettings(Settings):
     sheet: str = Field("cohort.csv", description="The cohort sheet, relative to the study file.")
     clinical_sheet: str | None = Field(None, description="A second sheet, joined to the first by patient.")
     patient: str | None = Field(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
 
 Conversion = Literal["hue", "distance", "grey", "red", "green", "blue"]
 
@@ -38,7 +38,7 @@ ScaleEnd = Annotated[float | str | None, BeforeValidator(_number_or_column)]
 Corners = Annotated[tuple[int, int, int, int], AfterValidator(_has_area)]
 
 
-class ScreenLayout(Section):
+class ScreenLayout(Settings):
     """Whatever is not stated is found on each frame."""
 
     colour_bar: Corners | None = Field(None, description="The bar's left, top, right and bottom, in pixels.")
@@ -53,7 +53,7 @@ class ScreenLayout(Section):
     opacity: Share | None = Field(None, ge=0.1, le=1, description="The overlay's opacity: 0.5 for 50%.")
 
 
-class QualityLimits(Section):
+class QualityLimits(Settings):
     min_fill: Share = Field(0.75, ge=0, le=1, description="A frame needs this share of its box filled with colour.")
     max_iqr_to_median: Share | None = Field(
         0.3, gt=0, description="A patient's Q-box means may vary by this much: their IQR over their median."
@@ -61,7 +61,7 @@ class QualityLimits(Section):
     min_frames: int = Field(3, ge=1, description="A patient needs this many good frames.")
 
 
-class Elastography(Section):
+class Elastography(Settings):
     """The scale is a number, or the name of the column that holds it."""
 
     max_kpa: ScaleEnd = Field(None, description="The top of the colour bar in kPa, or its column.")

@@ -8,10 +8,10 @@ from hepatomics.errors import nearest_match
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.images import ImageSource, PartName
 from hepatomics.study.regions import RegionRule
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
 
 
-class Extraction(Section):
+class Extraction(Settings):
     images: dict[PartName, ImageSource] = Field(min_length=1)
     regions: dict[PartName, RegionRule] = Field(min_length=1)
     features: FeatureSettings

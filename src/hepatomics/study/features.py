@@ -18,12 +18,12 @@ from pydantic import (
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.study.catalogue import FAMILIES, REMOVED
 from hepatomics.study.filters import Families, Filter, FilterEntry, IbsiFilter, Original, Wavelet, as_list
-from hepatomics.study.measuring import Measuring
 from hepatomics.study.pyradiomics import Interpolator, in_their_words, is_parameter_file, translate
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
+from hepatomics.study.texture import TextureSettings
 
 
-class Normalise(Section):
+class Normalise(Settings):
     """Give the whole image a mean of 0 and a fixed standard deviation."""
 
     scale: PositiveFloat = Field(1.0, description="The standard deviation afterwards.")
@@ -33,7 +33,7 @@ class Normalise(Section):
 Limits = tuple[float | None, float | None]
 
 
-class Resegment(Section):
+class Resegment(Settings):
     """Leave voxels out of the region by their intensity. A limit of null is open; the rules apply in this order."""
 
     range: Limits | None = Field(None, description="The lowest and highest intensity kept.")
@@ -49,7 +49,7 @@ class Resegment(Section):
         return self
 
 
-class VoxelMaps(Section):
+class VoxelMaps(Settings):
     """For maps, which measure a window around each voxel."""
 
     radius: PositiveInt = Field(1, description="How many voxels the window reaches from its centre.")
@@ -65,7 +65,7 @@ def _per_axis(value: Any) -> Any:
     return [value] * 3 if isinstance(value, int | float) else value
 
 
-class FeatureSettings(Measuring):
+class FeatureSettings(TextureSettings):
     """The defaults are PyRadiomics', and the content of one of its parameter files is understood too.
 
     >>> FeatureSettings.parse({"setting": {"binCount": 16}}) == FeatureSettings.parse({"bin_count": 16})
@@ -119,7 +119,11 @@ class FeatureSettings(Measuring):
     def _fits_convention(self) -> Self:
         if self.convention == "ibsi":
             return self
-        for section in (self, *self.filters, *(Measuring(**one.override) for one in self.filters if one.override)):
+        for section in (
+            self,
+            *self.filters,
+            *(TextureSettings(**one.override) for one in self.filters if one.override),
+        ):
             if isinstance(section, IbsiFilter):
                 raise ValueError(f"The filter '{section.filter}' needs 'convention: ibsi'.")
             fields = type(section).model_fields

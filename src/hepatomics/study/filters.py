@@ -13,8 +13,8 @@ from pydantic import (
 )
 
 from hepatomics.errors import InputError, nearest_match
-from hepatomics.study.measuring import Measuring
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
+from hepatomics.study.texture import TextureSettings
 
 Boundary = Literal["mirror", "nearest", "periodic", "zero"]
 Pooling = Literal["max", "mean"]
@@ -36,7 +36,7 @@ def _by_family(value: Any) -> Any:
 Families = Annotated[dict[str, tuple[str, ...]] | None, BeforeValidator(_by_family)]
 
 
-class BaseFilter(Section):
+class BaseFilter(Settings):
     tag: str | None = Field(
         None, pattern="^[A-Za-z0-9-]+$", description="Added to the columns' names, to tell two like filters apart."
     )
@@ -47,7 +47,7 @@ class BaseFilter(Section):
     @classmethod
     def _checked(cls, override: dict[str, Any]) -> dict[str, Any]:
         try:
-            measuring = Measuring.parse(override)
+            measuring = TextureSettings.parse(override)
         except InputError as error:
             raise ValueError(error.problem) from None
         keys = {*override, "bin_width", "bin_count"} if {"bin_width", "bin_count"} & set(override) else set(override)

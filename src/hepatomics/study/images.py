@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from hepatomics.study.elastography import Elastography
-from hepatomics.study.section import Names, Section
+from hepatomics.study.settings import Names, Settings
 
 # These names start feature columns and are matched by patterns, so they hold no blank, * or ?.
 PartName = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,40}$")]
 
 
-class ImageSource(Section):
+class ImageSource(Settings):
     image: str = Field("image", description="The column with the scan's file or DICOM folder.")
     mask: str = Field("mask", description="The column with the lesion's mask.")
     label: int | str | None = Field(None, description="The lesion's label or segment name, if the mask has several.")

@@ -71,7 +71,7 @@ GRADES: dict[str, tuple[tuple[str, ...], ...]] = {
 
 
 @dataclass(frozen=True)
-class Score:
+class LiverScore:
     label: str
     needs: tuple[str, ...]
     optional: tuple[str, ...] = ()
@@ -84,18 +84,18 @@ _MELD = ("bilirubin", "creatinine", "inr")
 _CHILD_PUGH = ("bilirubin", "albumin", "inr", "ascites", "encephalopathy")
 
 SCORES = {
-    "albi": Score("ALBI score", ("bilirubin", "albumin")),
-    "albi_grade": Score("ALBI grade", ("bilirubin", "albumin"), levels=("1", "2", "3")),
-    "meld": Score("MELD (unbounded)", _MELD, ("cholestatic_or_alcoholic",)),
-    "meld_unos": Score("MELD (UNOS)", _MELD, ("dialysis",)),
-    "meld_na": Score("MELD-Na", (*_MELD, "sodium"), ("dialysis",)),
-    "meld_3": Score("MELD 3.0", (*_MELD, "sodium", "albumin", "sex"), ("dialysis",)),
-    "child_pugh": Score("Child-Pugh score", _CHILD_PUGH),
-    "child_pugh_class": Score("Child-Pugh class", _CHILD_PUGH, levels=("A", "B", "C")),
-    "fib4": Score("FIB-4", ("age", "ast", "alt", "platelets")),
-    "apri": Score("APRI", ("ast", "ast_limit", "platelets")),
-    "csph": Score(
+    "albi": LiverScore("ALBI score", ("bilirubin", "albumin")),
+    "albi_grade": LiverScore("ALBI grade", ("bilirubin", "albumin"), levels=("1", "2", "3")),
+    "meld": LiverScore("MELD (unbounded)", _MELD, ("cholestatic_or_alcoholic",)),
+    "meld_unos": LiverScore("MELD (UNOS)", _MELD, ("dialysis",)),
+    "meld_na": LiverScore("MELD-Na", (*_MELD, "sodium"), ("dialysis",)),
+    "meld_3": LiverScore("MELD 3.0", (*_MELD, "sodium", "albumin", "sex"), ("dialysis",)),
+    "child_pugh": LiverScore("Child-Pugh score", _CHILD_PUGH),
+    "child_pugh_class": LiverScore("Child-Pugh class", _CHILD_PUGH, levels=("A", "B", "C")),
+    "fib4": LiverScore("FIB-4", ("age", "ast", "alt", "platelets")),
+    "apri": LiverScore("APRI", ("ast", "ast_limit", "platelets")),
+    "csph": LiverScore(
         "Clinically significant portal hypertension", ("varices", "platelets", "spleen"), levels=("no", "yes")
     ),
-    "remnant_ratio": Score("Liver remnant ratio", ("total_volume", "resected_volume"), direction=-1),
+    "remnant_ratio": LiverScore("Liver remnant ratio", ("total_volume", "resected_volume"), direction=-1),
 }

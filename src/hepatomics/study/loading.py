@@ -6,6 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming, nearest_match
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.pyradiomics import is_parameter_file
@@ -34,7 +35,7 @@ def recipe_names() -> list[str]:
 
 def recipe_text(name: str) -> str:
     if name not in recipe_names():
-        raise InputError(f"There is no recipe '{name}'.", nearest_match(name, recipe_names()), "invalid setting")
+        raise InputError(f"There is no recipe '{name}'.", nearest_match(name, recipe_names()), Cause.INVALID_SETTING)
     return (_RECIPES / f"{name}.yaml").read_text(encoding="utf-8")
 
 

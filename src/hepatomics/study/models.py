@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hepatomics.errors import nearest_match
-from hepatomics.study.section import Names, Section
 from hepatomics.study.selection import Agreement, Selection
+from hepatomics.study.settings import Names, Settings
 
 SIZE = "size"
 Classifier = Literal["blend", "logistic", "lasso", "elastic net", "ridge", "svm", "tree", "forest"]
@@ -23,7 +23,7 @@ def _known_classifiers(value: Any) -> Any:
     return names
 
 
-class ModelSettings(Section):
+class ModelSettings(Settings):
     """A model takes features, other models' scores, clinical variables, or one column as a comparator."""
 
     features: Names = Field((), description="Patterns of the features to choose from, such as '*' or 'ap_*'.")

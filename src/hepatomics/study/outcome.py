@@ -4,10 +4,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hepatomics.study.section import Names, Section
+from hepatomics.study.settings import Names, Settings
 
 
-class Outcome(Section):
+class Outcome(Settings):
     """`outcome: NAME` is short for `outcome: {column: NAME}`."""
 
     column: str = Field("outcome", description="The column that says whether the event happened.")

@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
 
 MAX_MARGIN_MM = 100
 
 
-class RegionRule(Section):
+class RegionRule(Settings):
     """With no key set, the region is the mask itself."""
 
     grow_mm: float | None = Field(None, gt=0, le=MAX_MARGIN_MM, description="The lesion and this much around it.")

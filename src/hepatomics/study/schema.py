@@ -10,17 +10,17 @@ from hepatomics.study.cluster import Slurm
 from hepatomics.study.cohort import CohortSettings
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.features import ANY_UNIT, FeatureSettings
+from hepatomics.study.followup import FollowUp
 from hepatomics.study.images import ImageSource, PartName
 from hepatomics.study.models import Comparisons, Models, check_comparisons
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.regions import WHOLE_MASK, RegionRule
-from hepatomics.study.riskmap import FollowUp
-from hepatomics.study.section import Section
 from hepatomics.study.selection import Selection, within_study
+from hepatomics.study.settings import Settings
 from hepatomics.study.split import Split, Validation
 
 
-class Study(Section):
+class Study(Settings):
     format: Literal[1] = Field(1, description="The version of the study file's format.")
     title: str = Field("Radiomics study", description="The report's title.")
     simulated: bool = Field(False, description="Whether the patients are simulated. The report then says so.")

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from hepatomics.errors import nearest_match
-from hepatomics.study.section import Section
+from hepatomics.study.settings import Settings
 
 
-class Agreement(Section):
+class Agreement(Settings):
     """Keep features on which two readers agree, or which survive a perturbed mask. An undefined ICC fails."""
 
     step: Literal["agreement"] = "agreement"
@@ -21,14 +21,14 @@ class Agreement(Section):
     patients: int = Field(30, ge=5, description="Without a second reader, the patients whose masks are perturbed.")
 
 
-class Variance(Section):
+class Variance(Settings):
     """Drop features that hardly vary. Constant ones are always dropped."""
 
     step: Literal["variance"] = "variance"
     same_in: float = Field(0.95, gt=0.5, le=1, description="Drop a feature with one value in this share of the rows.")
 
 
-class Correlation(Section):
+class Correlation(Settings):
     """Of each correlated pair, drop the one that correlates more with all the others."""
 
     step: Literal["correlation"] = "correlation"
@@ -36,7 +36,7 @@ class Correlation(Section):
     method: Literal["spearman", "pearson"] = Field("spearman", description="By ranks, or by values.")
 
 
-class Univariable(Section):
+class Univariable(Settings):
     """Keep features that go with the outcome, each tested alone."""
 
     step: Literal["univariable"] = "univariable"
@@ -48,7 +48,7 @@ class Univariable(Section):
     at_most: int | None = Field(None, ge=1, description="Keep no more than this many, the best first.")
 
 
-class Lasso(Section):
+class Lasso(Settings):
     """Keep the features to which a cross-validated lasso, or elastic net, gives a weight."""
 
     step: Literal["lasso"] = "lasso"
@@ -59,7 +59,7 @@ class Lasso(Section):
     )
 
 
-class Elimination(Section):
+class Elimination(Settings):
     """Drop the least useful features again and again, and keep the set that validates best."""
 
     step: Literal["elimination"] = "elimination"
@@ -84,7 +84,7 @@ def _named_step(data: Any) -> Any:
 Step = Annotated[AnyStep, Field(discriminator="step"), BeforeValidator(_named_step)]
 
 
-class Selection(Section):
+class Selection(Settings):
     """Missing values are filled, centres harmonised, features z-scored, and then the steps run in order.
 
     A plain list is short for `steps`.

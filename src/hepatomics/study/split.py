@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hepatomics.study.section import Names, Section
+from hepatomics.study.settings import Names, Settings
 
 Pooling = Literal["none", "median", "mean"]
 LEAVE_ONE_OUT = "leave one patient out"
 
 
-class Split(Section):
+class Split(Settings):
     """With no key, everyone trains and cross-validation is the only test. `split: NAME` means `column: NAME`."""
 
     column: str | None = Field(None, description="A column that names each patient's set.")
@@ -65,7 +65,7 @@ def _as_share(text: str) -> float | None:
     return share if 0 < share < 1 else None
 
 
-class Validation(Section):
+class Validation(Settings):
     folds: Annotated[int, Field(ge=2, le=100)] | Literal["leave one patient out"] = Field(
         5, description="The folds of cross-validation, or 'leave one patient out'."
     )

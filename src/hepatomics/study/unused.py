@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
+from hepatomics.causes import Cause
 from hepatomics.errors import note
-from hepatomics.study.measuring import Measuring
 from hepatomics.study.schema import Study
+from hepatomics.study.texture import TextureSettings
 from hepatomics.study.unused_rules import RULES, KeyPath, Place, SheetFacts
 
 
@@ -35,7 +36,7 @@ def without_unused(study: Study, sheet: SheetFacts) -> Study:
     if not names:
         return study
     clauses = [f"{', '.join(keys)} ({reason})" for reason, keys in names.items()]
-    note(f"These settings are unused: {'; '.join(clauses)}.", cause="unused settings")
+    note(f"These settings are unused: {'; '.join(clauses)}.", Cause.UNUSED_SETTINGS)
     return Study.parse(_content_without(study, unused))
 
 
@@ -78,8 +79,8 @@ def _entries(part: object) -> Mapping[Any, object]:
 def _default(part: object, key: str) -> object:
     # The only plain mapping that has rules is a filter's `override`. Of its pair of bin keys, one is always null.
     if not isinstance(part, BaseModel):
-        return None if key in ("bin_width", "bin_count") else Measuring.model_fields[key].default
-    if isinstance(part, Measuring) and key == "bin_width" and part.bin_count:
+        return None if key in ("bin_width", "bin_count") else TextureSettings.model_fields[key].default
+    if isinstance(part, TextureSettings) and key == "bin_width" and part.bin_count:
         return None
     return type(part).model_fields[key].get_default(call_default_factory=True)
 

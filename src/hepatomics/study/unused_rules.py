@@ -8,11 +8,11 @@ from hepatomics.study import feature_keys
 from hepatomics.study.clinical import Source, Variable
 from hepatomics.study.elastography import Elastography, QualityLimits
 from hepatomics.study.features import FeatureSettings
+from hepatomics.study.followup import FollowUp
 from hepatomics.study.images import ImageSource
 from hepatomics.study.liver_scores import QUANTITIES, SCORES
 from hepatomics.study.models import ModelSettings, agreement_steps
 from hepatomics.study.regions import RegionRule
-from hepatomics.study.riskmap import FollowUp
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import Agreement, Elimination, Selection, Univariable
 from hepatomics.study.split import Split, Validation

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming
 from hepatomics.text import read_text
 
@@ -34,7 +35,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
         # Text pasted from a page or a document comes with spaces that only look like spaces.
         root = yaml.compose(text.replace("\u00a0", " ").replace("\u3000", " "))
         if not isinstance(root, MappingNode):
-            raise InputError("The file has no lines of the form 'key: value'.", "Give a YAML file.", "invalid YAML")
+            raise InputError("The file has no lines of the form 'key: value'.", "Give a YAML file.", Cause.INVALID_YAML)
         vet_nodes(root)
         data: dict[str, Any] = yaml.constructor.construct_document(root)
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
@@ -52,7 +53,7 @@ def vet_nodes(root: Node) -> None:
             raise InputError(
                 f"With its aliases written out, the file passes {MAX_VALUES:,} values or {MAX_NESTING} levels.",
                 "Use fewer aliases.",
-                cause="over a limit",
+                Cause.OVER_A_LIMIT,
             )
         if isinstance(node, ScalarNode):
             if _IDENTIFIER.fullmatch(node.value):
@@ -79,7 +80,7 @@ def _syntax_error(error: Exception, text: str) -> InputError:
     else:
         remedy = "Check the indentation, and put 'single quotes' around text with any of : # * [ { \\"
     place = f"Line {mark.line + 1}" if mark else "The file"
-    return InputError(f"{place} cannot be read as YAML: {problem}.", remedy, cause="invalid YAML")
+    return InputError(f"{place} cannot be read as YAML: {problem}.", remedy, Cause.INVALID_YAML)
 
 
 def format_yaml(data: Any) -> str:

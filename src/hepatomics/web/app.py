@@ -11,16 +11,17 @@ from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.web.context import Workspace
 from hepatomics.web.guard import Guard
 from hepatomics.web.pages import cases, files, patients, runs, setup, start
 from hepatomics.web.rendering import failure_page
-from hepatomics.workflow.workspace.folders import OUTSIDE, Folders, not_found
-from hepatomics.workflow.workspace.tasks import OUR_FAULT
-from hepatomics.workflow.workspace.viewing import Shelf
+from hepatomics.web.workspace.folders import Folders, not_found
+from hepatomics.web.workspace.tasks import OUR_FAULT
+from hepatomics.web.workspace.viewing import Shelf
 
-_STATUS = {"not found": 404, OUTSIDE: 403, "over a limit": 413}
+_STATUS = {"not found": 404, Cause.OUTSIDE_THE_FOLDERS: 403, "over a limit": 413}
 
 
 def create_app(folders: Folders, token: str, port: int, workers: int | None = None) -> ASGIApp:

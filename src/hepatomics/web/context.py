@@ -6,10 +6,11 @@ from urllib.parse import parse_qs
 
 from fastapi import Depends, Request
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
-from hepatomics.workflow.workspace.folders import OUTSIDE, Folders, not_found
-from hepatomics.workflow.workspace.studies import StudyFolder
-from hepatomics.workflow.workspace.viewing import Shelf, View
+from hepatomics.web.workspace.folders import Folders, not_found
+from hepatomics.web.workspace.studies import StudyFolder
+from hepatomics.web.workspace.viewing import Shelf, View
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Workspace:
         try:
             key, stack = self.shelf.put(views[number])
         except InputError as error:
-            if error.cause == OUTSIDE:
+            if error.cause == Cause.OUTSIDE_THE_FOLDERS:
                 raise
             # The case's other scans may be sound.
             return {**choice, "problem": self.folders.worded(error)}

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hepatomics.web.rendering import failure_page
-from hepatomics.workflow.workspace import uploads
+from hepatomics.web.workspace import uploads
 
 MAX_FORM_BYTES = 4 * 2**20
 _HEADERS = {

@@ -12,7 +12,7 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from hepatomics.report import words
 from hepatomics.report.document import SIMULATED
 from hepatomics.report.environment import template_environment
-from hepatomics.workflow.workspace.folders import not_found
+from hepatomics.web.workspace.folders import not_found
 
 # Our reports and figures need no script. In a sandbox, a file that someone put in their place has no authority either.
 _INERT = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
-from hepatomics.workflow.files import replacing
-from hepatomics.workflow.workspace.folders import Folders
+from hepatomics.runtime.files import replacing
+from hepatomics.web.workspace.folders import Folders
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 8765
 
@@ -25,7 +26,7 @@ def listen(port: int | None) -> socket.socket:
         listener = socket.create_server((LOOPBACK, port or 0))
     except OSError:
         remedy = "Another program may be using it. With --port 0 the app takes a free one."
-        raise InputError(f"Port {port} cannot be opened.", remedy, cause="invalid setting") from None
+        raise InputError(f"Port {port} cannot be opened.", remedy, Cause.INVALID_SETTING) from None
     # Otherwise each small reply waits 40 ms for the one before it to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

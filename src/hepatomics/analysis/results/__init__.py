@@ -11,7 +11,7 @@ from hepatomics.analysis.results.cohort import (
     Confounder,
     Flow,
     NoteGroup,
-    Outcome,
+    OutcomeRecord,
     RatioTable,
     SampleSize,
     ScanFact,
@@ -58,7 +58,7 @@ class Results(Record):
     task: Literal["run", "evaluate", "validate"]
     title: str
     simulated: bool = False
-    outcome: Outcome
+    outcome: OutcomeRecord
 
     primary_model: str
     headline_set: str

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from hepatomics.analysis.results.record import Estimate, Floats, Names, Number, Record
+from hepatomics.analysis.results.record import EstimateRecord, Floats, Names, Number, Record
 
 
-class Outcome(Record):
+class OutcomeRecord(Record):
     """`event` and `nonevent` name the two groups. With times, an event is one that happens by the `horizon`."""
 
     name: str
@@ -117,8 +117,8 @@ class RatioRow(Record):
     level: str | None = None
     reference: str | None = None
     n: int
-    univariable: Estimate
-    multivariable: Estimate | None = None
+    univariable: EstimateRecord
+    multivariable: EstimateRecord | None = None
     firth: bool = False
 
 

@@ -17,7 +17,7 @@ class SelectionStep(Record):
     kept: int
 
 
-class Term(Record):
+class TermRecord(Record):
     """One input of the final model. Coefficients exist for linear models only."""
 
     name: str
@@ -32,7 +32,7 @@ class Term(Record):
     """The share of cross-validation folds whose model also used it."""
 
 
-class Formula(Record):
+class FormulaRecord(Record):
     """score = intercept + the sum of coefficient × raw value. `text` spells it out, with the step to a probability."""
 
     intercept: float
@@ -40,7 +40,7 @@ class Formula(Record):
     text: str
 
 
-class LassoPath(Record):
+class LassoPathRecord(Record):
     """`coefficients` are standardised, one value for each penalty, for the features that ever enter."""
 
     penalties: Floats
@@ -96,7 +96,7 @@ class NomogramAxis(Record):
     ticks: tuple[Tick, ...]
 
 
-class Nomogram(Record):
+class NomogramRecord(Record):
     """The longest axis spans 0 to 100 points. A `risk` tick's value is a probability, and its points are a total."""
 
     axes: tuple[NomogramAxis, ...]
@@ -156,15 +156,15 @@ class ModelDetails(Record):
     candidates: dict[str, Number] = Field(default_factory=dict)
     """The inner cross-validation score of each classifier that was tried."""
     funnel: tuple[SelectionStep, ...] = ()
-    terms: tuple[Term, ...] = ()
+    terms: tuple[TermRecord, ...] = ()
     """The heaviest first. A ridge model can have hundreds."""
     frequency: dict[str, float] = Field(default_factory=dict)
     """The share of folds that chose each feature, most often first."""
-    formula: Formula | None = None
-    lasso: LassoPath | None = None
+    formula: FormulaRecord | None = None
+    lasso: LassoPathRecord | None = None
     correlations: Correlations | None = None
     features: tuple[FeatureResult, ...] = ()
-    nomogram: Nomogram | None = None
+    nomogram: NomogramRecord | None = None
     shap: Shap | None = None
     permutation: Permutation | None = None
     without_images: bool = False

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hepatomics.analysis.results.record import Estimate, Floats, Interval, Names, Number, Numbers, Record, Spread
+from hepatomics.analysis.results.record import EstimateRecord, Floats, Interval, Names, Number, Numbers, Record, Spread
 
 
 class RocCurve(Record):
@@ -72,8 +72,8 @@ class RiskGroups(Record):
     curves: tuple[SurvivalCurve, ...]
     risk_times: Floats
     logrank_p: Number
-    hazard_ratio: Estimate
-    hazard_ratio_within_centres: Estimate | None = None
+    hazard_ratio: EstimateRecord
+    hazard_ratio_within_centres: EstimateRecord | None = None
 
 
 class Optimism(Record):
@@ -177,16 +177,16 @@ class Comparison(Record):
     nri: Number = None
     nri_ci: Interval = None
     nri_p: Number = None
-    nri_events: Estimate | None = None
-    nri_nonevents: Estimate | None = None
+    nri_events: EstimateRecord | None = None
+    nri_nonevents: EstimateRecord | None = None
     idi: Number = None
     idi_ci: Interval = None
     idi_p: Number = None
-    ppv_difference: Estimate | None = None
-    npv_difference: Estimate | None = None
-    c_index_difference: Estimate | None = None
-    auc_difference_within_centres: Estimate | None = None
-    c_index_difference_within_centres: Estimate | None = None
+    ppv_difference: EstimateRecord | None = None
+    npv_difference: EstimateRecord | None = None
+    c_index_difference: EstimateRecord | None = None
+    auc_difference_within_centres: EstimateRecord | None = None
+    c_index_difference_within_centres: EstimateRecord | None = None
 
 
 class AddedValue(Record):
@@ -203,7 +203,7 @@ class AddedValue(Record):
     decides: bool
     patients: int
     measure: Literal["odds ratio", "hazard ratio"]
-    ratio: Estimate
+    ratio: EstimateRecord
 
 
 class Overfitting(Record):

@@ -27,7 +27,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, from_attributes=True, defer_build=True)
 
 
-class Estimate(Record):
+class EstimateRecord(Record):
     """A value with its 95% interval and, where it is tested, a two-sided p-value."""
 
     value: Number = None

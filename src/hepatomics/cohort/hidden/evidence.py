@@ -21,7 +21,7 @@ _SAMPLE = 30
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RepeatEvidence:
     """`column` is given where it may be the patient column as it stands."""
 
     text: str
@@ -43,7 +43,7 @@ class Search:
     features: Mapping[str, NDArray[np.float64]]
     outcome: Rows | None
 
-    def evidence(self) -> Iterator[Evidence]:
+    def evidence(self) -> Iterator[RepeatEvidence]:
         """The most useful first: a column to choose, then names to cut, then signs that offer no remedy."""
         repeating = [name for name, cells in self.columns.items() if self._may_group(name, cells)]
         labels = [name for name in repeating if _are_labels(self.columns[name])]
@@ -54,7 +54,9 @@ class Search:
         yield from filter(None, (self._in_values(name) for name in repeating if name not in labels))
         if twins := near_twins(self._ranks, self.outcome):
             one, other = sorted(self.rows[row] for row in twins.closest)
-            yield Evidence(f"{twins.share:.0%} of the rows have a near twin in their features (rows {one} and {other})")
+            yield RepeatEvidence(
+                f"{twins.share:.0%} of the rows have a near twin in their features (rows {one} and {other})"
+            )
 
     @cached_property
     def _centres(self) -> set[str]:
@@ -81,19 +83,19 @@ class Search:
             return False
         return FEWEST_GROUPS <= len(set(cells)) <= len(cells) - 2
 
-    def _in_labels(self, name: str) -> Evidence | None:
+    def _in_labels(self, name: str) -> RepeatEvidence | None:
         cells = self.columns[name]
         groups = Groups(coded(cells))
         if names_patients(name) and len(groups.repeated) > 1:
-            return Evidence(self._repeats(name, groups), name)
+            return RepeatEvidence(self._repeats(name, groups), name)
         if not groups.are_many:
             return None
         reason = self._likeness(groups, name)
         if not reason and groups.mean_size <= SMALL:
             reason = self._adjacency(groups, name) or self._shared_value(groups, name)
-        return Evidence(f"{self._repeats(name, groups)}, and such rows {reason}", name) if reason else None
+        return RepeatEvidence(f"{self._repeats(name, groups)}, and such rows {reason}", name) if reason else None
 
-    def _in_values(self, name: str) -> Evidence | None:
+    def _in_values(self, name: str) -> RepeatEvidence | None:
         """A date, or a measurement that is typed on each of a patient's rows."""
         cells = self.columns[name]
         values = len(set(cells))
@@ -104,10 +106,10 @@ class Search:
             return None
         groups = Groups(coded(cells))
         if groups.are_many and self._share_outcome(groups):
-            return Evidence(f"{self._repeats(name, groups)}, and such rows share their outcome")
+            return RepeatEvidence(f"{self._repeats(name, groups)}, and such rows share their outcome")
         return None
 
-    def _in_merged_cells(self, name: str) -> Evidence | None:
+    def _in_merged_cells(self, name: str) -> RepeatEvidence | None:
         """A CSV file has the value of merged cells in their first row only."""
         cells = self.columns[name]
         if name in self.modelled or not cells[0] or "" not in cells:
@@ -118,10 +120,12 @@ class Search:
         groups = Groups(np.cumsum(list(map(bool, cells))) - 1)
         if groups.are_many and self._likeness(groups, name):
             one, other = (self.rows[row] for row in groups.example)
-            return Evidence(f"Column '{name}' is blank in rows that resemble the one above, as {other} does {one}")
+            return RepeatEvidence(
+                f"Column '{name}' is blank in rows that resemble the one above, as {other} does {one}"
+            )
         return None
 
-    def _in_stems(self, name: str) -> Evidence | None:
+    def _in_stems(self, name: str) -> RepeatEvidence | None:
         cells = self.columns[name]
         if name in self.modelled or not (name in self.identifiers or is_identifier(name) or _are_codes(cells)):
             return None
@@ -182,10 +186,10 @@ class Search:
             f"({self.columns[name][one]!r:.60} is in rows {self.rows[one]} and {self.rows[other]})"
         )
 
-    def _parts(self, name: str, groups: Groups, parts: Sequence[str]) -> Evidence:
+    def _parts(self, name: str, groups: Groups, parts: Sequence[str]) -> RepeatEvidence:
         one, other = groups.example
         cells = self.columns[name]
-        return Evidence(
+        return RepeatEvidence(
             f"The {len(self.rows):,} names in column '{name}' fall into {len(groups.sizes):,} small groups: "
             f"{cells[one]!r:.100} and {cells[other]!r:.100} share {parts[one]!r:.100}"
         )

@@ -6,14 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.cohort.hidden.evidence import Evidence, Search
+from hepatomics.causes import Cause
+from hepatomics.cohort.hidden.evidence import RepeatEvidence, Search
 from hepatomics.cohort.hidden.twins import MOST_FEATURES
 from hepatomics.cohort.loading import NO_PATIENT_COLUMN, PATIENT_COLUMNS, confirms_one_row_each
 from hepatomics.cohort.sheet import folded
 from hepatomics.cohort.table import Cohort
 from hepatomics.errors import InputError
-
-HIDDEN_PATIENTS = "hidden patients"
 
 
 def require_separate_patients(
@@ -50,7 +49,7 @@ def require_separate_patients(
     )
     if evidence := next(search.evidence(), None):
         problem = f"Do some rows belong to the same patient? {evidence.text}."
-        raise InputError(problem, _remedy(cohort, evidence), HIDDEN_PATIENTS, cohort.path)
+        raise InputError(problem, _remedy(cohort, evidence), Cause.HIDDEN_PATIENTS, cohort.path)
 
 
 def _spread(names: Sequence[str]) -> Sequence[str]:
@@ -67,7 +66,7 @@ def _cells(cohort: Cohort, modelled: Collection[str], ignored: Collection[str]) 
     return columns
 
 
-def _remedy(cohort: Cohort, evidence: Evidence) -> str:
+def _remedy(cohort: Cohort, evidence: RepeatEvidence) -> str:
     own = cohort.patient_column
     is_declared = own is not None and cohort.identity == "named" and folded(own) not in PATIENT_COLUMNS
     if evidence.column and all(cohort.text(evidence.column)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.features.filters import fourier, ibsi
 from hepatomics.features.filters.laplacian import recursive_laplacian
@@ -32,7 +33,7 @@ class Filtering:
         if given not in (None, len(self.axes)):
             problem = f"The filter '{self.chosen.filter}' is set for {given} axes, but works along {len(self.axes)}."
             remedy = "Give one entry for each axis: three for a volume, and two for a picture or with 'in_plane'."
-            raise InputError(problem, remedy, cause="invalid setting")
+            raise InputError(problem, remedy, Cause.INVALID_SETTING)
 
     @property
     def names(self) -> list[str]:

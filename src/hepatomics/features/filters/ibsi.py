@@ -10,7 +10,7 @@ import numpy as np
 
 from hepatomics.features.filters.convolve import Block
 from hepatomics.features.filters.wavelet import band_names, wavelet_taps
-from hepatomics.features.preprocess import Prepared, Scan
+from hepatomics.features.preprocess import LazyImage, Prepared
 from hepatomics.features.preprocess.scan import Array
 from hepatomics.spatial import Box
 from hepatomics.study.filters import LaplacianOfGaussian, Laws, Wavelet
@@ -27,7 +27,7 @@ _LAWS = {
 }
 
 
-def separable(scan: Scan, box: Box, kernels: dict[int, Array], boundary: str) -> Array:
+def separable(scan: LazyImage, box: Box, kernels: dict[int, Array], boundary: str) -> Array:
     """Convolve with a kernel of odd length along each of the given axes."""
     reach = [len(kernels[axis]) // 2 if axis in kernels else 0 for axis in range(3)]
     block = Block.of(scan.extended(box, reach, boundary))
@@ -36,11 +36,11 @@ def separable(scan: Scan, box: Box, kernels: dict[int, Array], boundary: str) ->
     return block.voxels
 
 
-def local_mean(scan: Scan, box: Box, width: int, axes: tuple[int, ...], boundary: str) -> Array:
+def local_mean(scan: LazyImage, box: Box, width: int, axes: tuple[int, ...], boundary: str) -> Array:
     return np.asarray(separable(scan, box, dict.fromkeys(axes, np.ones(width)), boundary) / width ** len(axes))
 
 
-def laplacian(scan: Scan, box: Box, chosen: LaplacianOfGaussian, sigma_mm: float, axes: tuple[int, ...]) -> Array:
+def laplacian(scan: LazyImage, box: Box, chosen: LaplacianOfGaussian, sigma_mm: float, axes: tuple[int, ...]) -> Array:
     """Derivatives are per voxel, as in IBSI's manual."""
     smooth, curved = {}, {}
     for axis in axes:
@@ -60,7 +60,7 @@ def laws(prepared: Prepared, chosen: Laws, axes: tuple[int, ...]) -> Array:
 
     if chosen.energy_distance is None:
         return response(prepared.box)
-    magnitude = Scan(prepared.scan.grid, lambda box: np.abs(response(box)))
+    magnitude = LazyImage(prepared.scan.grid, lambda box: np.abs(response(box)))
     return local_mean(magnitude, prepared.box, 2 * chosen.energy_distance + 1, axes, chosen.boundary)
 
 
@@ -84,7 +84,12 @@ def _dilated(taps: Array, step: int) -> Array:
 
 
 def _pooled(
-    scan: Scan, box: Box, stages: Sequence[Sequence[Array]], axes: tuple[int, ...], boundary: str, pooling: str | None
+    scan: LazyImage,
+    box: Box,
+    stages: Sequence[Sequence[Array]],
+    axes: tuple[int, ...],
+    boundary: str,
+    pooling: str | None,
 ) -> Array:
     """`stages` are applied in turn, and each has a kernel for x, y and z."""
     reach = sum(max(len(kernel) for kernel in stage) // 2 for stage in stages)
@@ -97,9 +102,9 @@ def _pooled(
         )
 
     def response(order: Sequence[int], signs: Sequence[int]) -> Array:
-        def stage_of(source: Scan, stage: Sequence[Array]) -> Scan:
+        def stage_of(source: LazyImage, stage: Sequence[Array]) -> LazyImage:
             kernels = {axis: stage[index][::sign] for axis, index, sign in zip(axes[::-1], order, signs, strict=True)}
-            return Scan(source.grid, lambda part: separable(source, part, kernels, boundary))
+            return LazyImage(source.grid, lambda part: separable(source, part, kernels, boundary))
 
         return reduce(stage_of, stages, scan).read(box)
 

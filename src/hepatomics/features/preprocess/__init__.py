@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.features.preprocess.resample import crop, resample_from_centre, resample_from_corner
-from hepatomics.features.preprocess.scan import Array, Scan
+from hepatomics.features.preprocess.scan import Array, LazyImage
 from hepatomics.spatial import Box, Grid, Image, Region
 from hepatomics.study.features import FeatureSettings, Resegment
 
-__all__ = ["Prepared", "Scan", "prepare"]
+__all__ = ["LazyImage", "Prepared", "prepare"]
 
 _SLAB_VOXELS = 800_000
 
@@ -23,7 +24,7 @@ _SLAB_VOXELS = 800_000
 class Prepared:
     """Shape is measured on `shape_region`, and intensities in `intensity_region`. `box` covers both."""
 
-    scan: Scan
+    scan: LazyImage
     shape_region: Region
     intensity_region: Region
     box: Box
@@ -66,7 +67,7 @@ class Prepared:
 def prepare(image: Image, region: Region, settings: FeatureSettings) -> Prepared:
     if region.grid.shape != image.grid.shape:
         raise ValueError(f"The region's grid {region.grid.shape} is not the image's {image.grid.shape}.")
-    scan = Scan(image.grid, _with_plain_type(image.voxels).__getitem__)
+    scan = LazyImage(image.grid, _with_plain_type(image.voxels).__getitem__)
     resamples = settings.resample_mm is not None
     _check(region, "The region has", 3 if resamples else settings.minimum_voxels, 1)
     known = _known_part(scan, region)
@@ -102,7 +103,7 @@ def _mask_over(region: Region, box: Box) -> NDArray[np.bool_]:
     return region.mask if region.box == box else region.mask_in(box)
 
 
-def _known_part(scan: Scan, region: Region) -> Region:
+def _known_part(scan: LazyImage, region: Region) -> Region:
     voxels = scan.read(region.box)
     if voxels.dtype.kind != "f" or (finite := np.isfinite(voxels)).all():
         return region
@@ -113,12 +114,12 @@ def _known_part(scan: Scan, region: Region) -> Region:
     unknown = region.voxel_count - known.voxel_count
     note(
         f"{unknown:,} of the region's {region.voxel_count:,} voxels are NaN or infinite, and count only for its shape.",
-        cause="unknown voxels",
+        Cause.UNKNOWN_VOXELS,
     )
     return known
 
 
-def _resegmented(scan: Scan, region: Region, rules: Resegment) -> Region:
+def _resegmented(scan: LazyImage, region: Region, rules: Resegment) -> Region:
     voxels, mask = scan.read(region.box), region.mask.copy()
 
     def keep(limits: tuple[float | None, float | None], origin: float, unit: float) -> None:
@@ -139,8 +140,8 @@ def _check(region: Region, subject: str, minimum_voxels: int, minimum_dimensions
     remedy = "Check the mask and the feature settings, or leave this case out."
     if (count := region.voxel_count) < minimum_voxels:
         problem = f"{subject} {count} voxel{'' if count == 1 else 's'}, and at least {minimum_voxels} are needed."
-        raise InputError(problem, remedy, cause="region too small" if count else "empty mask")
+        raise InputError(problem, remedy, cause=Cause.REGION_TOO_SMALL if count else Cause.EMPTY_MASK)
     if (dimensions := sum(size > 1 for size in region.mask.shape)) < minimum_dimensions:
         form = "a single line" if dimensions < 2 else "a single slice"
         problem = f"{subject} its {count} voxels in {form}, and must extend along {minimum_dimensions} axes."
-        raise InputError(problem, remedy, cause="region too small")
+        raise InputError(problem, remedy, Cause.REGION_TOO_SMALL)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hepatomics.features.preprocess.scan import Array, Scan
+from hepatomics.features.preprocess.scan import Array, LazyImage
 
 # A sample's influence on a cubic spline falls by a factor of 3.7 a voxel, to 2e-14 at this distance.
 SPLINE_REACH = 24
@@ -40,7 +40,7 @@ def along_each(voxels: Array, matrices: Sequence[Array]) -> Array:
     return voxels
 
 
-def interpolated(scan: Scan, positions: Sequence[Array], cubic: bool) -> Array:
+def interpolated(scan: LazyImage, positions: Sequence[Array], cubic: bool) -> Array:
     """Values at all combinations of one fractional index for each axis."""
     box = surroundings(positions, SPLINE_REACH if cubic else 1, scan.grid.shape)
     weights = spline_weights if cubic else linear_weights

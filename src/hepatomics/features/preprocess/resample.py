@@ -8,28 +8,29 @@ from dataclasses import replace
 import numpy as np
 import SimpleITK as sitk
 
+from hepatomics.causes import Cause
 from hepatomics.errors import note
 from hepatomics.features.preprocess.operators import interpolated, surroundings
-from hepatomics.features.preprocess.scan import Array, Scan, check_size, take
+from hepatomics.features.preprocess.scan import Array, LazyImage, check_size, take
 from hepatomics.spatial import Box, Grid, Region
 from hepatomics.spatial.itk import to_itk, voxels_of
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.pyradiomics import ITK_INTERPOLATORS
 
-Resampled = tuple[Scan, Region, Region]
+Resampled = tuple[LazyImage, Region, Region]
 _TOO_FINE = ("Resampling", "Choose a larger voxel size, and check that the image's own is in millimetres.")
 _ROUNDING_NOISE = 1e-9
 _WIDEST_ITK_KERNEL_VOXELS = 8
 _OUTSIDE_IMAGE, _BACKGROUND, _UNKNOWN, _KNOWN = range(4)
 
 
-def crop(scan: Scan, region: Region, known: Region, pad_voxels: int) -> Resampled:
+def crop(scan: LazyImage, region: Region, known: Region, pad_voxels: int) -> Resampled:
     box = scan.grid.padded(region.box, (pad_voxels,) * 3)
     scan = scan.cropped(box)
     return scan, Region.from_mask(region.mask_in(box), scan.grid), Region.from_mask(known.mask_in(box), scan.grid)
 
 
-def resample_from_corner(scan: Scan, region: Region, known: Region, settings: FeatureSettings) -> Resampled:
+def resample_from_corner(scan: LazyImage, region: Region, known: Region, settings: FeatureSettings) -> Resampled:
     """PyRadiomics: the grids share their first corner, and only the region and its margin are kept."""
     old = np.array(scan.grid.spacing_mm)
     starts, stops = np.array([(part.start, part.stop) for part in region.box]).T
@@ -52,10 +53,10 @@ def resample_from_corner(scan: Scan, region: Region, known: Region, settings: Fe
     else:
         voxels = _by_itk(scan, grid, positions, settings.interpolator)
     regions = Region.from_mask(labels >= _UNKNOWN, grid), Region.from_mask(labels == _KNOWN, grid)
-    return Scan(grid, voxels.__getitem__), *regions
+    return LazyImage(grid, voxels.__getitem__), *regions
 
 
-def resample_from_centre(scan: Scan, region: Region, known: Region, settings: FeatureSettings) -> Resampled:
+def resample_from_centre(scan: LazyImage, region: Region, known: Region, settings: FeatureSettings) -> Resampled:
     """IBSI: the grids share their centre. Intensities are interpolated only where they are read."""
     old, new = np.array(scan.grid.spacing_mm), _spacing_mm(scan.grid, settings)
     new = np.where(np.array(scan.grid.shape) == 1, old, new)
@@ -88,22 +89,22 @@ def resample_from_centre(scan: Scan, region: Region, known: Region, settings: Fe
         wanted = [axis[span] for axis, span in zip(positions, near, strict=True)]
         if not all(len(axis) for axis in wanted):
             return Region.from_mask(np.zeros((1, 1, 1), dtype=np.bool_), grid)
-        share = interpolated(Scan(scan.grid, part.mask_in), wanted, cubic=False)
+        share = interpolated(LazyImage(scan.grid, part.mask_in), wanted, cubic=False)
         return Region.from_mask(share >= 0.5 - _ROUNDING_NOISE, grid, near)
 
     outline = resampled(region)
-    return Scan(grid, read), outline, outline if known is region else resampled(known)
+    return LazyImage(grid, read), outline, outline if known is region else resampled(known)
 
 
 def _spacing_mm(grid: Grid, settings: FeatureSettings) -> Array:
     if not grid.calibrated:
-        note("The picture has no pixel size, so the size to resample to was read as pixels.", cause="no pixel size")
+        note("The picture has no pixel size, so the size to resample to was read as pixels.", Cause.NO_PIXEL_SIZE)
     x, y, z = (*(settings.resample_mm or ()), 0.0)[:3]
     wanted = np.array([0.0 if grid.planar else z, y, x])
     return np.where(wanted == 0, grid.spacing_mm, wanted)
 
 
-def _number_type(scan: Scan) -> np.dtype[np.generic]:
+def _number_type(scan: LazyImage) -> np.dtype[np.generic]:
     return np.dtype(scan.read((slice(0, 1),) * 3).dtype)
 
 
@@ -130,7 +131,7 @@ def _resampled_labels(region: Region, known: Region, grid: Grid, positions: list
     # Halfway between two old voxels, ITK's last digit picks one. On a tilted grid that depends on all three indices.
     halfway = [(np.abs(axis % 1 - 0.5) < 1e-6).any() for axis in positions]
     if any(halfway) and not set(grid.direction) <= {-1, 0, 1}:
-        return _by_itk(Scan(region.grid, read), grid, positions, "nearest")
+        return _by_itk(LazyImage(region.grid, read), grid, positions, "nearest")
     nearest = [
         np.floor((_as_itk_rounds(region.grid, grid, axis) if halfway[axis] else positions[axis]) + 0.5).astype(np.intp)
         for axis in range(3)
@@ -156,7 +157,7 @@ def _as_itk_rounds(old: Grid, new: Grid, axis: int) -> Array:
     return np.asarray(indices[:-1])
 
 
-def _by_itk(scan: Scan, grid: Grid, positions: list[Array], interpolator: str) -> Array:
+def _by_itk(scan: LazyImage, grid: Grid, positions: list[Array], interpolator: str) -> Array:
     reach = _WIDEST_ITK_KERNEL_VOXELS
     box = surroundings(positions, 1 if interpolator in ("nearest", "linear") else reach, scan.grid.shape)
     if interpolator in ("nearest", "label_gaussian") or _number_type(scan).kind != "f":

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.spatial import Box, Grid
 
@@ -19,7 +20,7 @@ _SLAB_VOXELS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
+class LazyImage:
     """`read` gives the voxels of any box of the grid, NaN and infinity included."""
 
     grid: Grid
@@ -33,8 +34,8 @@ class Scan:
     def axes(self) -> tuple[int, ...]:
         return (1, 2) if self.grid.planar else (0, 1, 2)
 
-    def cropped(self, box: Box) -> "Scan":
-        return Scan(self.grid.cropped(box), self.read(box).__getitem__)
+    def cropped(self, box: Box) -> "LazyImage":
+        return LazyImage(self.grid.cropped(box), self.read(box).__getitem__)
 
     def known(self, box: Box) -> Array:
         """Each unknown voxel takes the nearest known value, so that it does not spread through a filter."""
@@ -43,7 +44,7 @@ class Scan:
             return voxels
         note(
             "Voxels in or near the region are NaN or infinite. Filters and resampling saw the nearest known value.",
-            cause="unknown voxels",
+            Cause.UNKNOWN_VOXELS,
         )
         if not finite.any():
             return np.zeros_like(voxels)
@@ -83,7 +84,7 @@ class Scan:
     def largest_magnitude(self) -> float:
         return max((max(float(slab.max()), -float(slab.min())) for slab in self.finite_slabs()), default=0.0)
 
-    def normalised(self, scale: float, clip_sd: float | None) -> "Scan":
+    def normalised(self, scale: float, clip_sd: float | None) -> "LazyImage":
         count, sums, squares = 0, [], []
         for slab in self.finite_slabs():
             values = slab.astype(np.float64)
@@ -94,7 +95,7 @@ class Scan:
         scatter = total_square - total * total / max(count, 1)
         if not scatter > 1e-12 * total_square:
             problem = "The image has one intensity throughout, so it cannot be normalised."
-            raise InputError(problem, "Check that this is the right file.", cause="constant image")
+            raise InputError(problem, "Check that this is the right file.", Cause.CONSTANT_IMAGE)
         mean, per_sd = total / count, 1 / math.sqrt(scatter / (count - 1))
 
         def read(box: Box) -> Array:
@@ -123,7 +124,7 @@ def take(voxels: Array, indices: Sequence[Array]) -> Array:
 def check_size(shape: Sequence[float], subject: str, remedy: str) -> None:
     if (count := math.prod(shape)) > MAX_BLOCK_VOXELS:
         problem = f"{subject} would need {count:,.0f} voxels, and the limit is {MAX_BLOCK_VOXELS:,}."
-        raise InputError(problem, remedy, cause="too many voxels")
+        raise InputError(problem, remedy, Cause.TOO_MANY_VOXELS)
 
 
 def _folded(indices: Array, size: int, boundary: str) -> Array:

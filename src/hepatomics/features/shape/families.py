@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.features.arrays import Floats
 from hepatomics.features.layout import Layout
@@ -54,7 +55,7 @@ def shape_2d_features(layout: Layout) -> Floats:
         raise InputError(
             f"2D shape features need a region in one slice, and this one spans {mesh.shape[0]}.",
             "Ask for 'shape' in place of 'shape2D', or take the region's largest slice.",
-            cause="region is not flat",
+            Cause.REGION_IS_NOT_FLAT,
         )
     _, height, width = mesh.spacing_mm.tolist()
     # The cubes whose far face is empty are the squares of the slice. Pixels that share only a corner stay apart.

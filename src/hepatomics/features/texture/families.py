@@ -6,7 +6,7 @@ import numpy as np
 
 from hepatomics.features.arrays import Floats, Ints, Shorts
 from hepatomics.features.binning import Levels
-from hepatomics.features.options import Options
+from hepatomics.features.options import EngineOptions
 from hepatomics.features.texture.cooccurrence import cooccurrence_features
 from hepatomics.features.texture.directions import directions, length_mm
 from hepatomics.features.texture.emphasis import PERCENTAGE, emphasis_features
@@ -30,7 +30,7 @@ class Texture:
     """
 
     levels: Levels
-    options: Options
+    options: EngineOptions
     spacing_mm: tuple[float, ...]
     extent: tuple[int, ...]
     flat_axis: int | None

@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from hepatomics.learning.splitting import target_of
 from hepatomics.learning.target import Seed, Target
+from hepatomics.learning.validation.splitting import target_of
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.study.outcome import Outcome
 

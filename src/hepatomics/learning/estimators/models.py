@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hepatomics import stats
-from hepatomics.learning.classifiers import Tuning, fit_classifier
+from hepatomics.learning.classifiers.fitting import Tuning, fit_classifier
 from hepatomics.learning.estimators.base import ClassifierMixin, Estimator, binary_target, survival_target
 from hepatomics.learning.scaling import fit_scaling, for_new_rows
 from hepatomics.learning.target import Target

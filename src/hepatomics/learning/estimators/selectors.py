@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hepatomics.learning.estimators.base import Estimator, SelectorMixin, binary_target, patients_of, survival_target
 from hepatomics.learning.scaling import fit_scaling
-from hepatomics.learning.steps import agreeing, apply_step
+from hepatomics.learning.selection.steps import agreeing, apply_step
 from hepatomics.learning.target import Target
 from hepatomics.study.selection import Agreement, AnyStep, Correlation, Elimination, Lasso, Univariable, Variance
 

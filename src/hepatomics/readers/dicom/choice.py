@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
-from hepatomics.readers.dicom.stacks import Stack
+from hepatomics.readers.dicom.stacks import FrameStack
 
 _MAX_LISTED = 20
 # A description is free text, so a listing repeats only these words of it.
@@ -15,12 +16,12 @@ _PHASE_WORDS = re.compile(
 )
 
 
-def choose_stack(stacks: list[Stack], choice: str | None) -> Stack:
+def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
     matches = _matching(stacks, choice.strip()) if choice and choice.strip() else stacks
     volumes = [one for one in matches if len(one.frames) > 1 and one.frames[0].traits["type"] != "localizer"]
     volumes = [one for one in volumes if one.frames[0].placed]
     if len(matches) > 1 and len(volumes) == 1:
-        note("Scout views and single pictures beside the series were left out.", cause="stray DICOM files")
+        note("Scout views and single pictures beside the series were left out.", Cause.STRAY_DICOM_FILES)
         return volumes[0]
     if len(matches) == 1:
         return matches[0]
@@ -30,7 +31,7 @@ def choose_stack(stacks: list[Stack], choice: str | None) -> Stack:
         raise InputError(
             f"The file is a clip of {len(matches)} frames.",
             "Choose one by writing, for example, 'frame=1' in the sheet's `series` column.",
-            cause="several series",
+            Cause.SEVERAL_SERIES,
         )
     listed = volumes or matches or stacks
     listing = "; ".join(map(_describe, listed[:_MAX_LISTED])) + ("; …" if len(listed) > _MAX_LISTED else "")
@@ -39,16 +40,16 @@ def choose_stack(stacks: list[Stack], choice: str | None) -> Stack:
         if matches
         else f"No series answers to {choice!r:.60}. It holds {listing}.",
         "Choose one by writing the quoted text in the sheet's `series` column.",
-        cause="several series" if matches else "series not found",
+        cause=Cause.SEVERAL_SERIES if matches else Cause.SERIES_NOT_FOUND,
     )
 
 
-def _matching(stacks: list[Stack], choice: str) -> list[Stack]:
+def _matching(stacks: list[FrameStack], choice: str) -> list[FrameStack]:
     pair = r"([a-z]+) *[= ] *([\w.+-]+)[ ,;]*"
     text = re.sub(r"^(\d+)\.0$", r"\1", choice.lower().strip("'\""))
     wanted = dict(re.findall(pair, text)) if re.fullmatch(f"(?>{pair})+", text) else {}
     if text.isdecimal():
-        tests: list[Callable[[Stack], bool]] = [lambda stack: stack.name["series"] == (text.lstrip("0") or "0")]
+        tests: list[Callable[[FrameStack], bool]] = [lambda stack: stack.name["series"] == (text.lstrip("0") or "0")]
         if len({stack.name["series"] for stack in stacks}) == 1:
             tests.append(lambda stack: len(stack.name) == 2 and text in stack.name.values())
     else:
@@ -61,11 +62,11 @@ def _matching(stacks: list[Stack], choice: str) -> list[Stack]:
     return next(filter(None, (list(filter(test, stacks)) for test in tests)), [])
 
 
-def _common_traits(stack: Stack) -> dict[str, str]:
+def _common_traits(stack: FrameStack) -> dict[str, str]:
     return dict(set.intersection(*(set(frame.traits.items()) for frame in stack.frames)))
 
 
-def _describe(stack: Stack) -> str:
+def _describe(stack: FrameStack) -> str:
     first, count = stack.frames[0], len(stack.frames)
     plane = ("sagittal", "coronal", "axial")[int(np.abs(first.axes[2]).argmax())] if first.placed else ""
     words = " ".join(dict.fromkeys(_PHASE_WORDS.findall(first.description.lower())))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.frames import Frame, depths_mm
 from hepatomics.readers.dicom.stacks import SAME_PLACE_MM
@@ -38,7 +39,7 @@ def _step_mm(frames: list[Frame]) -> float:
         raise InputError(
             f"There are duplicate slices: {frames[twin].title} and {frames[twin + 1].title} lie at the same position.",
             "Remove the one that does not belong, or export the series again.",
-            cause="duplicate slice",
+            Cause.DUPLICATE_SLICE,
         )
     step = float(depths[-1] - depths[0]) / len(gaps)
     if np.ptp(depths - step * indices) > 2 * ON_SLICE * step or np.ptp(gaps) > max(0.21, 0.05 * step):
@@ -53,11 +54,11 @@ def _uneven(frames: list[Frame], gaps: NDArray[np.float64]) -> InputError:
     worst = int(np.abs(gaps - usual).argmax())
     where = f"{frames[worst].title} and {frames[worst + 1].title} are {gaps[worst]:.4g} mm apart, others {usual:.4g} mm"
     if gaps[worst] > 1.5 * usual and np.abs(gaps / usual - np.rint(gaps / usual)).max() < max(0.05, 0.15 / usual):
-        return InputError(f"A slice is missing: {where}.", "Export the whole series again.", cause="missing slice")
+        return InputError(f"A slice is missing: {where}.", "Export the whole series again.", Cause.MISSING_SLICE)
     return InputError(
         f"The slice spacing is uneven: {where}.",
         "Export a reconstruction with even spacing, or keep only the evenly spaced slices that cover the liver.",
-        cause="uneven spacing",
+        Cause.UNEVEN_SPACING,
     )
 
 
@@ -73,7 +74,7 @@ def check_upright(frames: list[Frame]) -> None:
             f"The slices are sheared, as by a gantry tilt of {degrees:.1f}°: {frames[worst].title} lies "
             f"{shifts[worst]:.1f} mm to the side of the first.",
             "Export a reconstruction without tilt, or correct it with dcm2niix or 3D Slicer and draw on the result.",
-            cause="gantry tilt",
+            Cause.GANTRY_TILT,
         )
 
 
@@ -97,5 +98,5 @@ def plane_step_mm(depths: NDArray[np.float64], normal: NDArray[np.float64], stat
     raise InputError(
         "The segmentation's planes are unevenly spaced, and are not the image's slices.",
         "Give the series that it was drawn on.",
-        cause="uneven spacing",
+        Cause.UNEVEN_SPACING,
     )

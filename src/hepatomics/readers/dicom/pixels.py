@@ -15,6 +15,7 @@ from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.pixels.utils import iter_pixels
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.headers import number
 from hepatomics.readers.itk_files import silenced
@@ -51,7 +52,7 @@ def pixels_of(dataset: Dataset, indices: Sequence[int]) -> Iterator[NDArray[Any]
         raise InputError(
             f"The pixels are compressed with a transfer syntax that cannot be decoded ({name}).",
             "Export the file again without compression.",
-            cause="unsupported compression",
+            Cause.UNSUPPORTED_COMPRESSION,
         )
     for frame in frames:
         yield _shown(frame.astype(frame.dtype.newbyteorder("="), copy=False), dataset)

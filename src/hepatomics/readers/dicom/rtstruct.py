@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom.dataset import Dataset
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.geometry import grid_along, plane_step_mm
 from hepatomics.readers.dicom.headers import parsing
@@ -87,7 +88,7 @@ def _lattice(contours: list[Points], image: Grid) -> Grid:
         raise InputError(
             "The contours do not lie on parallel slices of a 3D image.",
             "Export the structure as a NRRD or NIfTI mask.",
-            cause="mask does not fit",
+            Cause.MASK_DOES_NOT_FIT,
         )
     origin_mm = image.origin_mm + axes[2] * (depths.min() - np.dot(image.origin_mm, axes[2]))
     return grid_along(axes, (1, 1, 1), (step_mm, *sizes_mm), origin_mm)

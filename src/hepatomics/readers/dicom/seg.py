@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydicom.dataset import Dataset
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.frames import Frame, depths_mm, frames_of
 from hepatomics.readers.dicom.geometry import grid_along, plane_step_mm
@@ -26,7 +27,7 @@ def seg_segments(file: Path, dataset: Dataset, image: Grid) -> list[Segment]:
         raise InputError(
             "The segmentation's frames have no positions, or are not parallel.",
             "Export it as NRRD or NIfTI.",
-            cause="unknown format",
+            Cause.UNKNOWN_FORMAT,
         )
     first = frames[0]
     step_mm = plane_step_mm(depths_mm(frames), first.axes[2], next(iter(first.stated_steps_mm), None), image)

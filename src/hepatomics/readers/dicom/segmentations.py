@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.dicom.geometry import ON_SLICE
 from hepatomics.readers.dicom.headers import SEGMENTATIONS, headers_in, identity_of, parsing, read_dataset
@@ -40,7 +41,7 @@ def _is_elsewhere(mask: Identity, image: Identity) -> bool:
         raise InputError(
             "The segmentation names another patient and another frame of reference than the image.",
             _REMEDY,
-            cause="mask of another patient",
+            Cause.MASK_OF_ANOTHER_PATIENT,
         )
     return True
 
@@ -52,10 +53,10 @@ def _on_own_slices(draw: Callable[[], Region], image: Grid) -> Region:
         raise InputError(
             "The segmentation was drawn in another frame of reference and on other slices, as of another examination.",
             _REMEDY,
-            cause="other frame of reference",
+            Cause.OTHER_FRAME_OF_REFERENCE,
         )
     note(
         "The segmentation lies on the image's slices, but names another frame of reference; check its overlay.",
-        cause="other frame of reference",
+        Cause.OTHER_FRAME_OF_REFERENCE,
     )
     return region

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from hepatomics.causes import Cause
 from hepatomics.errors import note
 from hepatomics.readers.dicom.frames import Frame, depths_mm
 from hepatomics.readers.dicom.headers import parsing, read_dataset
@@ -20,19 +21,19 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class FrameStack:
     """`name` is what chooses it, such as {"series": "4", "echo": "2"}."""
 
     frames: list[Frame]
     name: dict[str, str]
 
 
-def stacks_of(frames: list[Frame]) -> list[Stack]:
+def stacks_of(frames: list[Frame]) -> list[FrameStack]:
     frames = sorted(frames, key=lambda frame: (float(frame.traits.get("series", 0)), frame.turn))
     stacks = []
     for series in _series(frames):
         name = {"series": series[0].traits.get("series", "0")}
-        parts = [Stack(part, name) for part in _parallel_parts(_without_copies(series))]
+        parts = [FrameStack(part, name) for part in _parallel_parts(_without_copies(series))]
         for trait in ("type", "echo", "b", "time", "acquisition"):
             parts = [piece for part in parts for piece in _split(part, trait)]
         stacks += [piece for part in parts for piece in _repeats(part)]
@@ -65,7 +66,7 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
     for twins in _grouped(frames, lambda one: (one.position_mm, one.turn, one.rescale, *one.traits.items())):
         kept += [twins[0], *(one for one in twins[1:] if pixels_in(one.file) != pixels_in(twins[0].file))]
     if len(kept) < len(frames):
-        note("Copies of slices were left out.", cause="duplicate slice")
+        note("Copies of slices were left out.", Cause.DUPLICATE_SLICE)
     return kept
 
 
@@ -87,7 +88,7 @@ def _parallel_parts(frames: list[Frame]) -> list[list[Frame]]:
     return parts + _grouped(loose, lambda frame: frame.file)
 
 
-def _split(stack: Stack, trait: str) -> list[Stack]:
+def _split(stack: FrameStack, trait: str) -> list[FrameStack]:
     """Scanners also count acquisitions along one volume, so only parts that cover the same ground are separate."""
     groups = _grouped(stack.frames, lambda frame: frame.traits.get(trait, "none"))
     if len(groups) == 1 or not stack.frames[0].placed:
@@ -99,7 +100,7 @@ def _split(stack: Stack, trait: str) -> list[Stack]:
         interleaved = trait == "acquisition" and stack.frames[0].modality == "MR" and len(_passes(stack.frames)) == 1
         if not overlap or interleaved or (len(groups) > len(_passes(stack.frames)) and min(map(len, groups)) == 1):
             return [stack]
-    return [Stack(group, stack.name | {trait: group[0].traits.get(trait, "none")}) for group in groups]
+    return [FrameStack(group, stack.name | {trait: group[0].traits.get(trait, "none")}) for group in groups]
 
 
 def _passes(frames: list[Frame]) -> list[list[Frame]]:
@@ -111,7 +112,7 @@ def _passes(frames: list[Frame]) -> list[list[Frame]]:
     return [[frames[index] for index in turn if index is not None] for turn in itertools.zip_longest(*visits)]
 
 
-def _repeats(stack: Stack) -> list[Stack]:
+def _repeats(stack: FrameStack) -> list[FrameStack]:
     """Phases that only the order of the images tells apart, and the frames of a clip."""
     first = stack.frames[0]
     if first.placed:
@@ -124,4 +125,4 @@ def _repeats(stack: Stack) -> list[Stack]:
         key, passes = "frame", [stack.frames] if first.modality in ("CT", "MR") else [[one] for one in stack.frames]
     if len(passes) == 1 or len(passes[0]) != len(passes[-1]):
         return [stack]
-    return [Stack(frames, stack.name | {key: str(ordinal)}) for ordinal, frames in enumerate(passes, 1)]
+    return [FrameStack(frames, stack.name | {key: str(ordinal)}) for ordinal, frames in enumerate(passes, 1)]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydicom.dataset import Dataset
 
+from hepatomics.causes import Cause
 from hepatomics.errors import note
 from hepatomics.readers.dicom.frames import MAX_FRAMES
 from hepatomics.readers.dicom.headers import acquisition_of, number, numbers, parsing, read_dataset
@@ -61,7 +62,7 @@ def _grid(header: Dataset, regions: tuple[ScreenRegion, ...]) -> Grid:
     if sizes and np.allclose(sizes, sizes[0], rtol=0.01):
         return Grid(shape, (1.0, *sizes[0]), planar=True)
     if sizes:
-        note("The screen shows pictures at different scales, so it has no one pixel size.", cause="no pixel size")
+        note("The screen shows pictures at different scales, so it has no one pixel size.", Cause.NO_PIXEL_SIZE)
     return Grid(shape, planar=True, calibrated=False)
 
 
@@ -73,7 +74,9 @@ def _regions(header: Dataset) -> tuple[ScreenRegion, ...]:
         if item.get("RegionSpatialFormat") != _TWO_DIMENSIONAL or set(units) != {_CENTIMETRES}:
             continue
         if item.RegionLocationMaxX1 > 1.05 * header.Columns or item.RegionLocationMaxY1 > 1.05 * header.Rows:
-            note("The picture was resized after the scanner recorded its scale, which is not used.", "no pixel size")
+            note(
+                "The picture was resized after the scanner recorded its scale, which is not used.", Cause.NO_PIXEL_SIZE
+            )
             return ()
         if 0 < down * across < math.inf:
             rows = slice(item.RegionLocationMinY0, min(item.RegionLocationMaxY1 + 1, header.Rows))

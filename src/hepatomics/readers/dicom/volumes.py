@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.dicom.choice import choose_stack
 from hepatomics.readers.dicom.frames import Frame, frames_of
@@ -31,7 +32,7 @@ def read_dicom(path: Path, series: str | None) -> Stored:
     frames = choose_stack(stacks_of(_frames_in(path)), series).frames
     first = frames[0]
     if first.traits["type"] == "mosaic":
-        raise InputError("The slices are tiled into mosaics.", "Convert them with dcm2niix.", cause="unknown format")
+        raise InputError("The slices are tiled into mosaics.", "Convert them with dcm2niix.", Cause.UNKNOWN_FORMAT)
     check_size([*first.shape[::-1], len(frames)])
     with parsing():
         header = frame_attributes(read_dataset(first.file), first.index)
@@ -43,10 +44,10 @@ def read_dicom(path: Path, series: str | None) -> Stored:
     elif picture:
         grid = picture
     else:
-        note("The frames have no positions, so sizes are in voxels.", cause="no pixel size")
+        note("The frames have no positions, so sizes are in voxels.", Cause.NO_PIXEL_SIZE)
         grid = Grid((len(frames), *first.shape), calibrated=False)
     if lossy and first.modality in ("CT", "MR"):
-        note("The image was compressed with loss, which changes its texture.", cause="lossy compression")
+        note("The image was compressed with loss, which changes its texture.", Cause.LOSSY_COMPRESSION)
     voxels = _rescaled(_stored_values(frames), frames)
     return Stored(voxels, grid, placed=first.placed, lossy=lossy, acquisition=acquisition, identity=identity)
 
@@ -64,7 +65,7 @@ def _frames_in(path: Path) -> list[Frame]:
     if has_segmentation:
         raise swapped("The image is a DICOM segmentation.")
     raise InputError(
-        "It holds no DICOM image.", "Point to the folder of a series, or to one image file.", cause="no image"
+        "It holds no DICOM image.", "Point to the folder of a series, or to one image file.", Cause.NO_IMAGE
     )
 
 
@@ -83,7 +84,7 @@ def _stored_values(frames: list[Frame]) -> NDArray[Any]:
                     voxels = voxels.astype(np.promote_types(voxels.dtype, pixels.dtype), copy=False)
                     voxels[slot] = pixels
         except InputError as error:
-            if error.cause == "damaged file" and len(slots) > 1:
+            if error.cause == Cause.DAMAGED_FILE and len(slots) > 1:
                 raise damaged(f"This concerns {frames[own[0]].title}.") from None
             raise
     return voxels

@@ -1,20 +1,20 @@
 """METRICS, CLEAR and TRIPOD+AI, answered as far as the run itself can."""
 
 from hepatomics.analysis.results import Results
-from hepatomics.report.checklists.evidence import AUTHORS, NOT_APPLICABLE, SHOWN, Evidence, gather
+from hepatomics.report.checklists.evidence import AUTHORS, NOT_APPLICABLE, SHOWN, ChecklistEvidence, gather
 from hepatomics.report.checklists.items import CLEAR, METRICS, TRIPOD_AI
 from hepatomics.report.document import Block, Paragraph, Section, Table
 from hepatomics.study.schema import Study
 
-HEADER = ["Item", "What is asked", "Status", "Evidence"]
+HEADER = ["Item", "What is asked", "Status", "ChecklistEvidence"]
 
 
 def checklists(results: Results, study: Study | None) -> Section:
     """The two radiomics checklists are about building a model, so they need a study with features."""
     evidence = gather(results, study)
 
-    def found(key: str | None) -> Evidence:
-        return evidence.get(key or "", Evidence(AUTHORS))
+    def found(key: str | None) -> ChecklistEvidence:
+        return evidence.get(key or "", ChecklistEvidence(AUTHORS))
 
     blocks: list[Block] = [
         Paragraph(

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hepatomics.analysis.results import Results
+from hepatomics.causes import Cause
 from hepatomics.report import words
-from hepatomics.report.methods import measuring, modelling
+from hepatomics.report.methods import features as measuring
+from hepatomics.report.methods import modelling
 from hepatomics.report.words import counted, listed
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import Agreement, Correlation, Elimination, Lasso
@@ -13,15 +15,15 @@ from hepatomics.study.selection import Agreement, Correlation, Elimination, Lass
 SHOWN, NOT_DONE, AUTHORS, NOT_APPLICABLE = "Shown", "Not done", "For the authors", "Does not apply"
 
 
-class Evidence(NamedTuple):
+class ChecklistEvidence(NamedTuple):
     status: str
     text: str = ""
 
 
-Entries = Iterator[tuple[str, Evidence]]
+Entries = Iterator[tuple[str, ChecklistEvidence]]
 
 
-def gather(results: Results, study: Study | None) -> dict[str, Evidence]:
+def gather(results: Results, study: Study | None) -> dict[str, ChecklistEvidence]:
     """An item without an entry is left to the authors."""
     evidence = dict([*_of_patients(results), *_of_performance(results)])
     if study:
@@ -29,27 +31,33 @@ def gather(results: Results, study: Study | None) -> dict[str, Evidence]:
     return evidence
 
 
-def _if(met: object, text: str, otherwise: str = NOT_DONE) -> Evidence:
-    return Evidence(SHOWN, text) if met else Evidence(otherwise)
+def _if(met: object, text: str, otherwise: str = NOT_DONE) -> ChecklistEvidence:
+    return ChecklistEvidence(SHOWN, text) if met else ChecklistEvidence(otherwise)
 
 
 def _of_patients(results: Results) -> Entries:
     flow, has_baseline = results.flow, any(table.rows for table in results.baseline)
-    yield "counts", Evidence(SHOWN, "See the patient flow.")
-    yield "flow", Evidence(AUTHORS, "The patient flow starts at the sheet. Add those who were screened out before.")
+    yield "counts", ChecklistEvidence(SHOWN, "See the patient flow.")
+    yield (
+        "flow",
+        ChecklistEvidence(AUTHORS, "The patient flow starts at the sheet. Add those who were screened out before."),
+    )
     yield "baseline", _if(has_baseline, "See the baseline tables.", AUTHORS)
     excluded = f"{flow.cases - flow.analysed_cases:,} of {counted(flow.cases, 'case')} excluded; see Patients."
     # What was done to ready-made values before they came is not known.
-    yield "data checks", Evidence(SHOWN if results.scans else AUTHORS, excluded)
+    yield "data checks", ChecklistEvidence(SHOWN if results.scans else AUTHORS, excluded)
     if size := results.sample_size:
         needed = f"{size.patients:,} patients, where Riley’s criteria ask for {size.required:,}."
-        yield "sample size", Evidence(AUTHORS, f"{needed} Say how the number was arrived at.")
-        yield "dimension", Evidence(AUTHORS, f"{size.events_per_parameter:.2g} events for each parameter.")
+        yield "sample size", ChecklistEvidence(AUTHORS, f"{needed} Say how the number was arrived at.")
+        yield "dimension", ChecklistEvidence(AUTHORS, f"{size.events_per_parameter:.2g} events for each parameter.")
     if results.scans:
-        yield "scans", Evidence(AUTHORS, "The table of scans has what the headers hold. Add contrast and timing.")
+        yield (
+            "scans",
+            ChecklistEvidence(AUTHORS, "The table of scans has what the headers hold. Add contrast and timing."),
+        )
     if results.confounders:
         checked = listed(factor.name for factor in results.confounders)
-        yield "confounders", Evidence(AUTHORS, f"The outcome was tested against {checked}. Name any others.")
+        yield "confounders", ChecklistEvidence(AUTHORS, f"The outcome was tested against {checked}. Name any others.")
 
 
 def _of_performance(results: Results) -> Entries:
@@ -63,14 +71,14 @@ def _of_performance(results: Results) -> Entries:
         _if(found.calibration_slope_ci, f"Curves, and a slope of {words.number(found.calibration_slope)}."),
     )
     if found.auc is not None and results.subgroups:
-        yield "performance", Evidence(SHOWN, f"{auc} See also Centres and subgroups.")
+        yield "performance", ChecklistEvidence(SHOWN, f"{auc} See also Centres and subgroups.")
     else:
-        yield "performance", Evidence(AUTHORS, f"{auc} No centres or subgroups were named.")
+        yield "performance", ChecklistEvidence(AUTHORS, f"{auc} No centres or subgroups were named.")
     yield "thresholds", _if(found.threshold is not None, f"Positive from {words.number(found.threshold, 3)}.", AUTHORS)
     yield "comparisons", _if(results.comparisons, "DeLong’s test; see Performance.")
-    yield "testing", Evidence(SHOWN if results.task == "run" else AUTHORS, "See Methods.")
+    yield "testing", ChecklistEvidence(SHOWN if results.task == "run" else AUTHORS, "See Methods.")
     if results.task != "evaluate":
-        yield "updating", Evidence(NOT_APPLICABLE, "No model was updated.")
+        yield "updating", ChecklistEvidence(NOT_APPLICABLE, "No model was updated.")
 
 
 def _of_images(results: Results, study: Study) -> Entries:
@@ -81,15 +89,21 @@ def _of_images(results: Results, study: Study) -> Entries:
     steps = " ".join(measuring.preprocessing(settings))
     is_ct = any(fact.name == "modality" and set(fact.counts) == {"CT"} for fact in results.scans)
     is_comparable = any(settings.resample_mm or ()) and (is_ct or settings.normalise)
-    yield "preprocessing", Evidence(SHOWN if is_comparable else AUTHORS, steps)
+    yield "preprocessing", ChecklistEvidence(SHOWN if is_comparable else AUTHORS, steps)
     standard = "the IBSI’s" if settings.convention == "ibsi" else "PyRadiomics’"
     if "directional" in (settings.families or ()):
-        yield "extractor", Evidence(AUTHORS, "hepatomics. No standard covers its features for single directions.")
+        yield (
+            "extractor",
+            ChecklistEvidence(AUTHORS, "hepatomics. No standard covers its features for single directions."),
+        )
     else:
-        yield "extractor", Evidence(SHOWN, f"hepatomics, with {standard} definitions; see Methods for the version.")
-    yield "settings", Evidence(SHOWN, "See Methods; study.yaml has every setting.")
+        yield (
+            "extractor",
+            ChecklistEvidence(SHOWN, f"hepatomics, with {standard} definitions; see Methods for the version."),
+        )
+    yield "settings", ChecklistEvidence(SHOWN, "See Methods; study.yaml has every setting.")
     if len(study.images) == 1:
-        yield "sequences", Evidence(SHOWN, "One image for each case.")
+        yield "sequences", ChecklistEvidence(SHOWN, "One image for each case.")
     else:
         yield (
             "sequences",
@@ -115,7 +129,7 @@ def _of_selection(results: Results, study: Study) -> Entries:
         found = [next((step for step in rule.steps if isinstance(step, kinds)), None) for rule in used]
         first = found[0] if found and all(found) else None
         yield key, _if(first, f"We {modelling.describe_step(first, results, study)}." if first else "", otherwise)
-    by_readers = results.second_readings and not any(group.cause == "perturbed" for group in results.notes)
+    by_readers = results.second_readings and not any(group.cause == Cause.PERTURBED for group in results.notes)
     yield (
         "reliability",
         _if(by_readers, f"A second reader outlined {counted(results.second_readings, 'case')}.", AUTHORS),
@@ -125,37 +139,37 @@ def _of_selection(results: Results, study: Study) -> Entries:
 
 def _of_training(results: Results, study: Study) -> Entries:
     if not study.cohort.columns:
-        yield "deep", Evidence(NOT_APPLICABLE, "No deep learning.")
-    yield "pipeline", Evidence(SHOWN, "See Methods.")
-    yield "training", Evidence(SHOWN, "See Methods, under Models and Validation.")
+        yield "deep", ChecklistEvidence(NOT_APPLICABLE, "No deep learning.")
+    yield "pipeline", ChecklistEvidence(SHOWN, "See Methods.")
+    yield "training", ChecklistEvidence(SHOWN, "See Methods, under Models and Validation.")
     if results.by_patient:
-        yield "split", Evidence(SHOWN, "By patient. All that is learnt was fitted within each fold.")
+        yield "split", ChecklistEvidence(SHOWN, "By patient. All that is learnt was fitted within each fold.")
     else:
-        yield "split", Evidence(AUTHORS, "Confirm that no patient has rows under two names.")
+        yield "split", ChecklistEvidence(AUTHORS, "Confirm that no patient has rows under two names.")
     lacking = counted(len(results.missing), "input")
     yield (
         "missing",
-        Evidence(
+        ChecklistEvidence(
             SHOWN, f"Values of {lacking} were missing; see Methods." if results.missing else "No input lacked a value."
         ),
     )
     yield (
         "imbalance",
-        Evidence(SHOWN, f"{words.events_in(results, 'train')} in training. No resampling or class weights."),
+        ChecklistEvidence(SHOWN, f"{words.events_in(results, 'train')} in training. No resampling or class weights."),
     )
     tests = [size for size in results.sets.values() if size.role == "test"]
     if any(not size.external for size in tests):
-        yield "internal test", Evidence(SHOWN if results.by_patient else AUTHORS, "A held-out test set.")
+        yield "internal test", ChecklistEvidence(SHOWN if results.by_patient else AUTHORS, "A held-out test set.")
     else:
         yield (
             "internal test",
-            Evidence(AUTHORS, f"Nested {modelling.folds(results, study)}, but no held-out internal set."),
+            ChecklistEvidence(AUTHORS, f"Nested {modelling.folds(results, study)}, but no held-out internal set."),
         )
     if tests:
         external = f"{counted(sum(size.external for size in tests), 'test set')} from centres that did not train."
         yield (
             "external test",
-            Evidence(
+            ChecklistEvidence(
                 AUTHORS,
                 external
                 if any(size.external for size in tests)
@@ -163,9 +177,9 @@ def _of_training(results: Results, study: Study) -> Entries:
             ),
         )
     else:
-        yield "external test", Evidence(NOT_DONE)
+        yield "external test", ChecklistEvidence(NOT_DONE)
     if study.cohort.centre:
-        yield "centres", Evidence(AUTHORS, f"See the results by ‘{study.cohort.centre}’.")
+        yield "centres", ChecklistEvidence(AUTHORS, f"See the results by ‘{study.cohort.centre}’.")
     against = {
         results.details[pair.b].kind
         for pair in results.comparisons
@@ -175,9 +189,9 @@ def _of_training(results: Results, study: Study) -> Entries:
     clinical = against & {"clinical", "comparator"}
     yield (
         "clinical comparison",
-        Evidence(AUTHORS, "See Performance. Say whether the comparator is usual practice.")
+        ChecklistEvidence(AUTHORS, "See Performance. Say whether the comparator is usual practice.")
         if clinical
-        else Evidence(NOT_DONE),
+        else ChecklistEvidence(NOT_DONE),
     )
     yield "any comparator", _if(clinical or "size" in against, "See Performance.")
     details = results.details[results.primary_model]
@@ -197,11 +211,13 @@ def _of_training(results: Results, study: Study) -> Entries:
     )
     yield (
         "full model",
-        Evidence(SHOWN, "The folder models holds each whole model." + " See also its formula." * bool(details.formula)),
+        ChecklistEvidence(
+            SHOWN, "The folder models holds each whole model." + " See also its formula." * bool(details.formula)
+        ),
     )
     for key, file in [
         ("feature file", "features.csv"),
         ("study file", "study.yaml"),
         ("model file", "the folder models"),
     ]:
-        yield key, Evidence(AUTHORS, f"Ready to share: {file}.")
+        yield key, ChecklistEvidence(AUTHORS, f"Ready to share: {file}.")

@@ -5,7 +5,8 @@ from functools import partial
 from hepatomics.analysis.results import Results
 from hepatomics.report import words
 from hepatomics.report.document import Block, Figure, Paragraph, Section
-from hepatomics.report.methods import cohort, imaging, measuring, modelling, statistics
+from hepatomics.report.methods import cohort, imaging, modelling, statistics
+from hepatomics.report.methods import features as measuring
 from hepatomics.report.plots.diagrams import draw_pipeline
 from hepatomics.study.schema import Study
 

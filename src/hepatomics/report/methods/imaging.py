@@ -6,8 +6,8 @@ from hepatomics.analysis.results import Results
 from hepatomics.report.sections.patients import scan_values
 from hepatomics.report.words import listed
 from hepatomics.study.elastography import Elastography
+from hepatomics.study.followup import FollowUp
 from hepatomics.study.regions import RegionRule
-from hepatomics.study.riskmap import FollowUp
 from hepatomics.study.schema import Study
 
 CONVERSIONS = {

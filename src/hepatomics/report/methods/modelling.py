@@ -5,6 +5,7 @@ from typing import assert_never
 
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.models import ModelDetails
+from hepatomics.causes import Cause
 from hepatomics.report import words
 from hepatomics.report.words import listed
 from hepatomics.study import selection as steps
@@ -67,7 +68,7 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
             second = "between two readers"
             if not any(source.second_mask for source in study.images.values()):
                 second = "between the masks and perturbed copies of them"
-            elif any(group.cause == "perturbed" for group in results.notes):
+            elif any(group.cause == Cause.PERTURBED for group in results.notes):
                 second = "between two readings, with perturbed masks where there was no second reader’s"
             shift = f" and no shift between the readings (p ≥ {step.shift_p:g})" if step.shift_p else ""
             return f"kept features with an ICC({step.form}) of at least {step.icc:g} {second}{shift}"
@@ -134,7 +135,7 @@ def models(results: Results, study: Study) -> Iterator[str]:
         yield "A missing clinical value was filled with the training median, or for a category its share."
     yield "Classes were neither resampled nor reweighted."
     # A fit that had to depart from the settings says so in a note.
-    yield from (text for group in results.notes if group.cause == "training" for text in group.examples)
+    yield from (text for group in results.notes if group.cause == Cause.TRAINING for text in group.examples)
     if firth := [f"‘{name}’" for name, details in results.details.items() if details.firth]:
         yield f"Because of separation, {listed(firth)} had Firth’s correction."
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hepatomics.analysis.results.models import Correlations, LassoPath, Permutation, Term
+from hepatomics.analysis.results.models import Correlations, LassoPathRecord, Permutation, TermRecord
 from hepatomics.report import words
 from hepatomics.report.drawing.keys import Marker, colour_bar, key
 from hepatomics.report.drawing.labels import wrapped
@@ -25,7 +25,7 @@ def draw_funnel(steps: Sequence[tuple[str, int]], sheet: Sheet) -> None:
         sheet.text(left + 1.47 + width / 2, y, f"{kept:,}", size=8)
 
 
-def draw_lasso(path: LassoPath, sheet: Sheet) -> None:
+def draw_lasso(path: LassoPathRecord, sheet: Sheet) -> None:
     x = np.log10(path.penalties)
     nearest = int(np.argmin(np.abs(x - np.log10(path.chosen))))
     curves = sorted(path.coefficients.values(), key=lambda values: -abs(values[nearest]))
@@ -54,7 +54,7 @@ def draw_lasso(path: LassoPath, sheet: Sheet) -> None:
     key(sheet, entries)
 
 
-def draw_weights(terms: Sequence[Term], sheet: Sheet) -> None:
+def draw_weights(terms: Sequence[TermRecord], sheet: Sheet) -> None:
     signed = any(term.standardised is not None for term in terms)
     values = [(term.standardised if signed else term.weight_share) or 0.0 for term in terms]
     axis = Axis.covering("Standardised coefficient" if signed else "Share of the importance", [0, *values])

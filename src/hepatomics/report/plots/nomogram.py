@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hepatomics.analysis.results.models import Nomogram, Tick
+from hepatomics.analysis.results.models import NomogramRecord, Tick
 from hepatomics.report.drawing.fonts import text_width
 from hepatomics.report.drawing.labels import wrapped
 from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, Pen, Sheet
@@ -29,7 +29,7 @@ class _Mark:
     side: int = 0
 
 
-def draw_nomogram(nomogram: Nomogram, sheet: Sheet, patient_points: Sequence[float] = ()) -> None:
+def draw_nomogram(nomogram: NomogramRecord, sheet: Sheet, patient_points: Sequence[float] = ()) -> None:
     """`patient_points` marks one patient, with the points on each of the nomogram's axes."""
     step = next(step for step in (10, 20, 25, 50, 100, 200, 500, 10**4) if nomogram.total_points / step <= 12)
     total = max(math.ceil(nomogram.total_points / step - 1e-9), 1) * step

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.errors import note
 from hepatomics.report.document import Document, Figure
 from hepatomics.report.render.figures import Drawing, render
@@ -17,7 +18,7 @@ def write_page(document: Document, path: Path | str) -> None:
 
 def page(document: Document, drawings: Mapping[Figure, Drawing], with_files: bool = False) -> str:
     if any(drawing.lacks_letters for drawing in drawings.values()):
-        note("No installed font has every letter of the figures' labels. Install Noto Sans CJK.", cause="missing font")
+        note("No installed font has every letter of the figures' labels. Install Noto Sans CJK.", Cause.MISSING_FONT)
     template = templates().get_template("page.html")
     return printable(
         template.render(document=document, drawings=drawings, labels=labels(document), with_files=with_files)

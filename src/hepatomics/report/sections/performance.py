@@ -7,7 +7,7 @@ from typing import Any
 
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.performance import Comparison, Performance
-from hepatomics.analysis.results.record import Estimate
+from hepatomics.analysis.results.record import EstimateRecord
 from hepatomics.report import words
 from hepatomics.report.document import Block, Figure, Section, Table
 from hepatomics.report.plots.curves import Panels, Series, draw_roc
@@ -192,7 +192,7 @@ def _comparisons(results: Results) -> Iterator[Block]:
             folded = name != "comparisons" or len(rows) > 2 * LONG_TABLE
             yield Table(name, caption, ["Set", "Model", "Against", *header], rows, note, grouped=True, folded=folded)
 
-    def tested(found: Estimate | None) -> list[str]:
+    def tested(found: EstimateRecord | None) -> list[str]:
         return [words.estimate(found, 3), p_value(found.p if found else None)]
 
     def differences(pair: Comparison) -> list[str]:

@@ -9,11 +9,11 @@ from starlette.responses import Response
 from hepatomics.errors import InputError
 from hepatomics.web.context import Form, Here, Place
 from hepatomics.web.rendering import go_to, page, send_file
-from hepatomics.workflow.workspace.cases import MAX_REASON, CaseRow, Cases
-from hepatomics.workflow.workspace.folders import not_found
-from hepatomics.workflow.workspace.runs import latest_check, start_job
-from hepatomics.workflow.workspace.studies import StudyFolder
-from hepatomics.workflow.workspace.viewing import has_scans, views_of
+from hepatomics.web.workspace.cases import MAX_REASON, CaseList, CaseRow
+from hepatomics.web.workspace.folders import not_found
+from hepatomics.web.workspace.runs import latest_check, start_job
+from hepatomics.web.workspace.studies import StudyFolder
+from hepatomics.web.workspace.viewing import has_scans, views_of
 
 PAGE_SIZE = 1000
 router = APIRouter(prefix="/studies/{study}")
@@ -26,7 +26,7 @@ def _is_listed(row: CaseRow, only: str, find: str) -> bool:
 @router.get("/cases")
 def case_list(place: Place, only: str = "", find: str = "", start: int = 0) -> Response:
     job, state, check = latest_check(place)
-    cases, start = Cases(place, check), max(start, 0)
+    cases, start = CaseList(place, check), max(start, 0)
     listed = [row for row in cases.rows if _is_listed(row, only, find)]
     return page(
         "cases",
@@ -50,7 +50,7 @@ def check(here: Here, place: Place) -> Response:
 
 @router.post("/forget-strays")
 def forget_strays(place: Place) -> Response:
-    Cases(place).forget_strays()
+    CaseList(place).forget_strays()
     return go_to("studies", place.name, "cases")
 
 
@@ -67,7 +67,7 @@ def case(place: Place, name: str, only: str = "") -> Response:
 
 
 def _case_page(place: StudyFolder, name: str, only: str, error: str | None = None) -> Response:
-    cases = Cases(place, latest_check(place).record)
+    cases = CaseList(place, latest_check(place).record)
     row = cases.rows[cases.position(name)]
     listed = [one for one in cases.rows if one is row or _is_listed(one, only, "")]
     return page(
@@ -92,9 +92,9 @@ def _case_page(place: StudyFolder, name: str, only: str, error: str | None = Non
 def exclude(place: Place, name: str, form: Form, only: str = "") -> Response:
     try:
         if form.one("include"):
-            Cases(place).include(name)
+            CaseList(place).include(name)
         else:
-            Cases(place).exclude(name, form.one("reason"), whole_patient=bool(form.one("patient")))
+            CaseList(place).exclude(name, form.one("reason"), whole_patient=bool(form.one("patient")))
     except InputError as error:
         return _case_page(place, name, only, place.folders.worded(error))
     return go_to("studies", place.name, "case", name=name, only=only)
@@ -102,5 +102,5 @@ def exclude(place: Place, name: str, form: Form, only: str = "") -> Response:
 
 @router.get("/case/view")
 def view(here: Here, place: Place, name: str, scan: int = 0) -> dict[str, Any]:
-    cases = Cases(place)
+    cases = CaseList(place)
     return here.describe(views_of(cases.study, cases.cohort, cases.position(name)), scan)

@@ -9,8 +9,8 @@ from starlette.responses import Response
 
 from hepatomics.errors import InputError
 from hepatomics.web.context import Here
-from hepatomics.workflow.workspace import uploads
-from hepatomics.workflow.workspace.folders import MOST_LISTED, Entry
+from hepatomics.web.workspace import uploads
+from hepatomics.web.workspace.folders import MOST_LISTED, Entry
 
 router = APIRouter()
 

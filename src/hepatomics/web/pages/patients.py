@@ -9,12 +9,12 @@ from starlette.responses import Response
 from hepatomics.errors import InputError
 from hepatomics.web.context import Form, Here, Workspace
 from hepatomics.web.rendering import go_to, page, send_file
-from hepatomics.workflow.workspace.folders import not_found
-from hepatomics.workflow.workspace.jobs import Job, jobs_in
-from hepatomics.workflow.workspace.patient_form import PatientForm
-from hepatomics.workflow.workspace.patient_score import RECORD, PatientRecord, patient_views
-from hepatomics.workflow.workspace.runs import finished_runs
-from hepatomics.workflow.workspace.studies import SCORED
+from hepatomics.web.workspace.folders import not_found
+from hepatomics.web.workspace.jobs import Job, jobs_in
+from hepatomics.web.workspace.patient_form import PatientForm
+from hepatomics.web.workspace.patient_score import RECORD, PatientRecord, patient_views
+from hepatomics.web.workspace.runs import finished_runs
+from hepatomics.web.workspace.studies import SCORED
 
 RECENT = 20
 router = APIRouter()

@@ -10,9 +10,9 @@ from starlette.responses import Response, StreamingResponse
 from hepatomics.errors import InputError
 from hepatomics.web.context import Here, Place
 from hepatomics.web.rendering import go_to, page, send_file
-from hepatomics.workflow.workspace.folders import STATE
-from hepatomics.workflow.workspace.jobs import Job
-from hepatomics.workflow.workspace.runs import Run, auc_table, differences, running_job, runs_of, start_job
+from hepatomics.web.workspace.folders import STATE
+from hepatomics.web.workspace.jobs import Job
+from hepatomics.web.workspace.runs import Run, auc_table, differences, running_job, runs_of, start_job
 
 router = APIRouter(prefix="/studies/{study}")
 

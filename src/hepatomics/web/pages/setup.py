@@ -5,15 +5,15 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from hepatomics.causes import Cause
+from hepatomics.commands.init import sheet_columns
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.web.context import Form, Place
 from hepatomics.web.rendering import go_to, page
-from hepatomics.workflow.starting import sheet_columns
-from hepatomics.workflow.workspace.editing import save_text, study_text, version_of
-from hepatomics.workflow.workspace.roles import Roles
-from hepatomics.workflow.workspace.settings import Settings
-from hepatomics.workflow.workspace.studies import StudyFolder, choose_sheet
-from hepatomics.workflow.workspace.variables import TAKEN_OUT
+from hepatomics.web.workspace.editing import save_text, study_text, version_of
+from hepatomics.web.workspace.roles import Roles
+from hepatomics.web.workspace.settings import Settings
+from hepatomics.web.workspace.studies import StudyFolder, choose_sheet
 
 router = APIRouter(prefix="/studies/{study}")
 
@@ -50,7 +50,7 @@ def save_columns(place: Place, form: Form) -> Response:
             roles.save(form)
     except InputError as error:
         return _columns_page(place, 400, answers=form, error=place.folders.worded(error))
-    if said := [entry.text for entry in notes if entry.cause == TAKEN_OUT]:
+    if said := [entry.text for entry in notes if entry.cause == Cause.TAKEN_OUT_OF_THE_STUDY]:
         return _settings_page(Settings(place), said=said)
     return go_to("studies", place.name, "columns" if roles.unjoined else "settings")
 

@@ -7,8 +7,8 @@ from hepatomics.errors import InputError
 from hepatomics.study.loading import recipe_text
 from hepatomics.web.context import Answers, Form, Here, Place
 from hepatomics.web.rendering import go_to, page
-from hepatomics.workflow.workspace.runs import jobs_of, running_job, runs_of, start_job
-from hepatomics.workflow.workspace.studies import all_studies, create_study, new_folder, recipes
+from hepatomics.web.workspace.runs import jobs_of, running_job, runs_of, start_job
+from hepatomics.web.workspace.studies import all_studies, create_study, new_folder, recipes
 
 router = APIRouter()
 

@@ -1,0 +1,1 @@
+"""From a study and its sheet to cases, exclusions, sets and a dataset: once, for `check`, `run` and the app alike."""

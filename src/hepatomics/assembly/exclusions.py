@@ -1,0 +1,90 @@
+"""The cases that are left out, and why."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from hepatomics.causes import Cause
+from hepatomics.cohort import Cohort, write_table
+from hepatomics.errors import InputError
+
+
+@dataclass(frozen=True)
+class Excluded:
+    """`heading` is what the patient flow lists it under."""
+
+    patient: str
+    case: str
+    reason: str
+    cause: Cause
+    heading: str
+
+    @property
+    def is_intended(self) -> bool:
+        """The study asks for it, so there is nothing to mend."""
+        return self.cause in (Cause.EXCLUDED_BY_THE_AUTHORS, Cause.OUTSIDE_THE_INCLUSION_CRITERIA)
+
+
+def _heading(error: InputError) -> str:
+    match error.cause:
+        case Cause.EXCLUDED_BY_THE_AUTHORS:
+            return f"{error.problem.rstrip('.')}, {error.cause}"
+        case Cause.OUTSIDE_THE_INCLUSION_CRITERIA:
+            return f"'{error.column}' {error.cause}"
+        case Cause.BLANK_INCLUSION_CRITERION:
+            return f"no '{error.column}'"
+    return error.cause.value
+
+
+@dataclass
+class Exclusions:
+    """`cohort` is the whole sheet."""
+
+    cohort: Cohort
+    by_case: dict[str, Excluded] = field(default_factory=dict)
+    first: InputError | None = None
+
+    def add(self, cohort: Cohort, errors: Mapping[int, InputError]) -> None:
+        """`errors` are by row of `cohort`, which may be a part of the sheet. A case keeps its first reason."""
+        for row, error in errors.items():
+            self.by_case.setdefault(cohort.cases[row], self.describe(cohort, row, error))
+            self.first = self.first or replace(error, case=cohort.cases[row])
+
+    def describe(self, cohort: Cohort, row: int, error: InputError) -> Excluded:
+        reason = str(replace(error, case=None, file=self._as_in_sheet(error.file)))
+        return Excluded(cohort.patients[row], cohort.cases[row], reason, error.cause, _heading(error))
+
+    def _as_in_sheet(self, file: Path | str | None) -> Path | str | None:
+        """Reports are passed on, so they do not show the folders above the sheet."""
+        if file and self.cohort.path and Path(file).is_relative_to(folder := self.cohort.path.absolute().parent):
+            return Path(file).relative_to(folder).as_posix()
+        return file
+
+    def remaining(self, cohort: Cohort) -> list[int]:
+        return [row for row, case in enumerate(cohort.cases) if case not in self.by_case]
+
+    def require_some_left(self) -> None:
+        if self.first and not self.remaining(self.cohort):
+            if len(self.cohort) == 1:
+                raise self.first
+            raise replace(self.first, remedy=f"{self.first.remedy} {self.summary()}".strip())
+
+    def summary(self) -> str:
+        causes = Counter(one.heading for one in self.by_case.values()).most_common()
+        listed = "; ".join(f"{cause}: {count}" for cause, count in causes)
+        return f"{len(self.by_case)} of {len(self.cohort)} cases are left out ({listed})."
+
+    def in_order(self) -> list[Excluded]:
+        position = {case: row for row, case in enumerate(self.cohort.cases)}
+        return sorted(self.by_case.values(), key=lambda one: position.get(one.case, len(position)))
+
+    def records(self) -> list[dict[str, str]]:
+        """As the results hold them."""
+        return [
+            {"patient": one.patient, "case": one.case, "reason": one.reason, "cause": one.heading}
+            for one in self.in_order()
+        ]
+
+    def write(self, path: Path) -> None:
+        write_table(self.records(), path, ["patient", "case", "reason"])

@@ -1,0 +1,125 @@
+"""The commands as Python calls. Progress and notes go to standard error, and bad input raises `InputError`."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hepatomics.runtime.monitor import terminal
+from hepatomics.runtime.session import RunOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hepatomics.analysis.results import Results
+    from hepatomics.commands.check import Checked
+    from hepatomics.commands.one_case import Params
+    from hepatomics.study.schema import Study
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def in_terminal(jobs: int | None, cluster: str | None = None, cache: PathLike | None = None) -> Iterator[RunOptions]:
+    with terminal() as monitor:
+        yield RunOptions(jobs, cluster, None if cache is None else Path(cache), monitor)
+
+
+def _study(study: "PathLike | Mapping[str, Any] | Study", changes: Mapping[str, Any]) -> "Study":
+    from hepatomics.study.loading import load_study
+
+    changes = dict(changes)
+    if patient := changes.pop("patient", None):
+        cohort = changes.get("cohort", {})
+        changes["cohort"] = {**({"sheet": cohort} if isinstance(cohort, str) else dict(cohort)), "patient": patient}
+    return load_study(Path(study) if isinstance(study, str | os.PathLike) else dict(study), changes)
+
+
+def run(
+    study: "PathLike | Mapping[str, Any] | Study",
+    out: PathLike,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    cache: PathLike | None = None,
+    **changes: Any,
+) -> "Results":
+    """Run a study file, its content, or a bare sheet.
+
+    Further keywords are study keys, such as `outcome="mvi"`, and `patient` for that key of `cohort`.
+    """
+    from hepatomics.commands.run import run_study
+
+    source = Path(study) if isinstance(study, str | os.PathLike) else None
+    with in_terminal(jobs, cluster, cache) as options:
+        return run_study(_study(study, changes), Path(out), options, source)
+
+
+def check(study: "PathLike | Mapping[str, Any] | Study", *, jobs: int | None = None, **changes: Any) -> "Checked":
+    """Every input problem of a study, without running it."""
+    from hepatomics.commands.check import check_study
+
+    with in_terminal(jobs) as options:
+        return check_study(_study(study, changes), options)
+
+
+def demo(out: PathLike, recipe: str | None = None, *, jobs: int | None = None) -> "Results":
+    """Simulate a cohort in `out`, and run its study into `out/results`."""
+    from hepatomics.commands.demo import run_demo
+
+    with in_terminal(jobs) as options:
+        return run_demo(recipe, Path(out), options)
+
+
+def extract_sheet(
+    sheet: PathLike, params: "Params" = None, *, jobs: int | None = None, cache: PathLike | None = None, **region: Any
+) -> "pd.DataFrame":
+    """One row a case. Further keywords are `label`, `organ`, `grow_mm`, `shell_mm` and `patient`."""
+    import pandas as pd
+
+    from hepatomics.commands import extract
+
+    with in_terminal(jobs, None, cache) as options:
+        found = extract.extract_sheet(Path(sheet), options, params=params, **region)
+    return pd.DataFrame(found.rows(), columns=found.columns)
+
+
+def predict(
+    model: PathLike,
+    sheet: PathLike,
+    *,
+    explain: bool = False,
+    patient: str | None = None,
+    calibration: str | None = None,
+    clinical_sheet: PathLike | None = None,
+    jobs: int | None = None,
+    cache: PathLike | None = None,
+) -> "pd.DataFrame":
+    """Score the cases of a sheet, from their images or from their features."""
+    import pandas as pd
+
+    from hepatomics.commands.predict import predict_sheet
+
+    with in_terminal(jobs, None, cache) as options:
+        second = None if clinical_sheet is None else Path(clinical_sheet)
+        scored = predict_sheet(Path(model), Path(sheet), options, patient, calibration, second)
+    return pd.DataFrame(scored.records(explain))
+
+
+def evaluate(
+    sheet: PathLike,
+    outcome: str | Mapping[str, Any],
+    scores: Sequence[str],
+    out: PathLike,
+    *,
+    patient: str | None = None,
+    jobs: int | None = None,
+) -> "Results":
+    """Statistics and a report for probabilities that a sheet already has."""
+    from hepatomics.commands.evaluate import evaluate_scores
+    from hepatomics.study.outcome import Outcome
+
+    columns = [scores] if isinstance(scores, str) else scores
+    with in_terminal(jobs) as options:
+        return evaluate_scores(Path(sheet), Outcome.parse(outcome), columns, Path(out), options, patient)

@@ -1,0 +1,60 @@
+"""What a check found, as lines of text and as a page with a contact sheet."""
+
+from pathlib import Path
+
+from hepatomics.commands.check import Checked
+from hepatomics.report import Bullets, Callout, ContactSheet, Document, Section, Table, write_page
+from hepatomics.report.sections.patients import scan_values
+from hepatomics.runtime.files import replacing
+
+_CASES_LISTED = 10
+
+
+def verdict(checked: Checked) -> str:
+    affected, total = len({one.case for one in checked.case_problems}), len(checked.cases)
+    if checked.problems:
+        return f"The study cannot run yet. Problems of the whole study: {len(checked.problems)}; of cases: {affected}."
+    if affected:
+        return f"{total - affected} of {total} cases are ready; a run would leave out {affected}."
+    return f"All {total} cases are ready."
+
+
+def overview(checked: Checked) -> list[tuple[str, str]]:
+    rows = [(fact.name, scan_values(fact)) for fact in checked.scans]
+    rows += [(f"grey levels, {name}", f"{count:,} in a typical case") for name, count in checked.grey_levels.items()]
+    if (seconds := checked.extraction_seconds) is not None:
+        amount = f"{max(seconds, 1):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+        rows.append(("time to extract", f"about {amount}; training and the report come on top"))
+    return rows
+
+
+def as_lines(checked: Checked) -> list[str]:
+    lines = [f"Problem: {problem}" for problem in checked.problems]
+    for cause, cases in checked.by_cause.items():
+        lines += [f"{cause[0].upper()}{cause[1:]} ({len(cases)}):"]
+        lines += [f"  {one.case}: {one.reason}" for one in cases[:_CASES_LISTED]]
+        lines += [f"  Likewise: {', '.join(one.case for one in rest)}"] if (rest := cases[_CASES_LISTED:]) else []
+    return [*lines, *(f"{name}: {text}" for name, text in overview(checked)), verdict(checked)]
+
+
+def write_check_page(checked: Checked, path: Path) -> None:
+    problems = [
+        (cause, one.patient, one.case, one.reason) for cause, cases in checked.by_cause.items() for one in cases
+    ]
+    answer = Callout(verdict(checked), list(map(str, checked.problems)), "answer" if checked.is_clean else "warning")
+    header = ("Cause", "Patient", "Case", "Problem and remedy")
+    facts = overview(checked)
+    sections = [
+        Section("Result", [answer]),
+        Section(
+            "Cases with a problem", [Table("problems", "By cause.", header, problems, grouped=True)] * bool(problems)
+        ),
+        Section("Notes", [Bullets(list(map(str, checked.notes)))] * bool(checked.notes)),
+        Section("Scans", [Table("scans", "Over all readable cases.", ("What", "Found"), facts)] * bool(facts)),
+        Section(
+            "Regions",
+            [ContactSheet(checked.overlays, "Each outline should lie on what it names.")] * bool(checked.overlays),
+        ),
+    ]
+    with replacing(path) as draft:
+        write_page(Document("Cohort check", sections, checked.study.title, checked.study.simulated), draft)

@@ -1,0 +1,229 @@
+"""Scoring new patients with a saved model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hepatomics import clinical
+from hepatomics.assembly.columns import columns_of, misspelling, spare_columns, usual_source, without_absent_masks
+from hepatomics.assembly.exclusions import Exclusions
+from hepatomics.assembly.feature_table import measure_cases
+from hepatomics.assembly.mask_volumes import with_mask_volumes
+from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
+from hepatomics.causes import Cause
+from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.cohort.identifiers import is_unnamed
+from hepatomics.elastography.examinations import with_the_sheets_scale
+from hepatomics.elastography.frames import one_case_a_frame
+from hepatomics.errors import InputError, blaming, note
+from hepatomics.extraction.case import cases_of
+from hepatomics.extraction.measure import images_needed
+from hepatomics.model import CENTRE, REGION_SIZE, Model, load_model
+from hepatomics.runtime.session import RunOptions, Session, open_session
+from hepatomics.spatial.overlay import Overlay
+from hepatomics.study.extraction import Extraction
+from hepatomics.study.images import ImageSource
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredCohort:
+    """`cohort` and `table` have a row for each case that could be scored.
+
+    `rows` are those that are reported: all or, where the model pools, each patient's first.
+    """
+
+    model: Model
+    cohort: Cohort
+    table: Columns
+    rows: list[int]
+    probability: NDArray[np.float64]
+    exclusions: Exclusions
+    overlays: Sequence[Overlay] = ()
+    headers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The scan settings of each case that was measured."""
+
+    def records(self, explain: bool = False) -> Iterator[dict[str, Any]]:
+        pooled = self.model.pooling != "none"
+        extras = self._explanations() if explain else [{}] * len(self.rows)
+        for row, probability, extra in zip(self.rows, self.probability.tolist(), extras, strict=True):
+            patient = self.cohort.patients[row]
+            case = patient if pooled else self.cohort.cases[row]
+            yield {"patient": patient, "case": case, "probability": probability, **extra}
+
+    def _explanations(self) -> list[dict[str, Any]]:
+        """For a pooled patient, the mean over their rows."""
+        explanation, outside = self.model.explain(self.table), self.model.out_of_range(self.table)
+        members: dict[str, list[int]] = {}
+        units = self.cohort.cases if self.model.pooling == "none" else self.cohort.patients
+        for row, unit in enumerate(units):
+            members.setdefault(unit, []).append(row)
+        return [
+            {
+                "outside_training_range": "; ".join(dict.fromkeys(name for row in rows for name in outside[row])),
+                "base": explanation.base,
+                **{
+                    f"effect of {name}": float(effect)
+                    for name, effect in zip(explanation.names, explanation.contributions[rows].mean(0), strict=True)
+                },
+            }
+            for rows in (members[units[first]] for first in self.rows)
+        ]
+
+
+def predict_sheet(
+    model_file: Path,
+    sheet: Path,
+    options: RunOptions,
+    patient: str | None = None,
+    calibration: str | None = None,
+    clinical_sheet: Path | None = None,
+) -> ScoredCohort:
+    model = load_model(model_file)
+    with open_session(options) as session:
+        return score_cohort(model, read_for(model, sheet, patient, clinical_sheet), session, calibration=calibration)
+
+
+def read_for(model: Model, sheet: Path, patient: str | None, clinical_sheet: Path | None = None) -> Cohort:
+    """The training sheet's patient column is looked for too. Its `none` or unnamed column says nothing of this one."""
+    known = model.facts.patient_column
+    if patient is None and known and not is_unnamed(known):
+        with suppress(InputError):
+            cohort = read_cohort(sheet, patient=known, clinical_sheet=clinical_sheet)
+            if cohort.knows_patients:
+                return cohort
+    return read_cohort(sheet, patient=patient, clinical_sheet=clinical_sheet)
+
+
+def score_cohort(
+    model: Model,
+    cohort: Cohort,
+    session: Session,
+    *,
+    calibration: str | None = None,
+    overlays_for: Sequence[int] = (),
+) -> ScoredCohort:
+    """Features that the sheet has are taken from it; the others are measured, and no more than the model needs."""
+    _require_clinical_columns(model, cohort)
+    given_size = [model.facts.size_feature] if model.facts.size_feature and cohort.has(model.facts.size_feature) else []
+    needs_size = model.needs_size and not given_size
+    if model.extraction and (needs_size or not all(map(cohort.has, model.features))):
+        cohort = one_case_a_frame(cohort, model.extraction.images)
+    cohort, unmeasured = with_mask_volumes(cohort, model.columns, session)
+    exclusions = Exclusions(cohort)
+    exclusions.add(cohort, unmeasured)
+    with blaming(cohort.path):
+        table = number_columns(cohort, [*filter(cohort.has, model.features), *given_size])
+        table |= raw_columns(cohort, model.columns)
+        calibrating = calibration_rows(cohort, calibration)
+        if model.needs_centre:
+            column = model.facts.centre_column
+            table[CENTRE] = np.array(cohort.categories(column), dtype=object)
+            exclusions.add(cohort, blank_rows(column, table[CENTRE] == "", Cause.NO_CENTRE))
+        exclusions.add(cohort, _lacking_features(model, table))
+        overlays: Sequence[Overlay] = ()
+        headers: dict[str, Mapping[str, str]] = {}
+        wanted = frozenset(model.features) - table.keys()
+        if model.extraction and (wanted or needs_size):
+            measured, overlays, headers = _measure(model, model.extraction, wanted, exclusions, session, overlays_for)
+            table |= measured
+        exclusions.require_some_left()
+        rows = np.array(exclusions.remaining(cohort))
+        # Tells the number of rows to a model without inputs.
+        table["\0case"] = np.array(cohort.cases, dtype=object)
+        if calibrating[rows].any():
+            model = model.with_centres({name: values[rows[calibrating[rows]]] for name, values in table.items()})
+        rows = rows[~calibrating[rows]]
+        if not rows.size:
+            raise InputError("Every case is a calibration case.", "Add the cases to score.", Cause.NOTHING_TO_SCORE)
+        cohort, table = cohort.subset(rows), {name: values[rows] for name, values in table.items()}
+        clinical.require_repeated(clinical.derive(model.variables, table), cohort.patients, model.pooling != "none")
+        reported, probability = model.pool(model.predict(table), cohort.patients)
+    _note_doubts(model, cohort, table)
+    session.say_new_notes()
+    for one in exclusions.in_order():
+        session.monitor.say(f"Not scored: case {one.case}: {one.reason}")
+    return ScoredCohort(model, cohort, table, reported.tolist(), probability, exclusions, overlays, headers)
+
+
+def _require_clinical_columns(model: Model, cohort: Cohort) -> None:
+    if absent := [name for name in model.columns if not cohort.has(name)]:
+        raise misspelling(absent[0], spare_columns(cohort, model.columns), cohort, otherwise="") or InputError(
+            f"There is no column {' or '.join(map(repr, absent))}, which the model needs.",
+            "Add the values, or name a second sheet that has them with --clinical-sheet.",
+            Cause.UNKNOWN_COLUMN,
+            cohort.path,
+        )
+
+
+def _lacking_features(model: Model, table: Columns) -> dict[int, InputError]:
+    """A gap is filled in only for a feature that had gaps in training, where filling was validated."""
+    errors: dict[int, InputError] = {}
+    for name in reversed(model.features):
+        if name in table and name not in model.facts.features_with_gaps:
+            errors |= blank_rows(name, ~np.isfinite(table[name]), Cause.MISSING_FEATURE)
+    return errors
+
+
+def _measure(
+    model: Model,
+    extraction: Extraction,
+    wanted: frozenset[str],
+    exclusions: Exclusions,
+    session: Session,
+    overlays_for: Sequence[int],
+) -> tuple[Columns, list[Overlay], dict[str, Mapping[str, str]]]:
+    cohort, needed = exclusions.cohort, images_needed(extraction, wanted, model.needs_size)
+    if not needed:
+        return {}, [], {}
+    named = [column for source in extraction.images.values() for column in columns_of(source)]
+    images = {
+        name: source_for_sheet(source, cohort, named, model) if name in needed else source
+        for name, source in extraction.images.items()
+    }
+    if not any(cohort.has(images[name].image) for name in needed) and len(wanted) < len(model.features):
+        raise InputError(
+            f"There is no column '{min(wanted, default='image')}', and no image to measure it on.",
+            "Add the feature, or the images and masks.",
+            Cause.MISSING_COLUMN,
+        )
+    extraction = extraction.model_copy(update={"images": images})
+    cases = cases_of(cohort, extraction, needed)
+    table = measure_cases(
+        cases, extraction, session, only=wanted, overlays_for=overlays_for, kind=model.facts.image_kind
+    )
+    exclusions.add(cohort, table.errors)
+    sizes = np.array([table.facts[row].size if row in table.facts else np.nan for row in range(len(cohort))])
+    headers = {cohort.cases[row]: facts.acquisition for row, facts in table.facts.items()}
+    return {**table.columns(range(len(cohort))), REGION_SIZE: sizes}, list(table.overlays.values()), headers
+
+
+def source_for_sheet(source: ImageSource, cohort: Cohort, named: Sequence[str], model: Model) -> ImageSource:
+    """Columns that only help to read a file may be in the new sheet or not, whatever the training sheet had."""
+    if source.elastography:
+        return source.model_copy(update={"elastography": with_the_sheets_scale(source.elastography, cohort)})
+    usual = usual_source(cohort, [model.outcome.column, *model.columns])
+    helpers = {
+        key: column if (column := getattr(source, key)) and cohort.has(column) else getattr(usual, key)
+        for key in ("label_column", "series_column", "pixel_size_column")
+    }
+    assert model.extraction is not None
+    needs_organ = any(rule.needs_organ for rule in model.extraction.regions.values()) or source.register_to
+    organ = source.organ if needs_organ else None
+    source = source.model_copy(update={**helpers, "organ": organ, "second_mask": None})
+    return without_absent_masks(source, cohort, named)
+
+
+def _note_doubts(model: Model, cohort: Cohort, table: Columns) -> None:
+    if not model.terms:
+        note("This model kept no input in training, so every patient gets the same probability.", Cause.NO_INPUTS)
+    for case, outside, missing in zip(cohort.cases, model.out_of_range(table), model.missing(table), strict=True):
+        if outside:
+            listed = ", ".join(outside[:3]) + (f" and {len(outside) - 3} more" if len(outside) > 3 else "")
+            note(f"Outside the training range in {listed}, so the score is less certain.", Cause.OUTSIDE_RANGE, case)
+        if missing:
+            note(f"No value for {', '.join(missing[:5])}; filled in from training.", Cause.FILLED_IN, case)

@@ -1,0 +1,1 @@
+"""Finding the parts of a shear-wave screen, and reading its colours."""

@@ -1,0 +1,1 @@
+"""From standardised inputs to a scorer."""

@@ -1,0 +1,100 @@
+"""The default model: a weighted mean of a lasso and a ridge, restated with few features.
+
+The lasso wins when a few features carry the signal and ridge when many share it, and a cohort is seldom large enough to
+be sure which holds. Their mean is near the better one either way, but has every feature in it. So a second lasso, on
+the mean's own fitted probabilities, finds a short formula that gives nearly the same scores.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hepatomics.learning.solvers.lasso import lasso_path, walk
+from hepatomics.learning.solvers.likelihood import FoldLikelihoods
+from hepatomics.learning.solvers.ridge import small_ridge, tuned_ridge
+from hepatomics.learning.target import Target
+from hepatomics.model.archive import Floats, Integers
+from hepatomics.model.predictor import to_probability
+from hepatomics.model.scorers import Linear
+
+MAX_FEATURES = 30
+_FIDELITY = 0.99
+_TAIL = 0.025
+_LEAST_SHARE = 0.2
+_FORMULA_PENALTY = 1e-3
+_STEEPEST_SLOPE = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    scorer: Linear
+    parameters: dict[str, float]
+    out_of_fold: Floats | None
+    """Each row's score from the tuning fold that left it out, if the rows had no say in the features."""
+
+
+def blend(z: Floats, target: Target, folds: Integers, preselected: bool = False) -> Blend:
+    tame = _without_tails(z)
+    path, ridge = lasso_path(tame, target, folds), tuned_ridge(tame, target, folds)
+    # Each counts in proportion to the likelihood that it gives the held-out patients.
+    evidence = (ridge.deviance - path.cv_mean[path.best]) / 2 * len(np.unique(target.patients))
+    share = float(np.clip(to_probability(evidence, "logistic"), _LEAST_SHARE, 1 - _LEAST_SHARE))
+    intercept = 0.0 if target.survival else share * path.intercepts[path.best] + (1 - share) * ridge.intercept
+    score = intercept + tame @ (share * path.coefficients[path.best] + (1 - share) * ridge.coefficients)
+    out_of_fold = share * path.out_of_fold + (1 - share) * ridge.out_of_fold
+    is_unseen = not preselected and not np.isnan(out_of_fold).any()
+    slope = _slope(out_of_fold, target) if is_unseen else 1.0
+    scorer, fidelity = _shorten(z, tame, _stretched(score, slope, target), target)
+    penalties = {"lasso penalty": float(path.penalties[path.best]), "ridge penalty": ridge.penalty}
+    parameters = {**penalties, "lasso share": share, "rescaled by": slope, "fidelity": fidelity}
+    return Blend(scorer, parameters, out_of_fold if is_unseen else None)
+
+
+def _slope(out_of_fold: Floats, target: Target) -> float:
+    """The calibration slope of the inner out-of-fold scores. Penalties shrink a sparse signal further than is true."""
+    likelihood = FoldLikelihoods(target)
+    _, (slope,) = small_ridge(out_of_fold[None, likelihood.rows], likelihood, 1e-6)
+    return float(np.clip(slope, 1, _STEEPEST_SLOPE))
+
+
+def _stretched(score: Floats, slope: float, target: Target) -> Floats:
+    """With the intercept that keeps the mean risk at the share of events."""
+    if target.survival or slope == 1:
+        return slope * score
+    likelihood = FoldLikelihoods(target)
+    offset = slope * score[likelihood.rows]
+    intercept, _ = small_ridge(np.zeros((1, len(offset))), likelihood, 1, offset)
+    return intercept + slope * score
+
+
+def _without_tails(z: Floats) -> Floats:
+    """Standardised anew. Many features have a few huge values, which would otherwise set their scale and weight."""
+    ordered, cut = np.sort(z.T, axis=1), int(_TAIL * len(z))
+    low, high = ordered[:, cut], ordered[:, -1 - cut]
+    tame: Floats = np.where(high - low > 1e-6, np.clip(z, low, high), z)
+    tame -= tame.mean(axis=0)
+    tame /= np.maximum(tame.std(axis=0), 1e-9)
+    return tame
+
+
+def _shorten(z: Floats, tame: Floats, score: Floats, target: Target) -> tuple[Linear, float]:
+    """A formula in `z`, with features chosen on `tame`, and the share of the score's variance that it keeps."""
+    coefficients, centre, spread = np.zeros(z.shape[1]), score.mean(), score.std()
+    if spread < 1e-12:
+        return Linear(float(centre), coefficients), 1.0
+    # On a unit scale, so that a score shrunk almost flat is copied as faithfully as a bold one.
+    unit = (score - centre) / spread
+    teacher = replace(target, label=to_probability(unit, "logistic"), weight=np.ones(len(z)), survival=None)
+    likelihood = FoldLikelihoods(teacher)
+    x, chosen = likelihood.arrange(tame), np.empty(0, np.int64)
+    for _, betas, _ in walk(x, likelihood):
+        entered = np.flatnonzero(betas[0])
+        if len(entered) > MAX_FEATURES and len(chosen):
+            break
+        if not np.array_equal(entered, chosen):
+            chosen = entered[np.sort(np.argsort(-np.abs(betas[0, entered]), kind="stable")[:MAX_FEATURES])]
+            if 1 - np.var(unit - small_ridge(x[chosen], likelihood, _FORMULA_PENALTY)[1] @ x[chosen]) >= _FIDELITY:
+                break
+    intercept, beta = small_ridge(z[:, chosen].T, likelihood, _FORMULA_PENALTY)
+    coefficients[chosen] = beta * spread
+    return Linear(float(centre + intercept * spread), coefficients), 1 - float(np.var(unit - z[:, chosen] @ beta))

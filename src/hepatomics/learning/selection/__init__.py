@@ -1,0 +1,1 @@
+"""Choosing features and clinical variables on one set of training rows."""

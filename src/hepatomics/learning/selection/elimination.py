@@ -1,0 +1,55 @@
+"""Recursive feature elimination. Large sets shrink by a share at each step, so the cost is near that of a few fits."""
+
+import numpy as np
+
+from hepatomics.learning.classifiers.trees import Binned, grow_trees, patient_bags
+from hepatomics.learning.solvers.likelihood import FoldLikelihoods
+from hepatomics.learning.solvers.ridge import solve_ridge, solve_small_ridges
+from hepatomics.learning.target import Seed, Target
+from hepatomics.model.archive import Floats, Integers
+
+_TREES, _DEPTH, _LEAF = 80, 5, 3.0
+_FEW, _TOLERANCE = 70, 1e-5
+
+
+def _sizes(count: int, at_most: int, small_step: float) -> list[int]:
+    sizes = [count]
+    while (size := sizes[-1]) > 1:
+        sizes.append(max(at_most, int(size * 0.6)) if size > at_most else min(size - 1, round(size * small_step)))
+    return sizes
+
+
+def eliminate_by_regression(z: Floats, target: Target, at_most: int, folds: Integers) -> Integers:
+    """Each fold runs an elimination of its own, so the size is chosen on rows that took no part in the ranking."""
+    likelihood = FoldLikelihoods(target, folds)
+    x, scores = likelihood.arrange(z), likelihood.null_scores()
+    # The strength that scikit-learn's C = 1 has.
+    penalty = 1 / x.shape[1]
+    columns, betas = np.arange(len(x)), np.zeros((len(scores), len(x)))
+    allowed, tried = np.ones(betas.shape, bool), list[tuple[float, Integers]]()
+    for size in _sizes(len(x), at_most, 0.9):
+        rank = np.argsort(np.argsort(-np.where(allowed, np.abs(betas), -1), axis=1, kind="stable"), axis=1)
+        allowed = rank < size
+        scores = scores - (betas * ~allowed) @ x
+        alive = allowed.any(axis=0)
+        x, columns, betas, allowed = x[alive], columns[alive], (betas * allowed)[:, alive], allowed[:, alive]
+        solve = solve_ridge if size > _FEW else solve_small_ridges
+        betas, scores = solve(x, likelihood, penalty, betas, scores, allowed, _TOLERANCE)
+        if size <= at_most:
+            tried.append((likelihood.held_out_deviance(scores)[0], columns[allowed[0]]))
+    return min(reversed(tried), key=lambda entry: entry[0])[1]
+
+
+def eliminate_by_forest(z: Floats, target: Target, at_most: int, seed: Seed) -> Integers:
+    """Ranked by Gini importance; the size is the one that does best on the patients outside each tree's sample."""
+    known = target.weight > 0
+    binned, target = Binned.of(z[known]), target.take(known)
+    bags, columns, tried = patient_bags(target, _TREES, seed), np.arange(z.shape[1]), list[tuple[float, Integers]]()
+    importance = np.zeros(len(columns))
+    for size in _sizes(len(columns), at_most, 0.65):
+        columns = np.sort(columns[np.argsort(-importance, kind="stable")[:size]])
+        grove = grow_trees(binned.only(columns), target, bags, _DEPTH, _LEAF, (*seed, size))
+        importance = grove.importance
+        if size <= at_most:
+            tried.append((grove.brier[grove.best_depth], columns))
+    return min(reversed(tried), key=lambda entry: entry[0])[1]

@@ -1,0 +1,1 @@
+"""The numerical methods under the classifiers and the selection steps."""

@@ -1,0 +1,84 @@
+"""The logistic or Cox loss of all rows and of every tuning fold, side by side."""
+
+import numpy as np
+
+from hepatomics.learning.solvers.descent import derivatives
+from hepatomics.learning.target import Target, log_loss, training_masks
+from hepatomics.model.archive import Floats, Integers
+
+# As in glmnet, one confident miss counts as a probability of 1e-5 and no worse.
+_SUREST = float(np.log((1 - 1e-5) / 1e-5))
+
+
+class FoldLikelihoods:
+    """Fit 0 uses all rows; each later fit leaves out one fold. Rows are taken in the order `rows`."""
+
+    def __init__(self, target: Target, folds: Integers | None = None) -> None:
+        if target.survival:
+            time, event = target.survival
+            self.rows = np.argsort(time, kind="stable")
+            self.y, weight = event[self.rows].astype(np.float64), np.ones(len(time))
+            self.tied = np.searchsorted(time[self.rows], time[self.rows])
+        else:
+            self.rows = np.flatnonzero(target.weight > 0)
+            self.y, weight = target.label[self.rows].astype(np.float64), target.weight[self.rows]
+            self.tied = np.empty(0, np.int64)
+        self._row_count = len(target.label)
+        masks = np.ones((1, len(weight)), bool)
+        if folds is not None:
+            trains = training_masks(folds[self.rows])
+            learnable = (trains @ self.y > 0) & ((trains @ (1 - self.y) > 0) | self.is_cox)
+            masks = np.vstack([masks, trains[learnable]])
+        self._weight, self._trains, self._holds_out = weight, masks * weight, ~masks[1:] * weight
+        self._held, self._sizes = np.nonzero(self._holds_out), self._holds_out.sum(axis=1)
+        self.weights: Floats = self._trains / self._trains.sum(axis=1, keepdims=True)
+
+    @property
+    def is_cox(self) -> bool:
+        return len(self.tied) > 0
+
+    @property
+    def measure(self) -> str:
+        return "partial likelihood deviance" if self.is_cox else "binomial deviance"
+
+    def arrange(self, z: Floats) -> Floats:
+        """Features × rows."""
+        return np.ascontiguousarray(z[self.rows].T, dtype=np.float64)
+
+    def null_scores(self) -> Floats:
+        share = self.weights @ self.y
+        log_odds = np.zeros(len(share)) if self.is_cox else np.log(share / (1 - share))
+        return np.repeat(log_odds[:, None], len(self.y), axis=1)
+
+    def derivatives(self, scores: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+        """Each fit's loss, residuals and curvature."""
+        residuals, curves = np.empty_like(scores), np.empty_like(scores)
+        weights = self.weights if weights is None else weights
+        return derivatives(self.y, self.tied, weights, scores, residuals, curves), residuals, curves
+
+    def out_of_fold(self, scores: Floats) -> Floats:
+        """Each row's score from the fit that left it out, in the target's order; NaN where there is no such fit."""
+        folds, rows = self._held
+        found = np.full(self._row_count, np.nan)
+        found[self.rows[rows]] = scores[folds + 1, rows]
+        return found
+
+    def held_out_spread(self, scores: Floats) -> float:
+        folds, rows = self._held
+        return float(np.std(scores[folds + 1, rows] if len(rows) else scores))
+
+    def held_out_deviance(self, scores: Floats) -> tuple[float, float]:
+        """Its mean over the folds, and the standard error. With no folds to go by, every fit is as good."""
+        if len(scores) < 3:
+            return 0.0, 0.0
+        if self.is_cox:
+            # Verweij and van Houwelingen: what the held-out rows add to the partial likelihood.
+            everyone = self.derivatives(scores[1:], np.tile(self._weight, (len(scores) - 1, 1)))[0]
+            totals = everyone - self.derivatives(scores[1:], self._trains[1:])[0]
+        else:
+            folds, rows = self._held
+            losses = log_loss(self.y[rows], np.minimum(np.maximum(scores[folds + 1, rows], -_SUREST), _SUREST))
+            totals = np.asarray(np.bincount(folds, self._weight[rows] * losses), np.float64)
+        sizes = self._sizes
+        mean = 2 * totals.sum() / sizes.sum()
+        return float(mean), float(np.sqrt(sizes @ (2 * totals / sizes - mean) ** 2 / sizes.sum() / (len(sizes) - 1)))

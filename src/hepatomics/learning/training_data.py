@@ -1,0 +1,198 @@
+"""The training set as arrays, checked against the study. Test patients are not in it, so no fit can see them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hepatomics.causes import Cause
+from hepatomics.cohort.origins import main_origin
+from hepatomics.errors import InputError, nearest_match
+from hepatomics.learning.dataset import Dataset, TrainingSettings
+from hepatomics.learning.selection.steps import MIN_SECOND_READINGS
+from hepatomics.learning.target import Target
+from hepatomics.learning.validation.splitting import outcomes_of, patient_codes, target_of
+from hepatomics.model import CENTRE, REGION_SIZE, Term
+from hepatomics.model.archive import Floats, Integers
+from hepatomics.model.model import clinical_columns
+from hepatomics.model.predictor import Inputs
+from hepatomics.model.preparation import MIN_CALIBRATION_CASES
+from hepatomics.model.table import Rows, numbers
+from hepatomics.stats.sample import codes_of
+from hepatomics.study.clinical import Variable
+from hepatomics.study.liver_scores import SCORES
+from hepatomics.study.models import SIZE, ModelSettings, agreement_steps
+from hepatomics.study.outcome import Outcome
+from hepatomics.study.selection import Selection
+from hepatomics.study.split import Validation
+
+MIN_PATIENTS_EACH_WAY = 3
+SIZE_TERM = Term("ln(size)", "size")
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    seed: int
+    outcome: Outcome
+    validation: Validation
+    models: dict[str, ModelSettings]
+    """With the selection and the variables written out."""
+    patients: Integers
+    event: Floats
+    time: Floats | None
+    features: Floats
+    feature_names: dict[str, int]
+    columns: dict[tuple[str, ...], Integers]
+    """The features that each list of patterns matches."""
+    second: Floats
+    second_place: Integers
+    """Each row's place in `second`, or −1."""
+    others: dict[str, NDArray[np.generic]]
+    """The size and the centre, where they are needed."""
+    clinical: dict[str, Floats]
+    variables: dict[str, Variable]
+    """Those that some model uses."""
+    ordered: frozenset[str]
+    """The categories whose order is declared."""
+    origins: Integers
+    """Rows from one centre share a code."""
+    directions: dict[str | None, int]
+    """Of the variables that are published scores."""
+
+    @cached_property
+    def names(self) -> NDArray[np.object_]:
+        return np.array(list(self.feature_names), dtype=object)
+
+    def __getitem__(self, name: str) -> NDArray[np.generic]:
+        return self.others[name] if name in self.others else self.features[:, self.feature_names[name]]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.others or name in self.feature_names
+
+    def keys(self) -> list[str]:
+        return [*self.feature_names, *self.others]
+
+    def inputs(self, rows: Integers) -> Inputs:
+        return Inputs(Rows(self, rows), Rows(self.clinical, rows), len(rows))
+
+    def target(self, rows: Integers) -> Target:
+        time = None if self.time is None else self.time[rows]
+        return target_of(self.event[rows], time, self.patients[rows], self.outcome)
+
+    @property
+    def everyone(self) -> Integers:
+        return np.arange(len(self.event))
+
+
+def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variable], rows: Integers) -> TrainingData:
+    count, by_name = len(dataset.patients), {variable.name: variable for variable in variables}
+    models = {name: _written_out(name, model, study.selection, by_name) for name, model in study.models.items()}
+    matches = {m.features: _matching(name, m.features, dataset.features) for name, m in models.items() if m.features}
+    wanted = {feature for found in matches.values() for feature in found}
+    names = {name: place for place, name in enumerate(dict.fromkeys(f for f in dataset.features if f in wanted))}
+    used = {name for model in models.values() for name in (*model.variables, model.comparator)}
+    modelled = {variable.name: variable for variable in variables if variable.name in used}
+    others: dict[str, NDArray[np.generic]] = {}
+    if any(model.comparator == SIZE for model in models.values()):
+        if REGION_SIZE not in dataset.table:
+            remedy = "Remove it or, for a column of the sheet, write 'variables: [size]'."
+            raise InputError("The comparator 'size' is a region's size, and there are no images.", remedy)
+        others[REGION_SIZE] = numbers(dataset.table, [REGION_SIZE], count)[rows, 0]
+    if harmonising := [m.selection for m in models.values() if m.selection and m.selection.harmonise != "none"]:
+        others[CENTRE] = _centres(dataset, rows, harmonising)
+    second, place = np.empty((0, len(names))), np.full(count, -1)
+    if agreement_steps(study.selection, models):
+        second, place = _second_reading(dataset, rows, list(names))
+    event, time = outcomes_of(dataset)
+    material = TrainingData(
+        *(study.seed, study.outcome, study.validation, models),
+        *(patient_codes(dataset)[rows], event[rows], None if time is None else time[rows]),
+        features=numbers(dataset.table, list(names), count)[rows],
+        feature_names=names,
+        columns={patterns: np.array([names[name] for name in found]) for patterns, found in matches.items()},
+        second=second,
+        second_place=place[rows],
+        others=others,
+        clinical={name: values[rows] for name, values in clinical_columns(modelled.values(), dataset.table).items()},
+        variables=modelled,
+        ordered=frozenset(v.name for v in study.clinical.variables if v.is_ordered),
+        origins=_origins(dataset, rows),
+        directions={v.name: SCORES[v.score].direction for v in variables if v.score and not v.levels},
+    )
+    _check_size(material)
+    return material
+
+
+def _written_out(
+    name: str, model: ModelSettings, selection: Selection, variables: Mapping[str, Variable]
+) -> ModelSettings:
+    listed = [v.name for v in variables.values() if v.modelled] if model.variables == "all" else list(model.variables)
+    if model.variables and not listed:
+        raise InputError(f"The model '{name}' has no clinical variables.", "Declare some under 'clinical'.")
+    for wanted in [*listed, *([model.comparator] if model.role == "comparator" else [])]:
+        if wanted not in variables:
+            remedy = f"Declare it under 'clinical'. {nearest_match(str(wanted), variables) if variables else ''}"
+            raise InputError(f"The model '{name}' uses '{wanted}', which is no clinical variable.", remedy)
+    if shown := [wanted for wanted in listed if not variables[wanted].modelled]:
+        raise InputError(f"The model '{name}' uses '{shown[0]}', which is declared as not modelled.", "Remove either.")
+    own = (model.selection or selection) if model.features else None
+    return model.model_copy(update={"variables": tuple(dict.fromkeys(listed)), "selection": own})
+
+
+def _matching(model: str, patterns: Sequence[str], features: Sequence[str]) -> list[str]:
+    found: set[str] = set()
+    for pattern in patterns:
+        if not (matches := [name for name in features if name == pattern or fnmatchcase(name, pattern)]):
+            remedy = f"They have names such as '{features[0]}' and '{features[-1]}'." if len(features) else ""
+            raise InputError(f"For the model '{model}', no feature matches '{pattern}'.", remedy, Cause.INVALID_SETTING)
+        found.update(matches)
+    return [name for name in dict.fromkeys(features) if name in found]
+
+
+def _origins(dataset: Dataset, rows: Integers) -> Integers:
+    main = dataset.origins.get(main_origin(dataset.origins) or "") if dataset.centres is None else dataset.centres
+    return np.zeros(len(rows), np.int64) if main is None else codes_of(np.asarray(main, dtype=str)[rows])
+
+
+def _centres(dataset: Dataset, rows: Integers, selections: Sequence[Selection]) -> NDArray[np.str_]:
+    if dataset.centres is None:
+        raise InputError("ComBat needs each case's centre.", "Name their column as 'centre' under 'cohort'.")
+    centres, patients = np.asarray(dataset.centres, dtype=str)[rows], patient_codes(dataset)[rows]
+    names = np.unique(centres).tolist()
+    for name in names:
+        if (count := len(np.unique(patients[centres == name]))) < MIN_CALIBRATION_CASES:
+            problem = f"The centre '{name}' has {count} training patients, and ComBat needs {MIN_CALIBRATION_CASES}."
+            raise InputError(problem, "Merge it with a similar centre, or leave it out.", Cause.UNKNOWN_CENTRE)
+    for reference in {selection.reference_centre for selection in selections} - {None, *names}:
+        raise InputError(f"No training patient is from the centre '{reference}'.", nearest_match(str(reference), names))
+    return centres
+
+
+def _second_reading(dataset: Dataset, rows: Integers, names: list[str]) -> tuple[Floats, Integers]:
+    read, place = np.asarray(dataset.second_rows, dtype=np.int64), np.full(len(dataset.patients), -1)
+    trains = np.isin(read, rows)
+    if trains.sum() < MIN_SECOND_READINGS:
+        problem = f"The agreement step needs a second reading of {MIN_SECOND_READINGS} training cases or more."
+        raise InputError(
+            problem, f"There are {trains.sum()}. Add some, or remove the step.", Cause.TOO_FEW_SECOND_READINGS
+        )
+    place[read[trains]] = np.arange(trains.sum())
+    return numbers(dataset.second_reading, names, len(read))[trains], place
+
+
+def _check_size(material: TrainingData) -> None:
+    events = others = 0
+    if len(material.event):
+        target = material.target(material.everyone)
+        known = target.weight > 0
+        events, others = (len(np.unique(target.patients[known & (target.label == label)])) for label in (1, 0))
+    if min(events, others) < MIN_PATIENTS_EACH_WAY:
+        by = " by the horizon" if material.outcome.horizon else ""
+        raise InputError(
+            f"The training set has {events} patients with the event{by} and {others} without.",
+            f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Check the outcome and the split.",
+            Cause.TOO_FEW_PATIENTS,
+        )

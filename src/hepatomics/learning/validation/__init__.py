@@ -1,0 +1,1 @@
+"""Splits, folds and bootstrap samples, and the whole fit repeated on each."""

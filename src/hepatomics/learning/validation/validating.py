@@ -1,0 +1,85 @@
+"""Fitting and validating models on the training set, spread over workers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hepatomics.learning.training_data import TrainingData
+from hepatomics.learning.validation import resampling
+from hepatomics.learning.validation.model_fitter import Fit
+from hepatomics.model.archive import Floats, Integers
+
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+Progress = Callable[[int, int], None]
+Task = Callable[[TrainingData], Any]
+_SAMPLES_IN_A_TASK = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Validated:
+    """One model's results, by row of the training set. This is what a store keeps."""
+
+    fit: Fit
+    folds: Integers
+    out_of_fold: Floats
+    for_calibration: Floats
+    frequency: dict[str, float]
+    drawn: Integers
+    resampled: Floats
+    unseen: Integers
+    null_aucs: Floats
+
+
+def _call(material: TrainingData, task: Task) -> Any:
+    return task(material)
+
+
+def validate(material: TrainingData, names: Sequence[str], map: Map, progress: Progress | None) -> dict[str, Validated]:
+    validation, folds = material.validation, resampling.outer_folds(material)
+    places, samples = resampling.each_fold(folds), range(validation.bootstrap)
+    in_a_repeat = len(np.unique(folds[0]))
+    total = 1 + len(places) + in_a_repeat * validation.permutations + len(samples)
+    done = 0
+
+    def run(tasks: Sequence[tuple[Task, int]]) -> list[Any]:
+        nonlocal done
+        results = []
+        for result, (_, fits) in zip(map(partial(_call, material), [task for task, _ in tasks]), tasks, strict=True):
+            results.append(result)
+            done += fits
+            if progress:
+                progress(done, total)
+        return results
+
+    if progress:
+        progress(0, total)
+    one_fold = partial(resampling.run_fold, names=names, folds=folds)
+    final: Task = partial(resampling.fit_final, names=names)
+    fits, *by_fold = run([(final, 1), *((partial(one_fold, repeat=r, fold=f), 1) for r, f in places)])
+    bootstrap = partial(resampling.run_bootstrap, names=names, folds=folds[0], held_out=by_fold[:in_a_repeat])
+    batches = [samples[start : start + _SAMPLES_IN_A_TASK] for start in samples[::_SAMPLES_IN_A_TASK]]
+    draws = [draw for batch in run([(partial(bootstrap, numbers=b), len(b)) for b in batches]) for draw in batch]
+    permute = partial(resampling.run_permutation, names=names)
+    nulls = run([(partial(permute, number=number), in_a_repeat) for number in range(validation.permutations)])
+
+    results, shape = {}, (len(draws), folds.shape[1])
+    for name in names:
+        out_of_fold, for_calibration = np.empty((2, *folds.shape))
+        used = Counter[str]()
+        for (repeat, fold), result in zip(places, by_fold, strict=True):
+            out_of_fold[repeat, folds[repeat] == fold] = result[name].probability
+            for_calibration[repeat, folds[repeat] == fold] = result[name].for_calibration
+            used.update(result[name].inputs)
+        results[name] = Validated(
+            *(fits[name], folds, out_of_fold, for_calibration),
+            frequency={term: count / len(places) for term, count in used.most_common()},
+            drawn=np.array([draw.counts for draw in draws], dtype=np.int64).reshape(shape),
+            resampled=np.array([draw.probability[name] for draw in draws]).reshape(shape),
+            unseen=np.array([draw.unseen[name] for draw in draws], dtype=np.int64).reshape(shape),
+            null_aucs=np.array([null[name] for null in nulls]),
+        )
+    return results

@@ -1,0 +1,46 @@
+"""What a model remembers of its training, besides how it scores."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+from hepatomics.spatial.kind import ImageKind
+
+
+class MapFacts(BaseModel):
+    """For risk maps. `hot_spots` has a count for each liver that stayed free of tumour."""
+
+    model_config = ConfigDict(frozen=True)
+
+    window_mm: float = Field(gt=0, allow_inf_nan=False)
+    hot_spots: list[int] = []
+
+    @classmethod
+    def of_regions(cls, sizes: Sequence[float], planar: bool) -> Self:
+        """The window is the ball, or disc, of the regions' median size."""
+        size = float(np.median(sizes))
+        diameter_mm = math.sqrt(4 * size / math.pi) if planar else (6 * size / math.pi) ** (1 / 3)
+        return cls(window_mm=round(diameter_mm, 1))
+
+
+class ModelFacts(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    untrained_levels: dict[str, list[str]] = {}
+    """By clinical variable, the levels that no training patient had."""
+    features_with_gaps: list[str] = []
+    """Only these may be imputed in a new patient, since only for these was imputation validated."""
+    size_feature: str | None = None
+    """A feature that equalled the region's size in training, and so stands in for it in a table of features."""
+    patient_column: str | None = None
+    centre_column: str = "centre"
+    image_kind: ImageKind | None = None
+    simulated: bool = False
+    map: MapFacts | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialise(self).items() if value}

@@ -1,0 +1,1 @@
+"""The means of a long job: cache, workers, interrupts, progress and the output folder. None knows of livers."""

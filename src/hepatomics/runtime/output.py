@@ -1,0 +1,102 @@
+"""The results folder. Earlier results stay until new ones are complete, and the user's files stay always."""
+
+import itertools
+import json
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
+from hepatomics.runtime.files import digest, move, replacing, writing_to
+from hepatomics.runtime.interrupts import uninterrupted
+from hepatomics.runtime.monitor import Monitor
+
+_STATE = ".hepatomics"
+
+
+@contextmanager
+def results_folder(folder: Path, monitor: Monitor, keep: Collection[str] = ()) -> Iterator[Path]:
+    """Yields an empty folder to fill. Its files move into `folder` if the block ends without an error.
+
+    What an earlier run wrote and this one does not is then deleted, unless the user changed it or it is in `keep`.
+    """
+    state, is_new = folder / _STATE, not folder.exists()
+    draft = state / "draft"
+    with writing_to(folder):
+        state.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(state / "lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            problem, remedy = "Another run is writing to this folder.", "Wait for it, or choose another folder."
+            raise InputError(problem, remedy, Cause.CANNOT_WRITE, file=folder) from None
+    try:
+        with writing_to(folder):
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            _require_closed(folder, _read_record(state / "written.json"))
+        yield draft
+        with uninterrupted(), writing_to(folder):
+            _publish(draft, folder, state / "written.json", monitor, keep)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        lock.release()
+        if is_new and list(folder.iterdir()) == [state]:
+            shutil.rmtree(state, ignore_errors=True)
+            folder.rmdir()
+
+
+def _publish(draft: Path, folder: Path, record: Path, monitor: Monitor, keep: Collection[str]) -> None:
+    """`record` lists the name and digest of each file that we wrote. Any other file is the user's."""
+    new = {(path.relative_to(draft).as_posix(), digest(path)) for path in draft.rglob("*") if path.is_file()}
+    ours = {entry for entry in _read_record(record) if entry[0] not in keep} | new
+    _require_closed(folder, ours)
+    _write_record(record, ours)
+
+    def is_ours(name: str) -> bool:
+        path = folder / name
+        return path.is_file() and not path.is_symlink() and (name, digest(path)) in ours
+
+    new_names = {name for name, _ in new}
+    # First, since on Windows and macOS an old name and a new one in another letter case are one file.
+    for name in filter(is_ours, {name for name, _ in ours} - new_names):
+        (folder / name).unlink()
+    # The page and the numbers go last, so that whoever sees them finds the rest in place.
+    for name in sorted(new_names, key=lambda name: name.startswith(("report", "results"))):
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not is_ours(name) and (path.exists() or path.is_symlink()):
+            monitor.say(f"Note: {name} was written or changed by you, so it is kept as {_set_aside(path).name}.")
+        move(draft / name, path)
+    _write_record(record, new)
+
+
+def _require_closed(folder: Path, entries: set[tuple[str, str]]) -> None:
+    """On Windows, a file that Word or Excel has open cannot be moved, not even onto itself."""
+    for path in {folder / name for name, _ in entries}:
+        if path.is_file():
+            with writing_to(path):
+                move(path, path)
+
+
+def _set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
+
+
+def _read_record(record: Path) -> set[tuple[str, str]]:
+    try:
+        entries = {(str(name), str(content)) for name, content in json.loads(record.read_bytes())}
+    except (FileNotFoundError, ValueError, TypeError):
+        return set()
+    # A results folder may come from someone else, so its record cannot speak for files outside it.
+    return {(name, content) for name, content in entries if not Path(name).anchor and ".." not in Path(name).parts}
+
+
+def _write_record(record: Path, entries: set[tuple[str, str]]) -> None:
+    with replacing(record) as draft:
+        draft.write_text(json.dumps(sorted(entries)), encoding="utf-8")

@@ -1,0 +1,75 @@
+"""The means that a long job works with. None of them changes a number."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError, Note, collecting_notes
+from hepatomics.runtime.cache import Cache
+from hepatomics.runtime.monitor import Monitor
+from hepatomics.runtime.workers import Item, LocalWorkers, Result, Workers, local_workers
+from hepatomics.study.cluster import Slurm
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """By default every core, the user's cache, and silence."""
+
+    jobs: int | None = None
+    cluster: str | None = None
+    cache: Path | None = None
+    monitor: Monitor = field(default_factory=Monitor)
+
+
+@dataclass
+class Session:
+    workers: Workers
+    cache: Cache
+    monitor: Monitor
+    notes: list[Note]
+    _said: int = 0
+
+    def map(
+        self, stage: str, function: Callable[[Item], Result], items: Sequence[Item], local: bool = False
+    ) -> Iterator[Result]:
+        """In order, with a progress bar. What is `local` never goes to a cluster."""
+        workers = LocalWorkers(1) if local and not self.workers.are_local else self.workers
+        self.monitor.advance(stage, 0, len(items))
+        for done, result in enumerate(workers.map(function, items), start=1):
+            self.monitor.advance(stage, done, len(items))
+            yield result
+
+    def say_new_notes(self) -> None:
+        self.monitor.say_notes(self.notes[self._said :])
+        self._said = len(self.notes)
+
+
+@contextmanager
+def open_session(options: RunOptions, slurm: Slurm | None = None) -> Iterator[Session]:
+    cache = Cache.open(options.cache)
+    with collecting_notes() as notes, _start_workers(options.jobs, options.cluster, slurm, cache.folder) as workers:
+        session = Session(workers, cache, options.monitor, notes)
+        yield session
+        session.say_new_notes()
+
+
+@contextmanager
+def _start_workers(jobs: int | None, cluster: str | None, slurm: Slurm | None, shared: Path) -> Iterator[Workers]:
+    """`shared` is a folder that all workers see."""
+    from threadpoolctl import threadpool_limits
+
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError(
+            f"--jobs is {jobs}.", "Give 1 or more, or leave it out to use every core.", Cause.INVALID_SETTING
+        )
+    # A sum split over threads rounds differently, so every process does its linear algebra on one.
+    with threadpool_limits(1):
+        if cluster or slurm:
+            from hepatomics.runtime.cluster import cluster_workers
+
+            with cluster_workers(cluster, slurm, shared) as workers:
+                yield workers
+        else:
+            yield local_workers(jobs)

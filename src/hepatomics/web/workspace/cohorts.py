@@ -1,0 +1,50 @@
+"""A study's cases, remembered from page to page: a sheet may be large, and finding frames opens every file."""
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from hepatomics.cohort import Cohort
+from hepatomics.elastography.frames import one_case_a_frame
+from hepatomics.study.schema import Study
+from hepatomics.web.workspace.confinement import confine_sheet, open_cohort
+from hepatomics.web.workspace.folders import Folders
+
+Stamps = tuple[tuple[int, int] | None, ...]
+_KEPT = 4
+
+
+def cohort_of(study: Study, folders: Folders) -> Cohort:
+    settings = study.model_dump_json(include={"cohort", "images"}, exclude={"cohort": {"exclude"}})
+    sheet = _sheet(folders, settings, stamps := sheet_stamps(study))
+    if not (screens := _screens(study)):
+        return sheet
+    files = _stamps(path for column in filter(sheet.has, screens) for path in sheet.paths(column))
+    return _frames(folders, settings, stamps, files)
+
+
+def sheet_stamps(study: Study) -> Stamps:
+    return _stamps((study.cohort.sheet, study.cohort.clinical_sheet))
+
+
+@lru_cache(_KEPT)
+def _sheet(folders: Folders, settings: str, _sheets: Stamps) -> Cohort:
+    return open_cohort(Study.model_validate_json(settings), folders)
+
+
+@lru_cache(_KEPT)
+def _frames(folders: Folders, settings: str, sheets: Stamps, _files: Stamps) -> Cohort:
+    study, sheet = Study.model_validate_json(settings), _sheet(folders, settings, sheets)
+    confine_sheet(sheet, _screens(study), (), folders)
+    return one_case_a_frame(sheet, study.images)
+
+
+def _screens(study: Study) -> list[str]:
+    return [source.image for source in study.images.values() if source.elastography]
+
+
+def _stamps(paths: Iterable[Path | str | None]) -> Stamps:
+    """A folder's stamp changes when a file is added to it or taken from it."""
+    found = (Path(path).stat() if path and os.path.exists(path) else None for path in paths)  # noqa: PTH110
+    return tuple((status.st_mtime_ns, status.st_size) if status else None for status in found)

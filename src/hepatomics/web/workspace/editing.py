@@ -1,0 +1,126 @@
+"""Changing a study file while its comments stay. A change that would break it is refused."""
+
+import hashlib
+import io
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
+from hepatomics.runtime.files import replacing
+from hepatomics.study.features import ANY_UNIT
+from hepatomics.study.loading import recipe_text
+from hepatomics.study.yaml_file import MAX_BYTES, parse_yaml, vet_nodes
+from hepatomics.text import read_text
+from hepatomics.web.workspace.confinement import open_study
+from hepatomics.web.workspace.folders import Folders
+
+Key = tuple[str, ...]
+Edits = dict[Key, Any]
+REMOVE = object()
+
+_SHORT_FOR = {"cohort": "sheet", "outcome": "column", "split": "column", "selection": "steps"}
+_NULL = "tag:yaml.org,2002:null"
+_one_at_a_time = threading.RLock()
+
+
+def study_text(file: Path) -> str:
+    return read_text(file, MAX_BYTES).replace("\r\n", "\n")
+
+
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def save_text(file: Path, text: str, folders: Folders, version: str | None = None) -> None:
+    """`version` is that of the text that the user began with."""
+    with _one_at_a_time, replacing(folders.writable(file)) as draft:
+        if version is not None and version != version_of(study_text(file)):
+            remedy = "Copy your changes, open this page again, and make them there."
+            raise InputError("The file has changed since you opened it.", remedy, Cause.FILE_CHANGED)
+        draft.write_text(text.replace("\r\n", "\n"), encoding="utf-8")
+        try:
+            open_study(draft, folders)
+        except InputError as error:
+            raise replace(error, file=None if error.file == draft else error.file) from None
+
+
+def edit_study(file: Path, edits: Mapping[Key, Any], folders: Folders) -> None:
+    if not edits:
+        return
+    yaml, stream = YAML(), io.StringIO()
+    yaml.width, yaml.preserve_quotes = 120, True
+    yaml.indent(sequence=4, offset=2)
+    yaml.representer.add_representer(type(None), lambda self, _: self.represent_scalar(_NULL, "null"))
+    with _one_at_a_time:
+        recipe = parse_yaml(text := study_text(folders.writable(file))).get("recipe")
+        inherited = parse_yaml(recipe_text(str(recipe))) if recipe else {}
+        vet_nodes(root := yaml.compose(text))
+        document = yaml.constructor.construct_document(root)
+        for key, value in edits.items():
+            _change(document, key, value, inherited)
+        _close_emptied(document)
+        yaml.dump(document, stream)
+        save_text(file, stream.getvalue(), folders)
+
+
+def _change(document: CommentedMap, key: Key, value: Any, inherited: Any) -> None:
+    parent = document
+    for name in key[:-1]:
+        if not isinstance(parent.get(name), Mapping):
+            at_top = parent is document
+            _put(parent, name, _spelt_out(name if at_top else "", parent.get(name), name in inherited), at_top)
+        parent, inherited = parent[name], inherited.get(name) if isinstance(inherited.get(name), Mapping) else {}
+    if value is not REMOVE:
+        _put(parent, key[-1], _on_one_line(value), parent is document)
+    elif key[-1] in inherited and key[0] not in ("split", "features"):
+        _put(parent, key[-1], False, parent is document)
+    elif key[-1] in parent:
+        del parent[key[-1]]
+
+
+def _close_emptied(parent: CommentedMap) -> None:
+    """After its comment, an empty section's {} would stand at the start of a line, which is not YAML."""
+    for name, value in list(parent.items()):
+        if isinstance(value, CommentedMap) and value:
+            _close_emptied(value)
+        elif isinstance(value, CommentedMap) and not value.fa.flow_style():
+            parent[name] = {}
+            parent.ca.items.pop(name, None)
+
+
+def _put(parent: CommentedMap, name: str, value: Any, at_top: bool) -> None:
+    # The comment above the next section hangs on this one's last key, so a new key must not follow that.
+    if name in parent or at_top or not parent or parent.lc.line is None:
+        parent[name] = value
+    else:
+        parent.insert(len(parent) - 1, name, value)
+
+
+def _spelt_out(section: str, short: Any, is_inherited: bool) -> CommentedMap:
+    """A section that was absent or in its short form, with the same meaning."""
+    if section == "features" and not is_inherited:
+        filters = _on_one_line([one.filter for one in ANY_UNIT.filters])
+        return CommentedMap(bin_count=ANY_UNIT.bin_count, filters=filters)
+    if not short:
+        return CommentedMap()
+    if section in _SHORT_FOR:
+        return CommentedMap({_SHORT_FOR[section]: short})
+    named = CommentedMap()
+    for item in short if isinstance(short, list) else [short]:
+        named.update(item if isinstance(item, Mapping) else {item: CommentedMap()})
+    return named
+
+
+def _on_one_line(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        items = CommentedSeq(map(_on_one_line, value))
+        items.fa.set_flow_style()
+        return items
+    return value

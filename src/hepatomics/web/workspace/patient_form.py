@@ -1,0 +1,146 @@
+"""What a saved model needs to know about one new patient. The answers become a sheet of one row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hepatomics.cohort import read_cohort, write_table
+from hepatomics.errors import InputError
+from hepatomics.extraction.measure import images_needed
+from hepatomics.model import Model, load_model
+from hepatomics.riskmap.scoring import Mapper
+from hepatomics.runtime.files import writing_to
+from hepatomics.study.images import ImageSource
+from hepatomics.study.liver_scores import GRADES
+from hepatomics.web.workspace.folders import Folders
+from hepatomics.web.workspace.jobs import Job, Task, new_job_folder
+from hepatomics.web.workspace.questions import Answers, Group, Question, asked
+from hepatomics.web.workspace.studies import SCORED
+
+SHEET = "patient.csv"
+PATIENT, MAP_LIVER = "patient", "liver for the map"
+
+
+@dataclass(frozen=True)
+class PatientForm:
+    """A question's key is its column. `mapped` names the image that a risk map is of, if the model allows one."""
+
+    path: Path
+    model: Model
+    sources: dict[str, ImageSource]
+    mapped: str | None
+
+    @classmethod
+    def of(cls, folders: Folders, model_file: str) -> "PatientForm":
+        model, sources, mapped = load_model(path := folders.readable(model_file)), {}, None
+        if extraction := model.extraction:
+            needed = images_needed(extraction, frozenset(model.features), model.needs_size)
+            sources = {name: source for name, source in extraction.images.items() if name in needed}
+            if len(sources) == 1 and _can_be_mapped(model) and not next(iter(sources.values())).elastography:
+                mapped = next(iter(sources))
+        return cls(path, model, sources, mapped)
+
+    @property
+    def groups(self) -> list[Group]:
+        note = "Shown with the result. A code will do; no name is needed."
+        blank = "A value that you leave empty is filled in from the training patients, and the result says so."
+        groups = [
+            Group("Patient", [Question((PATIENT,), "Patient", note, saved="new patient", required=True)]),
+            *(Group(f"Scan: {name}", list(self._scan(name, source))) for name, source in self.sources.items()),
+            Group("Features", list(self._features())),
+            Group("Clinical values", list(self._clinical()), blank),
+        ]
+        # One column, such as the liver's mask, may serve several scans.
+        first = {question.name.casefold(): question for group in reversed(groups) for question in group.questions}
+        return [
+            replace(group, questions=[one for one in group.questions if first[one.name.casefold()] is one])
+            for group in groups
+        ]
+
+    def submit(self, folders: Folders, answers: Answers) -> Job:
+        row = {}
+        for question in asked(self.groups, answers):
+            answer = question.answer(answers)
+            row[question.name] = folders.readable(answer) if answer and question.kind == "file" else answer
+        if self.mapped and not row[self.sources[self.mapped].mask] and not row[MAP_LIVER]:
+            raise InputError("No mask is chosen.", "Choose the lesion's for a score, or the liver's for a risk map.")
+        folder = new_job_folder(folders, Path(SCORED))
+        with writing_to(folder):
+            write_table([row], folder / SHEET)
+        return Job.start(folders, folder, Task(kind="score", subject=folders.shown(self.path)), workers=1)
+
+    def answers_of(self, job: Job) -> Answers:
+        """What was submitted, to be corrected."""
+        sheet, answers = read_cohort(job.file(SHEET)), {}
+        for question in (one for group in self.groups for one in group.questions if sheet.has(one.name)):
+            cell = sheet.text(question.name)[0]
+            answers[question.name] = [job.folders.shown(Path(cell)) if cell and question.kind == "file" else cell]
+        return answers
+
+    def _scan(self, name: str, source: ImageSource) -> Iterator[Question]:
+        def file(column: str, label: str, note: str = "", required: bool = True) -> Question:
+            return Question((column,), label, note, "file", required=required)
+
+        if elastography := source.elastography:
+            yield file(source.image, "Elastography", "A folder of screens, a clip, or one screen.")
+            ends = ("min_speed", "max_speed") if elastography.max_kpa is None else ("max_kpa",)
+            for end in ends:
+                stated, unit = getattr(elastography, end), "kPa" if end == "max_kpa" else "m/s"
+                label = f"{'Bottom' if end == 'min_speed' else 'Top'} of the colour bar ({unit})"
+                column, usual = (stated, None) if isinstance(stated, str) else (end, stated)
+                yield Question((column,), label, "As it stands on the screen.", "number", usual, required=True)
+            return
+        assert self.model.extraction is not None
+        series = f" As in training, its series is ‘{source.series}’." if source.series else ""
+        yield file(source.image, "Scan", f"A file, or a folder of DICOM slices.{series}")
+        is_mapped = name == self.mapped
+        label = f" As in training, its label is ‘{source.label}’." if source.label is not None else ""
+        note = ("For a score of that region." * is_mapped + label).strip()
+        yield file(source.mask, "Lesion mask", note, required=not is_mapped)
+        if is_mapped:
+            yield file(MAP_LIVER, "Liver mask, for a risk map", "The model then scores the whole liver.", False)
+        if source.organ and (source.register_to or any(r.needs_organ for r in self.model.extraction.regions.values())):
+            yield file(source.organ, "Liver mask", "Margins stop at its edge.")
+        for column in source.leave_out:
+            yield file(column, f"Keep out: {column}", "It stays out of the margins.", required=False)
+        if source.label is None:
+            yield Question((source.label_column or "label",), "Lesion's label", "Only if its mask has several.")
+        if source.series is None:
+            yield Question((source.series_column or "series",), "DICOM series", "Only if the folder has several.")
+        if source.pixel_size_column:
+            yield Question((source.pixel_size_column,), "Pixel size (mm)", "For a picture that states none.", "number")
+
+    def _features(self) -> Iterator[Question]:
+        if self.model.extraction is None:
+            yield from (Question((name,), name, kind="number", required=True) for name in self.model.features)
+
+    def _clinical(self) -> Iterator[Question]:
+        for part in self.model.predictor.chain:
+            if part.harmonisation:
+                column, centres = self.model.facts.centre_column, part.harmonisation.centres
+                yield Question((column,), "Centre", "", "column", None, {one: one for one in centres}, required=True)
+                break
+        questions = {}
+        for variable in self.model.variables:
+            for name, source in variable.sources.items():
+                if source.value is None and source.column:
+                    label = name.replace("_", " ").capitalize() + (f" ({source.unit})" if source.unit else "")
+                    grades = {grade[0]: grade[0] for grade in GRADES.get(name, ())}
+                    question = Question((source.column,), label, "", "choice" if grades else "number", choices=grades)
+                    questions[source.column] = question
+        for variable in self.model.variables:
+            if not variable.score:
+                levels = {} if variable.cuts else {level: level for level in variable.levels}
+                if set(levels) == {"0", "1"}:
+                    levels = {"0": "0 (no)", "1": "1 (yes)"}
+                key = variable.inputs[:1]
+                questions[key[0]] = Question(key, variable.title, "", "choice" if levels else "number", choices=levels)
+        yield from questions.values()
+
+
+def _can_be_mapped(model: Model) -> bool:
+    try:
+        Mapper.of(model)
+    except InputError:
+        return False
+    return True

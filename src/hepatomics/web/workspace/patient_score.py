@@ -1,0 +1,182 @@
+"""One new patient's probability, what drove it, and their risk map."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from hepatomics import readers
+from hepatomics.assembly.columns import columns_of
+from hepatomics.causes import Cause
+from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.commands.map import MapFiles, map_liver
+from hepatomics.commands.predict import ScoredCohort, score_cohort, source_for_sheet
+from hepatomics.elastography.frames import one_case_a_frame
+from hepatomics.errors import InputError, collecting_notes
+from hepatomics.extraction.scans import given
+from hepatomics.model import CENTRE
+from hepatomics.runtime.session import RunOptions, open_session
+from hepatomics.spatial import Region
+from hepatomics.web.workspace.confinement import confine_sheet, file_columns
+from hepatomics.web.workspace.jobs import Job
+from hepatomics.web.workspace.patient_form import MAP_LIVER, SHEET, PatientForm
+from hepatomics.web.workspace.reasons import Driver, drivers, nomogram_picture
+from hepatomics.web.workspace.stack import SliceStack
+from hepatomics.web.workspace.viewing import MaskReader, View, case_views, masked_view
+
+RECORD, NOMOGRAM, MAP = "score.json", "nomogram.svg", "risk.nrrd"
+MOST_SPOTS = 10
+
+
+class PatientScore(BaseModel):
+    """Of several frames, `case` is the one nearest to the patient's score, and the one that is explained."""
+
+    probability: float
+    case: str
+    frames: int
+    drivers: list[Driver]
+    scale: str
+    outside: list[str]
+    filled: list[str]
+    has_nomogram: bool
+
+
+class Spot(BaseModel):
+    score: float
+    voxel: list[int]
+    training_range: str
+
+
+class PatientRecord(BaseModel):
+    """`spots` are None without a risk map."""
+
+    patient: str
+    model: str
+    outcome: str
+    threshold: float | None
+    simulated: bool
+    has_scans: bool
+    score: PatientScore | None = None
+    spots: list[Spot] | None = None
+
+
+def score_patient(job: Job, options: RunOptions) -> None:
+    form, cohort = _inputs(job)
+    model, outcome = form.model, form.model.outcome
+    record = PatientRecord(
+        patient=cohort.patients[0],
+        model=model.name,
+        outcome=outcome.column
+        + (f" = {' or '.join(outcome.positive)}" if outcome.positive else "")
+        + (f" by {outcome.horizon:g} ({outcome.time})" if outcome.horizon else ""),
+        threshold=model.threshold,
+        simulated=model.facts.simulated,
+        has_scans=bool(form.sources),
+    )
+    if not form.mapped or cohort.paths(form.sources[form.mapped].mask)[0]:
+        with open_session(options) as session:
+            record.score = _explained(score_cohort(model, cohort, session), job)
+    if form.mapped and (liver := cohort.paths(MAP_LIVER)[0]):
+        record.spots = _mapped(form, cohort, liver, job, options)
+    job.write(RECORD, record)
+
+
+def _inputs(job: Job) -> tuple[PatientForm, Cohort]:
+    form, cohort = PatientForm.of(job.folders, job.task.subject), read_cohort(job.file(SHEET))
+    images = form.model.extraction.images.values() if form.model.extraction else ()
+    confine_sheet(cohort, [*file_columns(images), MAP_LIVER], form.model.columns, job.folders)
+    return form, cohort
+
+
+def _explained(scored: ScoredCohort, job: Job) -> PatientScore:
+    model, probability = scored.model, float(np.median(scored.probability))
+    row = int(np.argmin(np.abs(model.predict(scored.table) - probability)))
+    table = {name: values[[row]] for name, values in scored.table.items()}
+    if picture := nomogram_picture(model, table):
+        job.file(NOMOGRAM).write_bytes(picture)
+    titles = {variable.name: variable.title for variable in model.variables}
+    outside = dict.fromkeys(name for names in model.out_of_range(scored.table) for name in names)
+    return PatientScore(
+        probability=probability,
+        case=scored.cohort.cases[row],
+        frames=len(scored.cohort),
+        drivers=drivers(model, table),
+        scale=model.explain(table).scale,
+        outside=[titles.get(name, name) for name in outside],
+        filled=[titles.get(name, name) for name in model.missing(table)[0]],
+        has_nomogram=bool(picture),
+    )
+
+
+def _cell(cohort: Cohort, column: str | None) -> str | None:
+    return (cohort.text(column)[0] or None) if column and cohort.has(column) else None
+
+
+def _mapped(form: PatientForm, cohort: Cohort, liver: Path, job: Job, options: RunOptions) -> list[Spot]:
+    model, source = form.model, form.sources[str(form.mapped)]
+    values = {column: cohort.text(column)[0] for column in model.columns}
+    if model.needs_centre:
+        values[CENTRE] = cohort.text(model.facts.centre_column)[0]
+    pixel_size = _cell(cohort, source.pixel_size_column)
+    files = map_liver(
+        form.path,
+        given(cohort.paths(source.image)[0], source.image),
+        liver,
+        job.file(MAP),
+        series=_cell(cohort, source.series_column or "series") or source.series,
+        pixel_size_mm=float(pixel_size) if pixel_size else None,
+        values=values,
+        monitor=options.monitor,
+    )
+    return _spots(files)
+
+
+def _spots(files: MapFiles) -> list[Spot]:
+    try:
+        table = read_cohort(files.hot_spots, patient="rank")
+    except InputError as error:
+        if error.cause != Cause.EMPTY_SHEET:
+            raise
+        return []
+    rows = zip(
+        table.numbers("score"), table.matrix(["slice", "row", "column"]), table.text("training_range"), strict=True
+    )
+    return [Spot(score=score, voxel=voxel.tolist(), training_range=within) for score, voxel, within in rows][
+        :MOST_SPOTS
+    ]
+
+
+def patient_views(job: Job, record: PatientRecord) -> list[View]:
+    form, cohort = _inputs(job)
+    views = []
+    if record.spots is not None and form.mapped:
+        source = form.sources[form.mapped]
+        masks: dict[str, tuple[Path, MaskReader]] = {
+            "liver": (given(cohort.paths(MAP_LIVER)[0], ""), readers.read_liver)
+        }
+        series = _cell(cohort, source.series_column or "series") or source.series
+        scan = masked_view("risk map", given(cohort.paths(source.image)[0], ""), source, series, masks)
+
+        files = MapFiles.beside(job.file(MAP))
+
+        def with_heat() -> SliceStack:
+            heat = readers.read_image(files.scores).voxels
+            stack = scan.read()
+            if heat.shape != stack.image.grid.shape:
+                raise InputError("The scan has changed since it was mapped.", "Score the patient again.")
+            beyond = Region.from_mask(readers.read_image(files.out_of_range).voxels > 0, stack.image.grid)
+            outlines = {**stack.outlines, "outside the training range": beyond}
+            return replace(stack, outlines=outlines, heat=heat, marks=[spot.voxel for spot in record.spots or ()])
+
+        views.append(replace(scan, paths=[*scan.paths, files.scores, files.out_of_range], read=with_heat))
+    if record.score and (extraction := form.model.extraction) and form.sources:
+        named = [column for source in extraction.images.values() for column in columns_of(source)]
+        with collecting_notes():
+            images = {
+                name: source_for_sheet(source, cohort, named, form.model) for name, source in form.sources.items()
+            }
+        frames = one_case_a_frame(cohort, images)
+        shown = frames.subset([frames.cases.index(record.score.case) if record.score.case in frames.cases else 0])
+        views += case_views(shown, extraction.model_copy(update={"images": images}))
+    return views

@@ -1,0 +1,197 @@
+"""The main settings of a study. Every other one is in the study file."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from hepatomics.study.models import Classifier
+from hepatomics.study.pyradiomics import is_parameter_file
+from hepatomics.study.schema import Study
+from hepatomics.study.split import Split
+from hepatomics.study.yaml_file import read_yaml
+from hepatomics.web.workspace.editing import REMOVE, Edits, Key, edit_study
+from hepatomics.web.workspace.guesses import MOST_PREVIEWED, facts_of
+from hepatomics.web.workspace.questions import Answers, Group, Question, about, asked, changes
+from hepatomics.web.workspace.studies import StudyFolder
+
+_SPLITS = {
+    "none": "None: cross-validation alone",
+    "random": "A share of the patients, at random",
+    "latest": "The latest patients, as a share",
+    "from": "The patients from a date on",
+    "column": "As a column of the sheet says",
+}
+_FILTERS = {"original": "Unfiltered", "wavelet": "Wavelets", "gradient": "Gradient", "square": "Square"} | {
+    "square_root": "Square root",
+    "logarithm": "Logarithm",
+    "exponential": "Exponential",
+    "lbp_2d": "Local binary patterns, 2D",
+    "lbp_3d": "Local binary patterns, 3D",
+}
+_EXPLAINED = {
+    "seed": "Starts the random draws, such as who is held out. The same seed gives the same numbers.",
+    "repeats": "Divide the patients anew this many times. More repeats give a steadier estimate, and take longer.",
+    "bootstrap": "Resamples that correct the calibration curve for overfitting. Each rebuilds the models; 0 skips it.",
+    "permutations": "Reruns on shuffled outcomes, which show what chance alone achieves. They are slow; 0 skips them.",
+}
+_ALL_BUT_ONE = "all but the largest"
+# These questions are no keys of the study file; `save` translates them.
+_METHOD, _EXTERNAL, _BINNING, _SHELL = ("split", "method"), ("split", "others"), ("binning",), ("new shell",)
+
+
+class Settings:
+    def __init__(self, place: StudyFolder) -> None:
+        self.place, (self.study, self.cohort) = place, place.read()
+        study = self.study
+        title = about(study, ("title",), "Title", required=True)
+        self.groups = [
+            Group("Study", [title, _explained(study, ("seed",), "Seed"), *self._subgroups()]),
+            Group("Test set", list(self._split()), "These patients take no part in any choice, and are scored once."),
+            Group("Cross-validation", list(_validation(study))),
+            Group("Regions", list(_regions(study))),
+            self._features(),
+            Group("Classifiers", list(_classifiers(study)), "How each model turns its features into a probability."),
+            Group("Units and cuts", list(_units(study)), "Give the sheet's units, and the cuts in those units."),
+        ]
+
+    def save(self, answers: Answers) -> None:
+        edits = changes(self.groups, answers)
+        given = {question.key: question.answer(answers) for question in asked(self.groups, answers)}
+        if any(key[0] == "split" for key in edits):
+            edits = {key: value for key, value in edits.items() if key[0] != "split"} | self._whole_split(given)
+        if binning := edits.pop(_BINNING, None):
+            other = "bin_width" if binning == "bin_count" else "bin_count"
+            edits |= {("features", binning): given["features", binning], ("features", other): REMOVE}
+        if shell_mm := edits.pop(_SHELL, None):
+            edits |= {} if "regions" in self.study.model_fields_set else {("regions", "tumour"): {}}
+            edits["regions", "shell"] = {"shell_mm": shell_mm}
+        for key in [key for key in edits if key[-1] == "cuts"]:
+            edits[key] = [Question(key, "Cuts").number(cut) for cut in (edits[key] or "").split()]
+        for key in [key for key in edits if key[-1] in ("grow_mm", "shell_mm") and edits[key] is None]:
+            del edits[key]
+            edits[key[:2]] = REMOVE
+        if edits.get(("features", "normalise")):
+            edits["features", "normalise"] = {"scale": 100}
+        edit_study(self.place.file, edits, self.place.folders)
+
+    def _subgroups(self) -> Iterator[Question]:
+        study = self.study
+        saved = [self._own(name) for name in study.cohort.subgroups]
+        roles = (study.outcome.column, study.outcome.time, study.split.column, self.cohort.patient_column)
+        taken = {self._own(name) for name in roles}
+        facts = {name: facts_of(self.cohort, name) for name in self.cohort.columns[:MOST_PREVIEWED]}
+        few = [name for name, one in facts.items() if one.levels[1:] and not one.has_paths and name not in taken]
+        if choices := {name: name for name in (*few, *saved) if name}:
+            note = "The report also gives the results for each value of these columns."
+            yield Question(("cohort", "subgroups"), "Subgroups", note, "several", saved, choices)
+
+    def _whole_split(self, given: Edits) -> Edits:
+        """A study's split replaces its recipe's, so each key of it is written."""
+        split = self.study.split
+        values = {key[1]: value for key, value in given.items() if key[0] == "split"}
+        external = _ALL_BUT_ONE if values.get("others") else values.get("external", split.external)
+        if "others" in values and not values["others"] and external == _ALL_BUT_ONE:
+            external = ()
+        values |= {"external": external, "calibration": split.calibration}
+        return {("split", key): values.get(key) or REMOVE for key in Split.model_fields}
+
+    def _split(self) -> Iterator[Question]:
+        split, columns = self.study.split, {name: name for name in self.cohort.columns}
+        dated = "from" if split.test_from else "latest"
+        method = "column" if split.column else dated if split.date else "random" if split.test_share else "none"
+        yield Question(_METHOD, "Who is held out", "With few patients, cross-validation alone wastes none.", "choice",
+                       method, _SPLITS, required=True)  # fmt: skip
+
+        def when(key: str, label: str, kind: Any, *methods: str, **more: Any) -> Question:
+            return about(split, ("split", key), label, kind, required=True, asked_if=("split.method", *methods), **more)
+
+        yield when("date", "Date column", "column", "latest", "from", choices=columns, saved=self._own(split.date))
+        yield when("test_share", "Share", "number", "random", "latest", help="Such as 0.3, for three in ten patients.")
+        yield when("test_from", "First day", "text", "from")
+        yield when("column", "Column", "column", "column", choices=columns, saved=self._own(split.column))
+        yield when("train", "Training value", "text", "column")
+        if (centre := self.study.cohort.centre) and self.cohort.has(centre):
+            note = "Hold out every centre but the largest, each as an external test set."
+            yield Question(_EXTERNAL, "Test on other centres", note, "flag", split.external == _ALL_BUT_ONE)
+
+    def _own(self, column: str | None) -> str | None:
+        return self.cohort.column(column) if column and self.cohort.has(column) else column
+
+    def _features(self) -> Group:
+        features, written = self.study.features, read_yaml(self.place.file).get("features")
+        if isinstance(written, str) or is_parameter_file(written) or not self.study.images:
+            return Group("Features", [])
+        ways = {"bin_count": "A fixed number, for any unit", "bin_width": "A fixed width, for CT or kPa"}
+        way, note = (
+            "bin_count" if features.bin_count else "bin_width",
+            "Texture is measured after the intensities are sorted into levels.",
+        )
+        questions = [Question(_BINNING, "Grey levels", note, "choice", way, ways, required=True)]
+        for key, label in (("bin_count", "Number of levels"), ("bin_width", "Width of a level")):
+            only = {"required": True, "asked_if": ("binning", key)}
+            questions.append(about(features, ("features", key), label, "number", **only))
+        if not any(source.elastography for source in self.study.images.values()):
+            if len(set(sides := features.resample_mm or (None,))) == 1:
+                note = "Give every scan cubic voxels of this size. Leave it empty to keep the scans' own."
+                questions.append(Question(("features", "resample_mm"), "Resample (mm)", note, "number", sides[0]))
+            is_on = bool(features.normalise)
+            questions.append(about(features, ("features", "normalise"), "Normalise", "flag", saved=is_on))
+        # A filter with settings of its own is more than a tick.
+        if all(one.filter in _FILTERS and one.model_fields_set <= {"filter"} for one in features.filters):
+            chosen, note = [one.filter for one in features.filters], "Each is another version of the scan to measure."
+            questions.append(
+                Question(("features", "filters"), "Filters", note, "several", chosen, _FILTERS, required=True)
+            )
+        return Group("Features", questions)
+
+
+def _explained(section: BaseModel, key: Key, label: str) -> Question:
+    return about(section, key, label, "number", help=_EXPLAINED[key[-1]], required=True)
+
+
+def _validation(study: Study) -> Iterator[Question]:
+    settings, alone = study.validation, "leave one patient out"
+    folds = {str(count): str(count).capitalize() for count in (3, 5, 10, alone, settings.folds)}
+    note = "The training patients are divided into this many parts, and each is scored by a model built on the rest."
+    yield about(settings, ("validation", "folds"), "Folds", "choice", choices=folds, required=True, help=note)
+    pools = {"none": "Score each row", "median": "Take their median", "mean": "Take their mean"}
+    note = "For patients with several lesions or frames."
+    if not study.followup:
+        yield Question(("validation", "pool"), "A patient's rows", note, "choice", settings.pool, pools, required=True)
+    for key, label in (("repeats", "Repeats"), ("bootstrap", "Bootstrap samples"), ("permutations", "Permutations")):
+        yield _explained(settings, ("validation", key), label)
+    if study.cohort.centre:
+        ways, setting = {"none": "No", "combat": "With ComBat"}, ("selection", "harmonise")
+        note = "Even out differences in the features between centres."
+        yield about(study.selection, setting, "Harmonise centres", "choice", choices=ways, required=True, help=note)
+
+
+def _regions(study: Study) -> Iterator[Question]:
+    margins = {name: rule for name, rule in study.regions.items() if rule.margin_mm}
+    for name, rule in margins.items():
+        key = ("regions", name, "grow_mm" if rule.grow_mm else "shell_mm")
+        # Models that are spelt out pick their features by the region's name, so it has to stay.
+        yield about(rule, key, f"Margin of ‘{name}’ (mm)", "number", required=bool(study.models))
+    screens = any(source.elastography for source in study.images.values())
+    if study.images and not (margins or screens or study.followup or study.models):
+        note = "Also measure a shell of this width around the lesion. Leave it empty for the lesion alone."
+        yield Question(_SHELL, "Margin (mm)", note, "number")
+
+
+def _classifiers(study: Study) -> Iterator[Question]:
+    choices = {name: "SVM" if name == "svm" else name.capitalize() for name in get_args(Classifier)}
+    for name, model in study.models.items():
+        if model.features and len(model.classifiers) == 1:
+            key = ("models", name, "classifier")
+            yield Question(key, name, "", "choice", model.classifiers[0], choices, required=True)
+
+
+def _units(study: Study) -> Iterator[Question]:
+    for name, variable in study.clinical.root.items():
+        label = variable.label or name
+        if variable.unit:
+            yield Question(("clinical", name, "unit"), f"{label}: unit", saved=variable.unit, required=True)
+        if variable.cuts:
+            cuts, note = " ".join(f"{cut:.15g}" for cut in variable.cuts), "Leave it empty to keep the number."
+            yield Question(("clinical", name, "cuts"), f"{label}: cut at", note, saved=cuts)

@@ -1,0 +1,113 @@
+"""A scan with its outlines as slices to look at, turned the way radiologists read them."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hepatomics.regions.plane import slice_axis
+from hepatomics.report.palette import OUTLINES
+from hepatomics.report.render import thumbnails
+from hepatomics.spatial import Box, Grid, Image, Region
+from hepatomics.spatial.overlay import Overlay
+from hepatomics.web.workspace.folders import not_found
+
+PLANES = ("Axial", "Coronal", "Sagittal")
+# In the patient: towards the feet, the back, and the left.
+_DIRECTIONS = np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0]])
+
+
+@dataclass(frozen=True, eq=False)
+class SliceStack:
+    """`heat` is a risk map on the image's grid. Values with a `unit` are shown in colour. `marks` are voxels."""
+
+    image: Image
+    outlines: Mapping[str, Region] = field(default_factory=dict)
+    heat: NDArray[np.float32] | None = None
+    unit: str = ""
+    window: tuple[float, float] | None = None
+    problems: tuple[str, ...] = ()
+    marks: Sequence[Sequence[int]] = ()
+
+    @classmethod
+    def of_overlay(cls, overlay: Overlay) -> "SliceStack":
+        grid = Grid((1, *overlay.pixels.shape), (1.0, overlay.aspect, 1.0), planar=True, calibrated=False)
+        outlines = {name: Region.from_mask(mask[None], grid) for name, mask in overlay.outlines.items()}
+        return cls(Image(overlay.pixels[None], grid), outlines, unit=overlay.unit, window=overlay.window)
+
+    @cached_property
+    def _axes(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """For each of `_DIRECTIONS`, the nearest array axis, and whether it runs forwards (1) or backwards (−1)."""
+        grid = self.image.grid
+        if grid.planar:
+            return (0, 1, 2), (1, 1, 1)
+        cosines = _DIRECTIONS @ (grid.steps_mm.T / grid.spacing_mm)
+        order = max(itertools.permutations(range(3)), key=lambda axes: np.abs(cosines[range(3), axes]).sum())
+        return order, tuple(-1 if cosine < 0 else 1 for cosine in cosines[range(3), order])
+
+    @property
+    def _drawn(self) -> dict[str, Region]:
+        return dict([entry for entry in self.outlines.items() if entry[1].voxel_count][: len(OUTLINES)])
+
+    def describe(self) -> dict[str, Any]:
+        """All that a viewer needs besides the slices. `focus` is the voxel to start at."""
+        grid, (order, _) = self.image.grid, self._axes
+        in_colour = thumbnails.HEAT_COLOURS if self.heat is not None else self.unit and thumbnails.VALUE_COLOURS
+        return {
+            "shape": [grid.shape[axis] for axis in order],
+            "spacing": [grid.spacing_mm[axis] for axis in order],
+            "planes": [] if 1 in grid.shape else PLANES,
+            "plane": order.index(slice_axis(grid)),
+            "focus": self.place_of(self._focus()),
+            "marks": [self.place_of(voxel) for voxel in self.marks],
+            "window": self.window or self._window(),
+            "unit": self.unit,
+            "heat": self.heat is not None,
+            "colours": thumbnails.looked_up(in_colour, np.linspace(0, 1, 256)).tolist() if in_colour else [],
+            "outlines": [{"name": name, "colour": colour} for name, colour in zip(self._drawn, OUTLINES, strict=False)],
+            "problems": self.problems,
+        }
+
+    def place_of(self, voxel: Any) -> list[int]:
+        """From a voxel of the image to its slice in each plane."""
+        shape = self.image.grid.shape
+        return [int(voxel[at] if sign > 0 else shape[at] - 1 - voxel[at]) for at, sign in zip(*self._axes, strict=True)]
+
+    def slice(self, plane: int, number: int) -> bytes:
+        """Row by row: the values as float32, any heat likewise, and a byte for each pixel with a bit an outline."""
+        (order, signs), shape = self._axes, self.image.grid.shape
+        if plane not in range(3) or number not in range(shape[order[plane]]):
+            raise not_found("slice")
+        box = self._box(order[plane], number if signs[plane] > 0 else shape[order[plane]] - 1 - number)
+        layers = [volume[box].astype("<f4") for volume in (self.image.voxels, self.heat) if volume is not None]
+        bits = np.zeros(layers[0].shape, np.uint8)
+        for bit, region in enumerate(self._drawn.values()):
+            bits |= region.mask_in(box).view(np.uint8) << bit
+        turn = tuple(slice(None, None, sign) for sign in signs)
+        return b"".join(layer.transpose(order)[turn].tobytes() for layer in (*layers, bits))
+
+    def _box(self, axis: int, index: int) -> Box:
+        shape = self.image.grid.shape
+        return tuple(slice(index, index + 1) if at == axis else slice(0, size) for at, size in enumerate(shape))
+
+    def _focus(self) -> list[int]:
+        """The first mark, or else the middle of the first region's largest cross-section."""
+        if self.marks:
+            return list(self.marks[0])
+        if (region := next(iter(self._drawn.values()), None)) is None:
+            return [size // 2 for size in self.image.grid.shape]
+        axis = slice_axis(self.image.grid)
+        index = int(np.argmax(np.count_nonzero(np.moveaxis(region.mask, axis, 0), axis=(1, 2))))
+        middle = np.argwhere(region.mask.take([index], axis)).mean(axis=0)
+        middle[axis] = index
+        return [round(at) + side.start for at, side in zip(middle, region.box, strict=True)]
+
+    def _window(self) -> tuple[float, float]:
+        axis = slice_axis(self.image.grid)
+        box = self._box(axis, self._focus()[axis])
+        masks = {name: region.mask_in(box).squeeze(axis) for name, region in self._drawn.items()}
+        return thumbnails.window(Overlay("", "", self.image.voxels[box].squeeze(axis), masks))

@@ -1,0 +1,134 @@
+"""The studies in the app's folder: each is a folder with a study.yaml."""
+
+import itertools
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.commands.init import start_study
+from hepatomics.errors import InputError
+from hepatomics.runtime.files import writing_to
+from hepatomics.study.loading import load_study, recipe_names, recipe_text
+from hepatomics.study.schema import Study
+from hepatomics.study.yaml_file import format_yaml, read_yaml
+from hepatomics.web.workspace.confinement import confine_image, open_cohort, open_study
+from hepatomics.web.workspace.editing import edit_study
+from hepatomics.web.workspace.folders import STATE, Folders, natural, not_found
+
+AT_HOME = "~"
+"""The name of a study that lies in the app's folder itself."""
+UPLOADS, SCORED = "uploads", "scored"
+_RESERVED = re.compile(rf"{UPLOADS}|{SCORED}|runs|results|con|prn|aux|nul|(com|lpt)\d")
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    folders: Folders
+    name: str
+
+    @classmethod
+    def named(cls, folders: Folders, name: str) -> "StudyFolder":
+        if (found := cls(folders, name)) not in all_studies(folders):
+            raise not_found("study")
+        return found
+
+    @property
+    def path(self) -> Path:
+        return self.folders.writable("" if self.name == AT_HOME else self.name)
+
+    @property
+    def file(self) -> Path:
+        return self.inside("study.yaml")
+
+    def inside(self, *names: str) -> Path:
+        return self.folders.writable(self.path.joinpath(*names))
+
+    def shown(self, sheet: str | None) -> str:
+        return self.folders.shown(Path(os.path.normpath(sheet))) if sheet else ""
+
+    @property
+    def title(self) -> str:
+        """Also of a study that cannot be loaded."""
+        with suppress(InputError):
+            return str(read_yaml(self.file).get("title") or self.load().title)
+        return self.path.name
+
+    def load(self) -> Study:
+        return open_study(self.file, self.folders)
+
+    def read(self) -> tuple[Study, Cohort]:
+        return (study := self.load()), open_cohort(study, self.folders)
+
+
+def all_studies(folders: Folders) -> list[StudyFolder]:
+    def is_study(folder: Path) -> bool:
+        with suppress(InputError, OSError):
+            started = (folders.writable(folder) / "study.yaml").exists() or (folder / STATE / "jobs").exists()
+            return started and (folder == folders.home or not (folder / "results.json").exists())
+        return False
+
+    names = [entry.name for entry in folders.listing(folders.home) if is_study(folders.home / entry.name)]
+    return [StudyFolder(folders, name) for name in [AT_HOME] * is_study(folders.home) + sorted(names, key=natural)]
+
+
+@cache
+def recipes() -> dict[str, tuple[str, str]]:
+    """For each recipe, its title and the question with which its file begins."""
+    return {
+        name: (load_study({"recipe": name}).title, recipe_text(name).partition("\n")[0].lstrip("# "))
+        for name in recipe_names()
+    }
+
+
+def new_folder(folders: Folders, title: str) -> StudyFolder:
+    stem = re.sub(r"[\W_]+", "-", title.casefold())[:40].strip("-") or "study"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+    with writing_to(folders.home):
+        while True:
+            with suppress(FileExistsError):
+                if not _RESERVED.fullmatch(name := next(names)):
+                    (folders.home / name).mkdir()
+                    return StudyFolder(folders, name)
+
+
+def create_study(folders: Folders, title: str, recipe: str, sheet: str, patients: str = "") -> StudyFolder:
+    """A recipe without a sheet gets one to fill in, with the paths that the folder of `patients` gives away."""
+    if sheet:
+        read_cohort(folders.readable(sheet))
+    elif not recipe:
+        raise InputError("No sheet is chosen.", "Choose the sheet that lists your patients, or start from a recipe.")
+    elif patients:
+        confine_image(folders.readable(patients), folders)
+    text = recipe_text(recipe) if recipe else format_yaml({"title": Study().title})
+    place = new_folder(folders, title or recipe or Path(sheet).stem)
+    try:
+        if sheet:
+            with writing_to(place.file):
+                place.file.write_text(text, encoding="utf-8")
+            choose_sheet(place, "sheet", sheet)
+        else:
+            start_study(recipe, place.path, folders.readable(patients) if patients else None)
+    except InputError:
+        with suppress(OSError):
+            place.path.rmdir()
+        raise
+    if title:
+        edit_study(place.file, {("title",): title}, folders)
+    return place
+
+
+def choose_sheet(place: StudyFolder, key: str, name: str) -> None:
+    """Within the app's folder the path is relative, so that the folder can be moved as a whole."""
+    written = None
+    if name:
+        path = place.folders.readable(name)
+        written = place.folders.shown(path)
+        if path.is_relative_to(place.path):
+            written = path.relative_to(place.path).as_posix()
+        elif path.is_relative_to(place.folders.home):
+            written = f"../{written}"
+    edit_study(place.file, {("cohort", key): written}, place.folders)

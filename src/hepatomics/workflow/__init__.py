@@ -1,1 +1,0 @@
-"""One function for each command. The command line and the app both call these, and add no logic."""
