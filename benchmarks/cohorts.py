@@ -14,7 +14,7 @@ from harness import HEPATOMICS, SHARED, Measured, Table, best_of, peer_python, r
 from isal import igzip
 
 from hepatomics import readers
-from hepatomics.commands.init import sheet_columns
+from hepatomics.assembly.kind import sheet_columns
 from hepatomics.regions.margin import around
 from hepatomics.spatial.itk import to_itk
 from hepatomics.study.loading import load_study

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from hepatomics import analysis, learning
-from hepatomics.assembly.gathering import gather
+from hepatomics.assembly.assemble import assemble, require_ready
 from hepatomics.assembly.planning import plan_study
 from hepatomics.model import REGION_SIZE
 from hepatomics.runtime.session import RunOptions, open_session
@@ -135,8 +135,9 @@ def run(cohort: Cohort):
         study = load_study(cohort.study, {"cohort": {"sheet": str(sheet)}})
         with open_session(RunOptions(jobs=1, cache=Path(scratch, "cache"))) as session:
             plan = plan_study(study, session, Path(scratch))
-            plan.require_sound()
-            dataset, study = gather(plan, session).dataset, plan.study
+            require_ready(plan)
+            _, dataset = assemble(plan, session)
+            study = plan.study
             if cohort.size is not None:
                 dataset = replace(dataset, table={**dataset.table, REGION_SIZE: cohort.size})
                 size = study.parse({"models": {"size": {"comparator": "size"}}}).models

@@ -7,7 +7,7 @@ from hepatomics.version import VERSION
 
 if TYPE_CHECKING:
     from hepatomics import clinical, learning, stats
-    from hepatomics.commands.api import check, demo, evaluate, extract_sheet, predict, run
+    from hepatomics.commands.api import check, demo, evaluate, extract_sheet, init, predict, risk_map, run
     from hepatomics.commands.one_case import extract, feature_maps
     from hepatomics.errors import InputError
     from hepatomics.model import load_model
@@ -22,9 +22,11 @@ __all__ = [
     "extract",
     "extract_sheet",
     "feature_maps",
+    "init",
     "learning",
     "load_model",
     "predict",
+    "risk_map",
     "run",
     "stats",
 ]
@@ -34,7 +36,9 @@ _HOMES = {
     "InputError": "errors",
     "load_model": "model",
     **dict.fromkeys(("extract", "feature_maps"), "commands.one_case"),
-    **dict.fromkeys(("check", "demo", "evaluate", "extract_sheet", "predict", "run"), "commands.api"),
+    **dict.fromkeys(
+        ("check", "demo", "evaluate", "extract_sheet", "init", "predict", "risk_map", "run"), "commands.api"
+    ),
 }
 
 

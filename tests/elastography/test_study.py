@@ -13,7 +13,7 @@ from PIL import Image as Picture
 from typer.testing import CliRunner
 
 from hepatomics import learning, load_model
-from hepatomics.assembly.gathering import gather
+from hepatomics.assembly.assemble import assemble
 from hepatomics.assembly.planning import plan_study
 from hepatomics.cli import app
 from hepatomics.cohort import write_table
@@ -155,7 +155,7 @@ def gathered(study, options, folder):
     with open_session(options) as session:
         plan = plan_study(study, session, folder)
         plan.require_sound()
-        return plan.study, gather(plan, session).dataset
+        return plan.study, assemble(plan, session)[1]
 
 
 def test_no_patients_frames_cross_a_set_or_a_fold(results, folder, options, monkeypatch):

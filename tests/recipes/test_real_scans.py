@@ -6,9 +6,9 @@ import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from hepatomics.extraction.case import Case, ScanCells
+from hepatomics.extraction.case import Case
+from hepatomics.extraction.masked import MaskedCells
 from hepatomics.extraction.measure import measure_case, regions_of
-from hepatomics.extraction.scans import read_scan
 from hepatomics.study.loading import load_study
 
 FEATURES = {"vetc-ct": 3376, "mvi-mri": 1748, "recurrence-ct": 6372}
@@ -80,7 +80,7 @@ def test_features_are_measured_and_margins_equal_a_search_by_distance(data, tmp_
     )
     (tmp_path / "study.yaml").write_text(f"recipe: {recipe}", encoding="utf-8")
     extraction = load_study(tmp_path / "study.yaml").extraction
-    cells = [ScanCells(phase, mask, organ, tuple(others)) for phase in phases * 3]
+    cells = [MaskedCells(phase, mask, organ=organ, leave_out=tuple(others)) for phase in phases * 3]
     case = Case("real", "real", dict(zip(extraction.images, cells, strict=False)))
 
     values = measure_case(case, extraction)[0].values
@@ -93,6 +93,6 @@ def test_features_are_measured_and_margins_equal_a_search_by_distance(data, tmp_
     margin = near & ~tumour & liver & ~np.any(left_out, axis=0)
     assert margin.any() and margin.sum() < (near & ~tumour).sum()
     first = next(iter(extraction.images))
-    for name, _, region in regions_of(read_scan(case, extraction, first), extraction, first):
+    for name, _, region in regions_of(case.read(extraction, first), extraction, first):
         found = region.mask_in(tuple(map(slice, (0, 0, 0), region.grid.shape)))
         assert np.array_equal(found, {"tumour": tumour, "shell": margin, "grown": margin | tumour}[name])

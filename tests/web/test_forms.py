@@ -7,7 +7,7 @@ from support.app import form_answers, submit, write_study
 from support.commands import write_rows
 from support.hidden_patients import question, several_rows_each
 
-from hepatomics.commands.init import sheet_columns
+from hepatomics.assembly.kind import sheet_columns
 from hepatomics.study.loading import load_study, recipe_names
 from hepatomics.web.workspace.remedies import in_app_terms
 

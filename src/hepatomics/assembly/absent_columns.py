@@ -1,14 +1,13 @@
 """Fitting a recipe to a sheet that lacks its centre or some of its clinical variables."""
 
-from collections.abc import Collection
 from typing import Any
 
 from hepatomics.assembly.columns import misspelling, spare_columns
+from hepatomics.assembly.kind import sheet_columns
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
-from hepatomics.commands.init import sheet_columns
 from hepatomics.errors import InputError, note
-from hepatomics.study.models import ModelSettings
+from hepatomics.study.reduced import without_variables
 from hepatomics.study.schema import Study
 
 _SPARE_LISTED = 12
@@ -21,15 +20,18 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
     centre = study.cohort.centre if study.split.external in ((), "all but the largest") else None
     optional = [*filter(None, [centre]), *study.clinical.columns]
     absent = [name for name in optional if not (cohort.has(name) and any(cohort.categories(name)))]
-    lacking = {one.name: found for one in study.clinical.variables if (found := [c for c in one.inputs if c in absent])}
-    models = _possible_models(study, lacking)
+    lacking = {}
+    for variable in study.clinical.variables:
+        if columns := [column for column in variable.inputs if column in absent]:
+            lacking[variable.name] = columns
+    models, comparisons = without_variables(study, lacking)
     if not absent or (study.models and not models):
         return study, []
 
     changes: dict[str, Any] = {
         "clinical": {one.name: one for one in study.clinical.variables if one.name not in lacking},
         "models": models,
-        "comparisons": [pair for pair in study.comparisons if set(pair) <= models.keys()],
+        "comparisons": comparisons,
     }
     if centre in absent:
         changes["cohort"] = study.cohort.model_copy(update={"centre": None})
@@ -40,7 +42,7 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
     identifiers = [name for name in (cohort.patient_column, cohort.case_column, "patient_id", "id") if name]
     features = cohort.matching(study.cohort.columns)
     if spare := spare_columns(cohort, [*sheet_columns(study), *identifiers, *features]):
-        listed = ", ".join(spare[:_SPARE_LISTED]) + ", …" * (len(spare) > _SPARE_LISTED)
+        listed = ", ".join(spare[:_SPARE_LISTED]) + (", …" if len(spare) > _SPARE_LISTED else "")
         note(
             f"These columns are not used: {listed}. To use one, give it the study's name for it.", Cause.UNUSED_COLUMNS
         )
@@ -48,24 +50,9 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
     return Study.parse({**dict(study), **changes}), errors
 
 
-def _possible_models(study: Study, lacking: Collection[str]) -> dict[str, ModelSettings]:
-    """A model goes with its last variable, and with any model that it builds on."""
-    any_left = any(one.name not in lacking for one in study.clinical.modelled)
-    models = {}
-    for name, model in study.models.items():
-        if model.variables == "all":
-            if any_left:
-                models[name] = model
-        elif model.comparator not in lacking:
-            variables = tuple(one for one in model.variables if one not in lacking)
-            if variables or not model.variables:
-                models[name] = model.model_copy(update={"variables": variables})
-    while orphans := [name for name, model in models.items() if not set(model.builds_on) <= models.keys()]:
-        models = {name: model for name, model in models.items() if name not in orphans}
-    return models
-
-
 def _note_left_out(lacking: dict[str, list[str]], models: list[str]) -> None:
     names = [name if columns == [name] else f"{name} (needs {', '.join(columns)})" for name, columns in lacking.items()]
     text = f"Clinical variables without values in the sheet are left out: {', '.join(names)}."
-    note(text + f" Models that need them are too: {', '.join(models)}." * bool(models), Cause.ABSENT_VARIABLES)
+    if models:
+        text += f" Models that need them are too: {', '.join(models)}."
+    note(text, Cause.ABSENT_VARIABLES)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from hepatomics.assembly.contents import Contents
+from hepatomics.code_version import code_version
 from hepatomics.errors import InputError, Note, blaming, value_or_error
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import Measurement, measure_case, overlay_of, regions_of
-from hepatomics.extraction.scans import read_scan
+from hepatomics.extraction.sources import sources_of
 from hepatomics.runtime.cache import Cache, key_of
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.extraction import Extraction
@@ -76,11 +77,14 @@ class CaseJob:
             return contents.digests[value] if isinstance(value, Path) else value
 
         scans = {name: by_content(tuple(vars(cells).values())) for name, cells in self.case.scans.items()}
+        readers = [code_version(type(cells).__module__) for cells in self.case.scans.values()]
+        sources = [source.cache_key() for source in sources_of(self.extraction)]
+        regions = self.extraction.model_dump_json(include={"images", "regions"})
         only = None if self.only is None else sorted(self.only)
-        return contents, key_of(__name__, purpose, self.extraction.model_dump_json(), scans, only)
+        return contents, key_of(__name__, purpose, scans, readers, sources, regions, only)
 
     def _overlay(self) -> Overlay:
         name = str(self.overlay_on)
-        scan = read_scan(self.case, self.extraction, name)
+        scan = self.case.read(self.extraction, name)
         regions = {title: region for title, _, region in regions_of(scan, self.extraction, name, self.only)}
         return overlay_of(self.case.name, name, scan, regions, self.extraction)

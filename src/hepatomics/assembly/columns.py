@@ -61,10 +61,3 @@ def without_absent_masks(source: ImageSource, cohort: Cohort, named: Collection[
 
     second_mask = source.second_mask if source.second_mask and present(source.second_mask) else None
     return source.model_copy(update={"leave_out": tuple(filter(present, source.leave_out)), "second_mask": second_mask})
-
-
-def columns_of(source: ImageSource) -> list[str]:
-    if source.elastography:
-        return [source.image, *source.elastography.scale_columns]
-    single = (source.organ, source.second_mask, source.label_column, source.series_column, source.pixel_size_column)
-    return [source.image, source.mask, *source.leave_out, *filter(None, single)]

@@ -11,30 +11,32 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note, value_or_error
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import regions_of
-from hepatomics.extraction.scans import read_scan
-from hepatomics.regions.derive import Scan
 from hepatomics.runtime.cache import key_of
 from hepatomics.runtime.session import Session
+from hepatomics.spatial import Image, Region
 from hepatomics.study.extraction import Extraction
 
-FEWEST, MOST, FITTING = 8, 1000, 32
+FEWEST = 8
+MOST = 1000
+FITTING = 32
 _SAMPLE = 5
 
 Spans = dict[str, float]
 
 
-def spans_in(scan: Scan, extraction: Extraction, image_name: str) -> Spans:
+def spans_in(regions: Iterable[tuple[str, Image, Region]], extraction: Extraction, image_name: str) -> Spans:
     """The range of intensities in each region, once normalised and resampled."""
     spans = {}
-    for region_name, image, region in regions_of(scan, extraction, image_name):
+    for region_name, image, region in regions:
         low, high = features.intensity_range(image, region, extraction.features)
-        spans[f"{extraction.prefix(image_name, region_name).rstrip('_') or region_name}"] = high - low
+        spans[extraction.prefix(image_name, region_name).rstrip("_") or region_name] = high - low
     return spans
 
 
 def typical_levels(spans: Iterable[Mapping[str, float]], extraction: Extraction) -> dict[str, int]:
     """The grey levels of the median case, for each region. Where they do not suit, a note names a better width."""
-    width, by_region = extraction.features.bin_width, defaultdict(list)
+    width = extraction.features.bin_width
+    by_region = defaultdict(list)
     for case in spans:
         for name, span in case.items():
             by_region[name].append(span)
@@ -71,7 +73,8 @@ def _cached_spans(job: CaseJob) -> Spans:
     def measure() -> Spans:
         spans: Spans = {}
         for name in job.case.scans:
-            spans |= spans_in(read_scan(job.case, job.extraction, name), job.extraction, name)
+            scan = job.case.read(job.extraction, name)
+            spans |= spans_in(regions_of(scan, job.extraction, name), job.extraction, name)
         return spans
 
     def cached() -> Spans:

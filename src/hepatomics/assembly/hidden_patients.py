@@ -14,7 +14,8 @@ from hepatomics.errors import InputError
 
 def ask_about_patients(plan: StudyPlan, measured: Mapping[str, NDArray[np.float64]] = {}) -> None:
     """`measured` are the features of the cases that are still in, once their images are read."""
-    study, cohort = plan.study, plan.cohort
+    study = plan.study
+    cohort = plan.cohort
     outcome = None
     # A check goes on without an outcome, and names a fault in it elsewhere.
     with suppress(InputError):

@@ -2,30 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hepatomics import clinical
 from hepatomics.assembly.absent_columns import without_absent_columns
-from hepatomics.assembly.columns import columns_of, usual_source, without_absent_masks
+from hepatomics.assembly.columns import usual_source, without_absent_masks
 from hepatomics.assembly.exclusions import Exclusions
+from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.tables import raw_columns, ready_made_columns, unusable_rows
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort
-from hepatomics.elastography.frames import one_case_a_frame
 from hepatomics.errors import InputError, blaming, nearest_match, note
 from hepatomics.runtime.session import Session
 from hepatomics.study.clinical import Variable
-from hepatomics.study.images import ImageSource
+from hepatomics.study.images import ImageSource, columns_of
 from hepatomics.study.models import default_models
 from hepatomics.study.schema import Study
 from hepatomics.study.unused import without_unused
 from hepatomics.study.unused_rules import SheetFacts
-
-if TYPE_CHECKING:
-    from hepatomics.followup.placing import Regions
 
 _WITHOUT_ORGAN = "Without liver masks, delete 'organ' from the study file; margins then run past the liver's edge."
 _WITHOUT_LIMIT = "Without these values, delete that entry of 'limits' from the study file."
@@ -36,10 +32,11 @@ class StudyPlan:
     """`study` has its images and models filled in, and no unused setting. With any `problems`, it cannot run."""
 
     study: Study
+    kind: StudyKind
+    cases: StudyCases
     exclusions: Exclusions
     ready_made: list[str] = field(default_factory=list)
     problems: list[InputError] = field(default_factory=list)
-    placed: "Regions | None" = None
 
     @property
     def cohort(self) -> Cohort:
@@ -61,35 +58,32 @@ class StudyPlan:
                 self.problems.append(error)
 
     def require_sound(self) -> None:
-        if len(self.problems) > 1:
-            self.problems[0].remedy += f" `hepatomics check` lists all {len(self.problems)} problems."
         if self.problems:
-            raise self.problems[0]
+            first = self.problems[0]
+            more = f" A check of the cohort lists all {len(self.problems)} problems." if self.problems[1:] else ""
+            raise replace(first, remedy=first.remedy + more)
         self.exclusions.require_some_left()
 
 
 def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: bool = True) -> StudyPlan:
-    """A follow-up study has no cases until its regions are placed; their masks go into `folder`."""
+    """Files that the cases need, such as the masks of placed regions, go into `folder`."""
     settings = study.cohort
     cohort = read_cohort(
         settings.sheet, patient=settings.patient, case=settings.case, clinical_sheet=settings.clinical_sheet
     )
     study, misspelt = without_absent_columns(study, cohort)
-    cohort, unmeasured = with_mask_volumes(one_case_a_frame(cohort, study.images), study.clinical.columns, session)
-    plan = StudyPlan(study, Exclusions(cohort))
-    plan.exclusions.add(cohort, unmeasured)
-    if study.followup:
-        from hepatomics.followup.placing import place_regions
-
-        placed = place_regions(study, cohort, session, folder)
-        cohort = placed.cohort
-        plan = StudyPlan(study, Exclusions(cohort), placed=placed)
-        plan.exclusions.add(cohort, placed.errors)
+    kind = kind_of(study)
+    cohort, unmeasured = with_mask_volumes(kind.as_cases(cohort, study.images), study.clinical.columns, session)
+    cases = kind.prepare(study, cohort, session, folder)
+    plan = StudyPlan(study, kind, cases, Exclusions(cases.cohort))
+    plan.exclusions.add(cases.cohort, cases.errors)
+    plan.exclusions.add(cases.cohort, _by_case(unmeasured, cohort, cases.cohort))
+    cohort = cases.cohort
     plan.problems += misspelt
     with plan.attempt():
         plan.exclusions.add(cohort, _excluded_by_user(cohort, settings.exclude))
     images = study.images or _default_images(study, cohort)
-    named = [column for source in images.values() for column in columns_of(source)]
+    named = columns_of(images)
     for name, source in dict(images).items():
         with plan.attempt():
             images = {**images, name: without_absent_masks(source, cohort, named)}
@@ -105,12 +99,20 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
     return plan
 
 
+def _by_case(errors: Mapping[int, InputError], sheet: Cohort, cases: Cohort) -> dict[int, InputError]:
+    """A row's error holds for each case that was made of it."""
+    if cases is sheet:
+        return dict(errors)
+    by_line = {sheet.rows[row]: error for row, error in errors.items()}
+    return {row: by_line[line] for row, line in enumerate(cases.rows) if line in by_line}
+
+
 def _check_columns(plan: StudyPlan, with_outcome: bool) -> None:
-    study, cohort = plan.study, plan.exclusions.cohort
+    study = plan.study
+    cohort = plan.exclusions.cohort
     ways_out = {source.organ: _WITHOUT_ORGAN for source in study.images.values() if source.organ}
     ways_out |= dict.fromkeys(study.cohort.limits, _WITHOUT_LIMIT)
-    files = [name for source in study.images.values() for name in columns_of(source)]
-    for column in (*files, *study.cohort.subgroups, *study.cohort.limits):
+    for column in (*columns_of(study.images), *study.cohort.subgroups, *study.cohort.limits):
         with plan.attempt(), _or_else(ways_out.get(column)):
             cohort.column(column)
     for find in unusable_rows(study, cohort, with_outcome):
@@ -129,14 +131,15 @@ def _or_else(way_out: str | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.remedy += f" {way_out}" if way_out else ""
+        if way_out:
+            error.remedy += f" {way_out}"
         raise
 
 
 def _check_variable(study: Study, cohort: Cohort, variable: Variable) -> None:
     answers = {name.casefold() for name in (study.outcome.column, study.outcome.time) if name}
-    for column in variable.inputs if variable.modelled else ():
-        if column.casefold() in answers:
+    for column in variable.inputs:
+        if variable.modelled and column.casefold() in answers:
             raise InputError(f"'{column}' is the outcome, so it cannot also predict it.", "Remove it.", Cause.LEAK)
     table = raw_columns(cohort, variable.inputs)
     clinical.derive(clinical.resolve([variable], table), table)
@@ -155,9 +158,8 @@ def _excluded_by_user(cohort: Cohort, reasons: Mapping[str, str]) -> dict[int, I
 
 def _default_images(study: Study, cohort: Cohort) -> dict[str, ImageSource]:
     has_images = cohort.has("image") or cohort.has("mask")
-    if study.cohort.columns or (
-        study.models and not any(m.features or m.role == "size" for m in study.models.values())
-    ):
+    uses_images = any(model.features or model.role == "size" for model in study.models.values())
+    if study.cohort.columns or (study.models and not uses_images):
         return {}
     if study.clinical.variables and not has_images:
         note("The sheet has no columns 'image' and 'mask', so only clinical values are used.", Cause.NO_IMAGES)
@@ -186,17 +188,18 @@ def _sheet_facts(study: Study, plan: StudyPlan) -> SheetFacts:
             centres = set(plan.cohort.categories(study.cohort.centre)) - {""}
     return SheetFacts(
         one_centre=len(centres) == 1,
-        drawn_regions=bool(plan.placed and plan.placed.drawn),
+        drawn_regions=plan.cases.has_drawn_regions,
     )
 
 
 def _reserved(study: Study, cohort: Cohort) -> list[str]:
     """Columns with a role of their own, which no pattern turns into features."""
-    split, outcome = study.split, study.outcome
+    split = study.split
+    outcome = study.outcome
     single = (cohort.patient_column, cohort.case_column, study.cohort.centre, outcome.column, outcome.time)
     return [
         *filter(None, (*single, split.column, split.date, split.calibration)),
         *study.cohort.subgroups,
         *study.clinical.columns,
-        *(column for source in study.images.values() for column in columns_of(source)),
+        *columns_of(study.images),
     ]

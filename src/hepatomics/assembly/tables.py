@@ -42,7 +42,8 @@ def ready_made_columns(cohort: Cohort, patterns: Sequence[str], reserved: Collec
     never = {name.casefold() for name in (*reserved, *_IDENTIFIERS, *undeclared)}
     matched = [name for name in cohort.matching(patterns) if name.casefold() not in never]
     numeric = [name for name in matched if not name.startswith("diagnostics_") and _holds_numbers(cohort, name)]
-    if skipped := [name for name in matched if name not in set(numeric)] if len(numeric) < len(matched) else []:
+    kept = set(numeric)
+    if skipped := [name for name in matched if name not in kept]:
         listed = ", ".join(skipped[:5]) + (", …" if len(skipped) > 5 else "")
         note(
             f"Matching columns of text or diagnostics are not features ({len(skipped)}): {listed}.", Cause.NOT_FEATURES
@@ -123,7 +124,9 @@ def unusable_rows(study: Study, cohort: Cohort, with_outcome: bool) -> Iterator[
 
 def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[str, NDArray[Any]] = {}) -> Dataset:
     """`others` are measured columns that are not features."""
-    split, outcome = study.split, study.outcome
+    split = study.split
+    outcome = study.outcome
+    events = outcomes(cohort, outcome)
     inputs = [name for name in study.clinical.columns if name not in others]
     modelled = [column for variable in study.clinical.modelled for column in variable.inputs]
     return Dataset(
@@ -131,12 +134,12 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         features=list(features),
         patients=cohort.patients,
         cases=cohort.cases,
-        outcome=np.nan_to_num(outcomes(cohort, outcome)),
+        outcome=np.nan_to_num(events),
         time=cohort.numbers(outcome.time) if outcome.time else None,
         split=cohort.categories(split.column) if split.column else None,
         centres=cohort.categories(study.cohort.centre) if study.cohort.centre else None,
         dates=list(cohort.dates(split.date)) if split.date else None,
         calibration=calibration_rows(cohort, split.calibration) if split.calibration else None,
         knows_patients=cohort.knows_patients,
-        origins=undeclared_origins(cohort, outcomes(cohort, outcome), study.cohort.centre, modelled),
+        origins=undeclared_origins(cohort, events, study.cohort.centre, modelled),
     )

@@ -42,8 +42,8 @@ def predict(
         if report is None:
             scored = predict_sheet(model, sheet, options, patient, calibration, clinical_sheet)
         else:
-            from hepatomics.commands.evaluate import validate_model
             from hepatomics.commands.reporting import summary
+            from hepatomics.commands.validate import validate_model
 
             scored, results = validate_model(
                 model,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from hepatomics.analysis.results import Results
     from hepatomics.commands.check import Checked
+    from hepatomics.commands.map import MapFiles
     from hepatomics.commands.one_case import Params
     from hepatomics.study.schema import Study
 
@@ -70,6 +71,40 @@ def demo(out: PathLike, recipe: str | None = None, *, jobs: int | None = None) -
 
     with in_terminal(jobs) as options:
         return run_demo(recipe, Path(out), options)
+
+
+def init(recipe: str, folder: PathLike = ".", *, patients: PathLike | None = None) -> tuple[Path, Path]:
+    """Write a recipe's study file and its sheet, and return both. `patients` is a folder of their scans."""
+    from hepatomics.commands.init import start_study
+
+    return start_study(recipe, Path(folder), None if patients is None else Path(patients))
+
+
+def risk_map(
+    model: PathLike,
+    image: PathLike,
+    liver: PathLike,
+    out: PathLike,
+    *,
+    treated: Sequence[PathLike] = (),
+    values: Mapping[str, object] = {},
+    **reading: Any,
+) -> "MapFiles":
+    """Slide a model through the liver. Further keywords are `step_mm`, `label`, `series` and `pixel_size_mm`."""
+    from hepatomics.commands.map import map_liver
+
+    areas = [treated] if isinstance(treated, str | os.PathLike) else treated
+    with terminal() as monitor:
+        return map_liver(
+            Path(model),
+            Path(image),
+            Path(liver),
+            Path(out),
+            treated=[Path(area) for area in areas],
+            values={name: "" if value is None else str(value) for name, value in values.items()},
+            monitor=monitor,
+            **reading,
+        )
 
 
 def extract_sheet(

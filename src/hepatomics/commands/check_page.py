@@ -11,7 +11,8 @@ _CASES_LISTED = 10
 
 
 def verdict(checked: Checked) -> str:
-    affected, total = len({one.case for one in checked.case_problems}), len(checked.cases)
+    affected = len({one.case for one in checked.case_problems})
+    total = len(checked.cases)
     if checked.problems:
         return f"The study cannot run yet. Problems of the whole study: {len(checked.problems)}; of cases: {affected}."
     if affected:
@@ -31,9 +32,10 @@ def overview(checked: Checked) -> list[tuple[str, str]]:
 def as_lines(checked: Checked) -> list[str]:
     lines = [f"Problem: {problem}" for problem in checked.problems]
     for cause, cases in checked.by_cause.items():
-        lines += [f"{cause[0].upper()}{cause[1:]} ({len(cases)}):"]
+        lines.append(f"{cause[0].upper()}{cause[1:]} ({len(cases)}):")
         lines += [f"  {one.case}: {one.reason}" for one in cases[:_CASES_LISTED]]
-        lines += [f"  Likewise: {', '.join(one.case for one in rest)}"] if (rest := cases[_CASES_LISTED:]) else []
+        if rest := cases[_CASES_LISTED:]:
+            lines.append(f"  Likewise: {', '.join(one.case for one in rest)}")
     return [*lines, *(f"{name}: {text}" for name, text in overview(checked)), verdict(checked)]
 
 
@@ -43,18 +45,16 @@ def write_check_page(checked: Checked, path: Path) -> None:
     ]
     answer = Callout(verdict(checked), list(map(str, checked.problems)), "answer" if checked.is_clean else "warning")
     header = ("Cause", "Patient", "Case", "Problem and remedy")
-    facts = overview(checked)
-    sections = [
-        Section("Result", [answer]),
-        Section(
-            "Cases with a problem", [Table("problems", "By cause.", header, problems, grouped=True)] * bool(problems)
-        ),
-        Section("Notes", [Bullets(list(map(str, checked.notes)))] * bool(checked.notes)),
-        Section("Scans", [Table("scans", "Over all readable cases.", ("What", "Found"), facts)] * bool(facts)),
-        Section(
-            "Regions",
-            [ContactSheet(checked.overlays, "Each outline should lie on what it names.")] * bool(checked.overlays),
-        ),
-    ]
+    sections = [Section("Result", [answer])]
+    if problems:
+        table = Table("problems", "By cause.", header, problems, grouped=True)
+        sections.append(Section("Cases with a problem", [table]))
+    if checked.notes:
+        sections.append(Section("Notes", [Bullets(list(map(str, checked.notes)))]))
+    if facts := overview(checked):
+        sections.append(Section("Scans", [Table("scans", "Over all readable cases.", ("What", "Found"), facts)]))
+    if checked.overlays:
+        sheet = ContactSheet(checked.overlays, "Each outline should lie on what it names.")
+        sections.append(Section("Regions", [sheet]))
     with replacing(path) as draft:
         write_page(Document("Cohort check", sections, checked.study.title, checked.study.simulated), draft)

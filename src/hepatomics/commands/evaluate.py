@@ -1,4 +1,4 @@
-"""Statistics for probabilities that were not fitted here: a sheet's own, or a saved model's on a new cohort."""
+"""`evaluate`: statistics for probabilities that a sheet already has."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,17 +8,13 @@ import numpy as np
 from hepatomics.analysis import existing
 from hepatomics.analysis.results import Results
 from hepatomics.assembly.exclusions import Exclusions
-from hepatomics.assembly.gathering import OVERLAYS
-from hepatomics.assembly.grey_levels import spread
 from hepatomics.assembly.stand_ins import undeclared_origins
-from hepatomics.assembly.tables import calibration_rows, outcomes, without_outcome
+from hepatomics.assembly.tables import outcomes, without_outcome
 from hepatomics.causes import Cause
-from hepatomics.cohort import Cohort, read_cohort, write_table
+from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.cohort.hidden import require_separate_patients
-from hepatomics.commands.predict import ScoredCohort, read_for, score_cohort
 from hepatomics.commands.reporting import publish_report
 from hepatomics.errors import InputError, blaming
-from hepatomics.model import load_model
 from hepatomics.runtime.files import refuse_to_overwrite, writing_to
 from hepatomics.runtime.output import results_folder
 from hepatomics.runtime.session import RunOptions, open_session
@@ -30,13 +26,13 @@ def evaluate_scores(
 ) -> Results:
     if not scores or len({name.casefold() for name in scores}) < len(scores):
         raise InputError("--scores needs the columns to evaluate, each once.", "Separate them with commas.")
-    _refuse_a_runs_folder(out)
+    refuse_a_runs_folder(out)
     with open_session(options) as session, results_folder(out, session.monitor) as draft, blaming(sheet):
         refuse_to_overwrite([out / "excluded.csv", *out.glob("tables/*.csv")], [sheet])
         cohort = read_cohort(sheet, patient=patient)
         exclusions = Exclusions(cohort)
-        cohort = _with_outcome(cohort, outcome, exclusions)
-        require_separate_patients(cohort, outcome=outcomes(cohort, outcome), ignored=[*_answers(outcome), *scores])
+        cohort = with_outcome(cohort, outcome, exclusions)
+        require_separate_patients(cohort, outcome=outcomes(cohort, outcome), ignored=[*answers(outcome), *scores])
         results = existing.evaluate(
             outcomes(cohort, outcome),
             {name: cohort.numbers(name) for name in scores},
@@ -54,86 +50,17 @@ def evaluate_scores(
     return results
 
 
-def validate_model(
-    model_file: Path,
-    sheet: Path,
-    out: Path,
-    options: RunOptions,
-    *,
-    outcome_column: str | None = None,
-    positive: Sequence[str] = (),
-    patient: str | None = None,
-    calibration: str | None = None,
-    clinical_sheet: Path | None = None,
-) -> tuple[ScoredCohort, Results]:
-    """Every case is scored; those with an outcome are also judged."""
-    model = load_model(model_file)
-    changes = {"column": outcome_column, "positive": tuple(positive)} if outcome_column else {}
-    outcome = model.outcome.model_copy(update=changes | ({"positive": tuple(positive)} if positive else {}))
-    _refuse_a_runs_folder(out)
-    with open_session(options) as session, results_folder(out, session.monitor) as draft:
-        sheets = filter(None, [sheet, clinical_sheet])
-        refuse_to_overwrite([out / "excluded.csv", out / "predictions.csv", *out.glob("tables/*.csv")], sheets)
-        cohort = read_for(model, sheet, patient, clinical_sheet)
-        with blaming(sheet):
-            known = _with_outcome(cohort.subset(~calibration_rows(cohort, calibration)), outcome, Exclusions(cohort))
-            centre = model.facts.centre_column
-            require_separate_patients(
-                known,
-                features=list(filter(known.has, model.features)),
-                outcome=outcomes(known, outcome),
-                ignored=_answers(outcome),
-                centre=centre,
-            )
-        overlays_for = spread(len(cohort), OVERLAYS)
-        scored = score_cohort(model, cohort, session, calibration=calibration, overlays_for=overlays_for)
-        with blaming(sheet):
-            scored.exclusions.add(scored.cohort, _without_inputs(scored))
-            judged = _with_outcome(scored.cohort, outcome, scored.exclusions)
-            results = existing.validate(
-                scored.model,
-                scored.model.predict(scored.table)[np.isin(scored.cohort.cases, judged.cases)],
-                outcomes(judged, outcome),
-                settings=outcome,
-                patients=judged.patients,
-                knows_patients=judged.knows_patients,
-                origins=undeclared_origins(judged, outcomes(judged, outcome), centre, model.columns),
-                centres=judged.categories(centre) if judged.has(centre) else None,
-                time=judged.numbers(outcome.time) if outcome.time else None,
-                acquisition=[scored.headers.get(case, {}) for case in judged.cases],
-                exclusions=scored.exclusions.records(),
-                notes=session.notes,
-            )
-        with writing_to(out):
-            scored.exclusions.write(draft / "excluded.csv")
-            write_table(scored.records(), draft / "predictions.csv")
-            publish_report(results, scored.overlays, draft, session)
-    return scored, results
-
-
-def _answers(outcome: Outcome) -> list[str]:
+def answers(outcome: Outcome) -> list[str]:
     return [name for name in (outcome.column, outcome.time) if name]
 
 
-def _without_inputs(scored: ScoredCohort) -> dict[int, InputError]:
-    """Such a case gets a score that is all filled in, which would count against the model."""
-    inputs = {
-        term.variable or term.name
-        for part in scored.model.predictor.chain
-        for term in part.terms
-        if term.kind != "score"
-    }
-    error = InputError("It has none of the model's inputs.", "Fill them in.", Cause.NO_INPUT)
-    return {row: error for row, gaps in enumerate(scored.model.missing(scored.table)) if inputs and inputs == set(gaps)}
-
-
-def _refuse_a_runs_folder(out: Path) -> None:
+def refuse_a_runs_folder(out: Path) -> None:
     if any((out / "models").glob("*.zip")):
         problem = "This folder holds a study's results and models, which the new report would replace."
         raise InputError(problem, "Choose another folder.", Cause.CANNOT_WRITE, file=out)
 
 
-def _with_outcome(cohort: Cohort, outcome: Outcome, exclusions: Exclusions) -> Cohort:
+def with_outcome(cohort: Cohort, outcome: Outcome, exclusions: Exclusions) -> Cohort:
     exclusions.add(cohort, without_outcome(cohort, outcome))
     if not (rows := exclusions.remaining(cohort)):
         if not np.isnan(outcomes(cohort, outcome)).all():

@@ -4,36 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import readers
-from hepatomics.assembly.contents import Contents
 from hepatomics.causes import Cause
 from hepatomics.cohort import write_table
 from hepatomics.commands.map_page import map_document, range_caution
-from hepatomics.errors import InputError, blaming, collecting_notes, nearest_match, note, value_or_error
-from hepatomics.followup.sites import EarlierScan
+from hepatomics.errors import InputError, blaming, collecting_notes, nearest_match, note
 from hepatomics.model import CENTRE, Model, load_model
-from hepatomics.model.facts import MapFacts
 from hepatomics.report import write_page
 from hepatomics.riskmap.hot_spots import HotSpot, hot_spots
 from hepatomics.riskmap.scoring import Mapper
-from hepatomics.runtime.cache import key_of
+from hepatomics.riskmap.surroundings import untreated
 from hepatomics.runtime.files import refuse_to_overwrite, replacing
 from hepatomics.runtime.monitor import Monitor
-from hepatomics.runtime.session import Session
 from hepatomics.spatial.itk import write_volume
 from hepatomics.spatial.kind import ImageKind, other_kind
 
-if TYPE_CHECKING:
-    from hepatomics.assembly.gathering import Gathered
-    from hepatomics.assembly.planning import StudyPlan
-    from hepatomics.followup.patient_job import PatientJob
-
-_MOST_LIVERS, _MOST_SLOW_LIVERS = 30, 3
 _FEWEST_WINDOW_VOLUMES = 5
 _SPOT_COLUMNS = (
     "rank",
@@ -73,7 +62,7 @@ def map_liver(
     out: Path,
     *,
     step_mm: float | None = None,
-    label: str | None = None,
+    label: int | str | None = None,
     series: str | None = None,
     pixel_size_mm: float | None = None,
     treated: Sequence[Path] = (),
@@ -81,7 +70,8 @@ def map_liver(
     monitor: Monitor | None = None,
 ) -> MapFiles:
     """`values` are the patient's clinical values and centre, by column name. `treated` areas are not mapped."""
-    files, monitor = MapFiles.beside(out), monitor or Monitor()
+    files = MapFiles.beside(out)
+    monitor = monitor or Monitor()
     refuse_to_overwrite(vars(files).values(), [model_file, image_file, liver_file, *treated])
     if step_mm is not None and not 0 < step_mm < np.inf:
         raise InputError(f"The step is {step_mm:g} mm.", "Give a length above 0.", Cause.INVALID_SETTING)
@@ -96,7 +86,7 @@ def map_liver(
             if kind != (expected := mapper.model.facts.image_kind or kind):
                 raise other_kind(kind, expected, "the model's training cases")
         liver = readers.read_liver(liver_file, image, label=label)
-        liver = EarlierScan(image, liver, tuple(readers.read_union(file, image) for file in treated)).untreated
+        liver = untreated(liver, [readers.read_union(file, image) for file in treated])
         if not mapper.is_quick(image.grid.planar):
             monitor.say("This model's settings prepare each window on its own, which is slow. A longer step helps.")
         with blaming(liver_file):
@@ -119,7 +109,9 @@ def map_liver(
 
 
 def _checked(values: Mapping[str, str], model: Model) -> dict[str, str]:
-    needed = {name.casefold(): name for name in (*model.columns, *[CENTRE] * model.needs_centre)}
+    needed = {name.casefold(): name for name in model.columns}
+    if model.needs_centre:
+        needed[CENTRE.casefold()] = CENTRE
     for name in values:
         if name.casefold() not in needed:
             remedy = nearest_match(name, needed.values()) if needed else "It needs the scan alone."
@@ -131,7 +123,7 @@ def _checked(values: Mapping[str, str], model: Model) -> dict[str, str]:
         )
     if absent := [name for name in model.columns if not given.get(name)]:
         note(
-            f"No value was given for {', '.join(absent)}, so the training set's typical one is used.",
+            f"No value was given for {', '.join(absent)}, so the training set's typical one is imputed.",
             Cause.MISSING_VALUE,
         )
     return given
@@ -151,48 +143,3 @@ def _row(rank: int, spot: HotSpot) -> list[object]:
         "yes" if spot.on_vessel else "no",
         spot.tissue_score if np.isfinite(spot.tissue_score) else None,
     ]
-
-
-def with_map_facts(model: Model, plan: "StudyPlan", gathered: "Gathered", session: Session) -> Model:
-    """Record the size of the training regions, and the model's hot spots in livers that stayed free of tumour."""
-    if not gathered.facts:
-        return model
-
-    def knowing(facts: MapFacts) -> Model:
-        return model.with_facts(map=facts)
-
-    planar = gathered.facts[0].kind.planar
-    facts = model.facts.map
-    assert facts
-    free = plan.placed.tumour_free if plan.placed else {}
-    try:
-        mapper = Mapper.of(knowing(facts))
-    except InputError:
-        return knowing(facts)
-    cohort, columns = gathered.cohort, {name: name for name in model.columns}
-    columns |= {CENTRE: plan.study.cohort.centre} if plan.study.cohort.centre else {}
-    livers = [
-        (free[patient], {name: cohort.text(column)[cohort.patients.index(patient)] for name, column in columns.items()})
-        for patient in sorted(free.keys() & cohort.patients)
-    ][: _MOST_LIVERS if mapper.is_quick(planar) else _MOST_SLOW_LIVERS]
-    count = partial(_count_hot_spots, mapper)
-    counts = session.map(f"Mapping with {model.name}", count, livers) if livers else ()
-    return knowing(facts.model_copy(update={"hot_spots": sorted(count for count in counts if count is not None)}))
-
-
-def _count_hot_spots(mapper: Mapper, liver: tuple["PatientJob", Mapping[str, str]]) -> int | None:
-    """As `map_liver` would count them. Models with the same features share the work through the cache."""
-    job, given = liver
-
-    def count() -> int:
-        contents = Contents.of(filter(None, job.paths))
-        settings = [part.model_dump_json() for part in (mapper.settings, mapper.rule, mapper.facts)]
-        key = key_of(__name__, job.key(contents), settings, [*mapper.names.values()])
-        earlier, _ = contents.read(job.read_earlier)
-        windows = mapper.windows(earlier.untreated)
-        values = job.cache.value(key, partial(mapper.measure, earlier.image, windows))
-        return len(hot_spots(mapper.scored(windows, values, given), mapper, earlier.image))
-
-    with collecting_notes():
-        counted = value_or_error(count)
-    return None if isinstance(counted, InputError) else counted

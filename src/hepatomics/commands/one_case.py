@@ -50,7 +50,8 @@ def extract(
     `params` is a PyRadiomics parameter file, its content, or the `features` section of a study file. `label` is a
     number or a segment's name, and is needed only when the mask has several.
     """
-    settings, rule = feature_settings(params), region_rule(organ is not None, grow_mm, shell_mm)
+    settings = feature_settings(params)
+    rule = region_rule(organ is not None, grow_mm, shell_mm)
     scan = _read(image, mask, settings, label, organ)
     with blaming(_file(mask)):
         return features.compute_features(*derive_region(scan, rule, "shell" if shell_mm else "region"), settings)

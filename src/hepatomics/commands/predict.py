@@ -1,6 +1,6 @@
 """Scoring new patients with a saved model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,24 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical
-from hepatomics.assembly.columns import columns_of, misspelling, spare_columns, usual_source, without_absent_masks
+from hepatomics.assembly.columns import misspelling, spare_columns
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.feature_table import measure_cases
+from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.cohort.identifiers import is_unnamed
-from hepatomics.elastography.examinations import with_the_sheets_scale
-from hepatomics.elastography.frames import one_case_a_frame
 from hepatomics.errors import InputError, blaming, note
-from hepatomics.extraction.case import cases_of
 from hepatomics.extraction.measure import images_needed
 from hepatomics.model import CENTRE, REGION_SIZE, Model, load_model
 from hepatomics.runtime.session import RunOptions, Session, open_session
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.extraction import Extraction
-from hepatomics.study.images import ImageSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +54,8 @@ class ScoredCohort:
 
     def _explanations(self) -> list[dict[str, Any]]:
         """For a pooled patient, the mean over their rows."""
-        explanation, outside = self.model.explain(self.table), self.model.out_of_range(self.table)
+        explanation = self.model.explain(self.table)
+        outside = self.model.out_of_range(self.table)
         members: dict[str, list[int]] = {}
         units = self.cohort.cases if self.model.pooling == "none" else self.cohort.patients
         for row, unit in enumerate(units):
@@ -112,7 +110,7 @@ def score_cohort(
     given_size = [model.facts.size_feature] if model.facts.size_feature and cohort.has(model.facts.size_feature) else []
     needs_size = model.needs_size and not given_size
     if model.extraction and (needs_size or not all(map(cohort.has, model.features))):
-        cohort = one_case_a_frame(cohort, model.extraction.images)
+        cohort = kind_of(model.extraction).as_cases(cohort, model.extraction.images)
     cohort, unmeasured = with_mask_volumes(cohort, model.columns, session)
     exclusions = Exclusions(cohort)
     exclusions.add(cohort, unmeasured)
@@ -140,7 +138,8 @@ def score_cohort(
         rows = rows[~calibrating[rows]]
         if not rows.size:
             raise InputError("Every case is a calibration case.", "Add the cases to score.", Cause.NOTHING_TO_SCORE)
-        cohort, table = cohort.subset(rows), {name: values[rows] for name, values in table.items()}
+        cohort = cohort.subset(rows)
+        table = {name: values[rows] for name, values in table.items()}
         clinical.require_repeated(clinical.derive(model.variables, table), cohort.patients, model.pooling != "none")
         reported, probability = model.pool(model.predict(table), cohort.patients)
     _note_doubts(model, cohort, table)
@@ -161,7 +160,7 @@ def _require_clinical_columns(model: Model, cohort: Cohort) -> None:
 
 
 def _lacking_features(model: Model, table: Columns) -> dict[int, InputError]:
-    """A gap is filled in only for a feature that had gaps in training, where filling was validated."""
+    """A feature is imputed only if it had gaps in training, where imputation was validated."""
     errors: dict[int, InputError] = {}
     for name in reversed(model.features):
         if name in table and name not in model.facts.features_with_gaps:
@@ -177,22 +176,19 @@ def _measure(
     session: Session,
     overlays_for: Sequence[int],
 ) -> tuple[Columns, list[Overlay], dict[str, Mapping[str, str]]]:
-    cohort, needed = exclusions.cohort, images_needed(extraction, wanted, model.needs_size)
+    cohort = exclusions.cohort
+    needed = images_needed(extraction, wanted, model.needs_size)
     if not needed:
         return {}, [], {}
-    named = [column for source in extraction.images.values() for column in columns_of(source)]
-    images = {
-        name: source_for_sheet(source, cohort, named, model) if name in needed else source
-        for name, source in extraction.images.items()
-    }
+    extraction = extraction_for_sheet(model, cohort, needed)
+    images = extraction.images
     if not any(cohort.has(images[name].image) for name in needed) and len(wanted) < len(model.features):
         raise InputError(
             f"There is no column '{min(wanted, default='image')}', and no image to measure it on.",
             "Add the feature, or the images and masks.",
             Cause.MISSING_COLUMN,
         )
-    extraction = extraction.model_copy(update={"images": images})
-    cases = cases_of(cohort, extraction, needed)
+    cases = kind_of(extraction).cases(cohort, extraction, needed)
     table = measure_cases(
         cases, extraction, session, only=wanted, overlays_for=overlays_for, kind=model.facts.image_kind
     )
@@ -202,20 +198,17 @@ def _measure(
     return {**table.columns(range(len(cohort))), REGION_SIZE: sizes}, list(table.overlays.values()), headers
 
 
-def source_for_sheet(source: ImageSource, cohort: Cohort, named: Sequence[str], model: Model) -> ImageSource:
-    """Columns that only help to read a file may be in the new sheet or not, whatever the training sheet had."""
-    if source.elastography:
-        return source.model_copy(update={"elastography": with_the_sheets_scale(source.elastography, cohort)})
-    usual = usual_source(cohort, [model.outcome.column, *model.columns])
-    helpers = {
-        key: column if (column := getattr(source, key)) and cohort.has(column) else getattr(usual, key)
-        for key in ("label_column", "series_column", "pixel_size_column")
+def extraction_for_sheet(model: Model, cohort: Cohort, needed: Collection[str]) -> Extraction:
+    """The model's, with the images in `needed` read as this sheet gives them."""
+    extraction = model.extraction
+    assert extraction is not None
+    kind = kind_of(extraction)
+    taken = [model.outcome.column, *model.columns]
+    images = {
+        name: kind.source_for_sheet(source, cohort, extraction, taken) if name in needed else source
+        for name, source in extraction.images.items()
     }
-    assert model.extraction is not None
-    needs_organ = any(rule.needs_organ for rule in model.extraction.regions.values()) or source.register_to
-    organ = source.organ if needs_organ else None
-    source = source.model_copy(update={**helpers, "organ": organ, "second_mask": None})
-    return without_absent_masks(source, cohort, named)
+    return extraction.model_copy(update={"images": images})
 
 
 def _note_doubts(model: Model, cohort: Cohort, table: Columns) -> None:
@@ -226,4 +219,4 @@ def _note_doubts(model: Model, cohort: Cohort, table: Columns) -> None:
             listed = ", ".join(outside[:3]) + (f" and {len(outside) - 3} more" if len(outside) > 3 else "")
             note(f"Outside the training range in {listed}, so the score is less certain.", Cause.OUTSIDE_RANGE, case)
         if missing:
-            note(f"No value for {', '.join(missing[:5])}; filled in from training.", Cause.FILLED_IN, case)
+            note(f"No value for {', '.join(missing[:5])}; imputed from the training data.", Cause.FILLED_IN, case)

@@ -26,8 +26,9 @@ class FrameCohort(Cohort):
 
 def one_case_a_frame(cohort: Cohort, images: Mapping[str, ImageSource]) -> Cohort:
     """A row whose files cannot be listed stays as it is, and extraction says why."""
-    source = next((source for source in images.values() if source.elastography), None)
-    if source is None or source.elastography is None or not cohort.has(source.image):
+    source = next(source for source in images.values() if source.elastography)
+    assert source.elastography
+    if not cohort.has(source.image):
         return cohort
     rows, names = [], []
     frames: dict[str, Frame] = {}
@@ -57,7 +58,8 @@ def _frames_at(path: Path, at_most: int, case: str) -> list[tuple[int, Frame]]:
                 frames += [(file, index) for index in range(readers.count_screens(file))]
             except InputError as error:
                 # A damaged screen is a case with a reason. Other files are often stored beside the screens.
-                frames += [] if error.cause == Cause.UNKNOWN_FORMAT else [(file, 0)]
+                if error.cause is not Cause.UNKNOWN_FORMAT:
+                    frames.append((file, 0))
     if len(frames) > at_most:
         note(f"Of {len(frames)} frames, {at_most} evenly spaced ones are used.", Cause.MANY_FRAMES, case)
     chosen = np.unique(np.linspace(0, len(frames) - 1, min(len(frames), at_most)).round().astype(int))

@@ -1,10 +1,6 @@
 """The report's section on the quality of the elastography."""
 
-from collections.abc import Mapping
-
-import numpy as np
-
-from hepatomics.elastography.examinations import Facts
+from hepatomics.analysis.results import Results
 from hepatomics.report import Block, Paragraph, Section, Table
 
 _ROWS = {
@@ -17,17 +13,16 @@ _ROWS = {
 }
 
 
-def elastography_sections(examinations: Mapping[str, Facts]) -> list[Section]:
-    if not examinations:
-        return []
+def elastography_section(results: Results) -> Section:
     overview = []
     for key, (title, form) in _ROWS.items():
-        least, lower, median, upper, most = map(
-            form.format, np.quantile([one[key] for one in examinations.values()], (0, 0.25, 0.5, 0.75, 1))
-        )
+        summary = results.summaries["elastography"][key]
+        median, lower, upper = map(form.format, summary["quartiles"])
+        least, most = map(form.format, summary["range"])
         overview.append((title, f"{median} ({lower}–{upper})", f"{least}–{most}"))
     patients = [
-        (patient, *(form.format(one[key]) for key, (_, form) in _ROWS.items())) for patient, one in examinations.items()
+        (patient, *(form.format(examination[key]) for key, (_, form) in _ROWS.items()))
+        for patient, examination in results.examinations.items()
     ]
     note = (
         "A frame’s stiffness is the mean in its Q-box or, where none is drawn, in its most homogeneous patch. "
@@ -47,4 +42,4 @@ def elastography_sections(examinations: Mapping[str, Facts]) -> list[Section]:
         ),
         Table("elastography-by-patient", "Each patient’s elastography.", header, patients, folded=True),
     ]
-    return [Section("Elastography", blocks)]
+    return Section("Elastography", blocks)

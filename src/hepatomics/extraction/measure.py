@@ -1,15 +1,14 @@
 """The one extraction function, which training and prediction share."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics import features
 from hepatomics.errors import blaming
 from hepatomics.extraction.case import Case
-from hepatomics.extraction.scans import read_scan
+from hepatomics.extraction.sources import sources_of
 from hepatomics.regions.derive import Scan, derive_region
 from hepatomics.regions.plane import Plane
 from hepatomics.spatial import Image, Region
@@ -18,19 +17,25 @@ from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.extraction import Extraction
 
 
-@dataclass(frozen=True, eq=False)
-class Measurement:
-    """`size` is the lesion's volume or area on the first image, and `kind` says which, and in what unit.
+@dataclass(frozen=True)
+class CaseFacts:
+    """What a case's first image tells, besides its features. `size` is the lesion's volume or area."""
 
-    `facts` are other numbers about the case, which are not features.
-    """
-
-    names: tuple[str, ...]
-    values: NDArray[np.float64]
     kind: ImageKind
     size: float
-    acquisition: Mapping[str, str] = field(default_factory=dict)
-    facts: Mapping[str, float] = field(default_factory=dict)
+    acquisition: Mapping[str, str]
+    quality: Mapping[str, float]
+
+    @classmethod
+    def of(cls, scan: Scan) -> "CaseFacts":
+        return cls(ImageKind.of(scan.image.grid), scan.lesion.volume_mm3, _acquisition(scan.image), scan.quality)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    names: tuple[str, ...]
+    values: NDArray[np.float64]
+    facts: CaseFacts
 
 
 def images_needed(extraction: Extraction, only: frozenset[str], with_size: bool) -> set[str]:
@@ -46,22 +51,20 @@ def measure_case(
     """All columns, or those in `only`, and an overlay of the image `overlay_on`. One image is in memory at a time."""
     row: dict[str, float] = {}
     first = overlay = None
-    decoded: dict[object, object] = {}
+    shared: dict[object, object] = {}
     for image_name in case.scans:
-        scan = read_scan(case, extraction, image_name, decoded)
+        scan = case.read(extraction, image_name, shared)
+        drawn = {}
         with blaming(case.scans[image_name].mask):
-            drawn = {}
             for region_name, image, region in regions_of(scan, extraction, image_name, only):
-                prefix = extraction.prefix(image_name, region_name)
-                values = _features(image, region, extraction, prefix, only)
-                row.update({prefix + name: value for name, value in values.items()} if prefix else values)
+                row |= _features(image, region, extraction, extraction.prefix(image_name, region_name), only)
                 drawn[region_name] = region
-        first = first or (ImageKind.of(scan.image.grid), scan.lesion.volume_mm3, acquisition_of(scan.image), scan.facts)
+        first = first or CaseFacts.of(scan)
         if image_name == overlay_on:
             overlay = overlay_of(case.name, image_name, scan, drawn, extraction)
         del scan, drawn
     assert first is not None
-    return Measurement(tuple(row), np.fromiter(row.values(), np.float64, len(row)), *first), overlay
+    return Measurement(tuple(row), np.fromiter(row.values(), np.float64, len(row)), first), overlay
 
 
 def regions_of(
@@ -71,18 +74,11 @@ def regions_of(
         yield name, *derive_region(scan, extraction.regions[name], name)
 
 
-def images_to_show(case: Case, extraction: Extraction) -> list[str]:
-    """Every phase, since a mask can miss the lesion on any. An elastogram's conversions all show the same screen."""
-    return [name for at, name in enumerate(case.scans) if not (at and extraction.images[name].elastography)]
-
-
 def overlay_of(case: str, title: str, scan: Scan, regions: Mapping[str, Region], extraction: Extraction) -> Overlay:
     """The lesion's largest cross-section, with the margins and the liver."""
-    if any(source.elastography for source in extraction.images.values()):
-        from hepatomics.elastography.scan import ElastogramScan
-
-        if isinstance(scan, ElastogramScan):
-            return scan.picture(case, {name: one for name, one in regions.items() if extraction.regions[name].patch_px})
+    patches = {name: region for name, region in regions.items() if extraction.regions[name].patch_px}
+    if picture := scan.own_picture(case, patches):
+        return picture
     plane = Plane.of_largest_section(scan.lesion)
     margins = {name: region for name, region in regions.items() if extraction.regions[name].margin_mm}
     if any(region.grid != scan.image.grid for region in margins.values()):
@@ -105,14 +101,19 @@ def _regions_needed(extraction: Extraction, image_name: str, only: frozenset[str
 def _features(
     image: Image, region: Region, extraction: Extraction, prefix: str, only: frozenset[str] | None
 ) -> dict[str, float]:
-    if only is None:
-        return features.compute_features(image, region, extraction.features)
-    names = [name for name in features.feature_names(extraction.features, image.grid.planar) if prefix + name in only]
-    return features.compute_features(image, region, extraction.features, names) if names else {}
+    row: dict[str, float] = {}
+    for source in sources_of(extraction):
+        if only is None:
+            row |= {prefix + name: value for name, value in source.measure(image, region).items()}
+        elif names := [name for name in source.names(image.grid.planar) if prefix + name in only]:
+            values = source.measure(image, region, names)
+            row |= {prefix + name: values[name] for name in names}
+    return row
 
 
-def acquisition_of(image: Image) -> dict[str, str]:
-    grid, facts = image.grid, dict(image.acquisition)
+def _acquisition(image: Image) -> dict[str, str]:
+    grid = image.grid
+    facts = dict(image.acquisition)
     if grid.calibrated:
         facts["pixel size (mm)"] = f"{min(grid.spacing_mm[1:] if grid.planar else grid.spacing_mm):.4g}"
     if not grid.planar:

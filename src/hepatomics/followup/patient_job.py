@@ -12,10 +12,9 @@ from hepatomics import readers
 from hepatomics.assembly.contents import Contents
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note, value_or_error
-from hepatomics.extraction.scans import given
-from hepatomics.followup import sites
+from hepatomics.extraction.case import given
+from hepatomics.followup import pictures, sites
 from hepatomics.followup.sites import EarlierScan, Site
-from hepatomics.riskmap import pictures
 from hepatomics.runtime.cache import Cache, key_of
 from hepatomics.runtime.entries import as_entry
 from hepatomics.spatial import Image, Region

@@ -1,13 +1,12 @@
 """The report's section on how the regions were placed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-from hepatomics import stats
+from hepatomics.analysis.results import Results
 from hepatomics.followup.patient_job import Placed
-from hepatomics.followup.patients_table import diameter_mm, quartiles
-from hepatomics.followup.sites import Site
-from hepatomics.report import ContactSheet, Paragraph, Section, Table
+from hepatomics.followup.summaries import AUC_ALONE, Numbers, Summary
+from hepatomics.report import Block, ContactSheet, Paragraph, Section, Table
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.followup import FollowUp
 
@@ -24,66 +23,54 @@ def match_sheet(placed: Mapping[str, Placed]) -> list[Overlay]:
     ]
 
 
-def matches_section(placed: Mapping[str, Placed], settings: FollowUp, patients: Table) -> Section:
+def matches_section(results: Results, placed: Mapping[str, Placed], settings: FollowUp) -> Section:
     pairs = match_sheet(placed)
-    controls = [replace(picture, case=name) for name, one in placed.items() for picture in one.controls]
-    return Section(
-        "Lesion sites and controls",
-        [
-            Paragraph(
-                "The later scan was registered to the earlier one on the liver, rigidly and then deformably, with its "
-                "new lesions painted over, and each lesion was carried back. A control has its lesion's size and "
-                "shape, and lies at a like distance from capsule and vessels, at least "
-                f"{settings.clearance_mm:g} mm from all other regions and treated areas. In a patient without a new "
-                "lesion it is modelled on another patient's lesion, drawn at random. All regions were clipped to the "
-                "liver and measured in the earlier scan. Their masks are in the folder 'regions'."
-            ),
-            patients,
-            _balance(placed),
-            _matches(placed, settings),
-            ContactSheet(
-                pairs[:_OPEN_PICTURES], "The worst matches. In each pair, capsule and vessels should lie alike.", 220
-            ),
-            *(
-                [ContactSheet(others, "All other matches.", 220, folded=True)]
-                if (others := pairs[_OPEN_PICTURES:])
-                else []
-            ),
-            ContactSheet(controls, "Each control in the earlier scan.", folded=True),
-        ],
-    )
-
-
-def _balance(placed: Mapping[str, Placed]) -> Table:
-    beside = [site for one in placed.values() if one.quality is not None for site in one.sites]
-    groups: dict[str, Sequence[Site]] = {
-        "Lesion sites": [site for site in beside if site.lesion],
-        "Controls in the same livers": [site for site in beside if not site.lesion],
-        "Controls in livers without a new lesion": [
-            site for one in placed.values() if one.quality is None for site in one.sites
-        ],
-    }
-
-    def measures(sites: Sequence[Site]) -> list[list[float]]:
-        return [
-            [diameter_mm(site.region) for site in sites],
-            [site.setting.depth_mm for site in sites],
-            [site.setting.vessel_mm for site in sites],
-            [100 * site.setting.clipped for site in sites],
-        ]
-
-    rows: list[tuple[str | int, ...]] = [
-        (name, len(sites), *map(quartiles, measures(sites))) for name, sites in groups.items() if sites
+    controls = [replace(picture, case=name) for name, patient in placed.items() for picture in patient.controls]
+    worst = "The worst matches. In each pair, capsule and vessels should lie alike."
+    blocks: list[Block] = [
+        Paragraph(
+            "The later scan was registered to the earlier one on the liver, rigidly and then deformably, with its "
+            "new lesions painted over, and each lesion was carried back. A control has its lesion's size and "
+            "shape, and lies at a like distance from capsule and vessels, at least "
+            f"{settings.clearance_mm:g} mm from all other regions and treated areas. In a patient without a new "
+            "lesion it is modelled on another patient's lesion, drawn at random. All regions were clipped to the "
+            "liver and measured in the earlier scan. Their masks are in the folder 'regions'."
+        ),
+        _patients(results.summaries["patients_by_lesions"]),
+        _balance(results.summaries["region_balance"]),
+        _matches(placed, settings),
+        ContactSheet(pairs[:_OPEN_PICTURES], worst, 220),
     ]
-    every = [site for sites in groups.values() for site in sites]
-    is_site = [site.lesion is not None for site in every]
-    rows.append(("AUC of this alone", "", *(f"{stats.auc(is_site, values):.2f}" for values in measures(every))))
-    header = ("Regions", "n", "Diameter, mm", "From the capsule, mm", "From vessels, mm", "Clipped, %")
+    if others := pairs[_OPEN_PICTURES:]:
+        blocks.append(ContactSheet(others, "All other matches.", 220, folded=True))
+    blocks.append(ContactSheet(controls, "Each control in the earlier scan.", folded=True))
+    return Section("Lesion sites and controls", blocks)
+
+
+def _cell(numbers: Numbers, decimals: int = 0) -> str:
+    match numbers:
+        case (median, lower, upper):
+            return f"{median:.1f} ({lower:.1f}–{upper:.1f})"
+        case (value,):
+            return f"{value:.{decimals}f}"
+    return "–"
+
+
+def _patients(summary: Summary) -> Table:
+    rows = [(title, *map(_cell, cells.values())) for title, cells in summary.items()]
+    note = "Median (quartiles), or count. A diameter is that of a ball of equal volume."
+    return Table("patients_by_lesions", "The patients who gave regions.", ("", *summary["Patients"]), rows, note)
+
+
+def _balance(summary: Summary) -> Table:
+    areas = summary[AUC_ALONE]
+    rows = [(title, *map(_cell, cells.values())) for title, cells in summary.items() if title != AUC_ALONE]
+    rows.append((AUC_ALONE, "", *(_cell(area, decimals=2) for area in areas.values())))
     note = (
         "Median (quartiles). Distances count up to 25 mm. An AUC far from 0.5 would mean that a model can tell sites "
         "from controls by where they lie."
     )
-    return Table("region_balance", "How alike lesion sites and controls lie.", header, rows, note)
+    return Table("region_balance", "How alike lesion sites and controls lie.", ("Regions", "n", *areas), rows, note)
 
 
 def _matches(placed: Mapping[str, Placed], settings: FollowUp) -> Table:

@@ -13,7 +13,7 @@ from hepatomics.regions.margin import around
 from hepatomics.regions.plane import slice_axis
 from hepatomics.registration import Match, register
 from hepatomics.registration.volumes import resampled, share_of
-from hepatomics.riskmap.surroundings import MOST_CLIPPED, Surroundings
+from hepatomics.riskmap.surroundings import MOST_CLIPPED, Surroundings, untreated
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.study.followup import FollowUp
 
@@ -29,10 +29,7 @@ class EarlierScan:
 
     @property
     def untreated(self) -> Region:
-        mask, box = self.liver.mask.copy(), self.liver.box
-        for area in self.treated:
-            mask &= ~area.mask_in(box)
-        return Region.from_mask(mask, self.liver.grid, box)
+        return untreated(self.liver, self.treated)
 
 
 @dataclass(frozen=True)

@@ -20,14 +20,18 @@ MIN_VOXELS = 3
 
 @dataclass(frozen=True)
 class Scan:
-    """An image with its masks, all on one grid. `facts` are numbers about its quality."""
+    """An image with its masks, all on one grid. `quality` holds numbers about how good it is."""
 
     image: Image
     lesion: Region
     organ: Region | None = None
     leave_out: tuple[Region, ...] = ()
     saturated: NDArray[np.bool_] | None = None
-    facts: Mapping[str, float] = field(default_factory=dict)
+    quality: Mapping[str, float] = field(default_factory=dict)
+
+    def own_picture(self, case: str, patches: Mapping[str, Region]) -> Overlay | None:
+        """For a scan that a grey slice with outlines would not show well."""
+        return None
 
     def plans(self, case: str) -> list[Overlay]:
         """Pictures of how the scan was found in its file, where that took a search."""

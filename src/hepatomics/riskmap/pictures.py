@@ -1,4 +1,4 @@
-"""Slices of the whole liver, for checking a match and for reading a map."""
+"""Slices of the whole liver, and a map laid over them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.followup.sites import EarlierScan, Site
 from hepatomics.regions.plane import slice_axis
-from hepatomics.registration import Match
 from hepatomics.riskmap.hot_spots import HotSpot
 from hepatomics.riskmap.scoring import RiskMap
 from hepatomics.spatial import Box, Image, Region
@@ -63,7 +61,7 @@ def liver_slice(
     return replace(overlay, outlines=shown, window=window)
 
 
-def _window(image: Image, liver: Region) -> Window:
+def grey_window(image: Image, liver: Region) -> Window:
     """One range of greys for all slices, around the liver's own."""
     values = image.voxels[liver.box][liver.mask][:: liver.voxel_count // _WINDOW_SAMPLES + 1]
     if not (values := values[np.isfinite(values)]).size:
@@ -73,50 +71,11 @@ def _window(image: Image, liver: Region) -> Window:
     return (middle - half, middle + half) if half else None
 
 
-def _centred(window: Window, values: NDArray[Any]) -> Window:
-    """As wide, so that two scans look alike although one took up more contrast."""
-    if window is None or not (values := values[np.isfinite(values)]).size:
-        return window
-    shift = float(np.median(values)) - sum(window) / 2
-    return window[0] + shift, window[1] + shift
-
-
-def match_pictures(earlier: EarlierScan, later: Image, match: Match, sites: Sequence[Site]) -> list[Overlay]:
-    """For each lesion, or else through the liver's middle: the later scan after registration, and the earlier one."""
-    liver, pictures, window = earlier.liver, [], _window(earlier.image, earlier.liver)
-    levels = {f"{site.name}: ": middle_slice(site.region) for site in sites if site.lesion}
-    for name, index in (levels or {"": middle_slice(liver)}).items():
-        box = slice_box(liver, index)
-        warped = match.warp(later, box).voxels
-        outlines = _outlines(sites, box)
-        later_window = _centred(window, warped[liver.mask_in(box)])
-        pictures.append(liver_slice(f"{name}later, matched", warped, liver, index, outlines, later_window))
-        pictures.append(liver_slice(f"{name}earlier", earlier.image.voxels[box], liver, index, outlines, window))
-    return pictures
-
-
-def control_pictures(earlier: EarlierScan, sites: Sequence[Site]) -> list[Overlay]:
-    pictures, window = [], _window(earlier.image, earlier.liver)
-    for site in sites:
-        if site.lesion is None:
-            box = slice_box(earlier.liver, index := middle_slice(site.region))
-            plane = earlier.image.voxels[box]
-            pictures.append(liver_slice(site.name, plane, earlier.liver, index, _outlines(sites, box), window))
-    return pictures
-
-
-def _outlines(sites: Sequence[Site], box: Box) -> dict[str, NDArray[np.bool_]]:
-    outlines = {name: np.zeros([at.stop - at.start for at in box], np.bool_) for name in ("lesion site", "control")}
-    for site in sites:
-        outlines["control" if site.lesion is None else "lesion site"] |= site.region.mask_in(box)
-    return outlines
-
-
 def map_pictures(
     image: Image, risk: RiskMap, spots: Sequence[HotSpot], levels: Sequence[tuple[str, int]]
 ) -> list[Overlay]:
     """The slices in `levels`, each under its title, with the windows of the hot spots that they cut."""
-    liver, pictures, window = risk.windows.liver, [], _window(image, risk.windows.liver)
+    liver, pictures, window = risk.windows.liver, [], grey_window(image, risk.windows.liver)
     windows = [risk.windows.region(spot.centre.tolist()) for spot in spots]
     for title, index in levels:
         box = slice_box(liver, index)

@@ -63,7 +63,7 @@ class Mapper:
         }
         used = {column: sources.get(column, ("", "", "")) for column in model.features}
         for column, (image, region, name) in used.items():
-            if not name or extraction.regions[region].patch_px or extraction.images[image].elastography:
+            if not name or extraction.regions[region].patch_px or not extraction.images[image].has_mask:
                 raise _refusal(f"Its feature '{column}' is not measured on a plain region of a scan.")
             if extraction.regions[region].margin_mm:
                 raise _refusal(f"Its feature '{column}' is of the margin around a lesion, which a window lacks.")

@@ -1,6 +1,6 @@
 """What surrounds a place in the liver. All of it is found without knowing where a lesion will appear."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -99,3 +99,10 @@ def find_vessels(image: Image, liver: Region, treated: Sequence[Region] = ()) ->
         for size, stride, count in zip(tissue.shape, strides, found.shape, strict=True)
     ]
     return np.asarray(found[np.ix_(*nearest)])
+
+
+def untreated(liver: Region, treated: Iterable[Region]) -> Region:
+    mask = liver.mask.copy()
+    for area in treated:
+        mask &= ~area.mask_in(liver.box)
+    return Region.from_mask(mask, liver.grid, liver.box)

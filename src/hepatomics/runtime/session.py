@@ -1,6 +1,6 @@
 """The means that a long job works with. None of them changes a number."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,9 +36,12 @@ class Session:
     ) -> Iterator[Result]:
         """In order, with a progress bar. What is `local` never goes to a cluster."""
         workers = LocalWorkers(1) if local and not self.workers.are_local else self.workers
-        self.monitor.advance(stage, 0, len(items))
-        for done, result in enumerate(workers.map(function, items), start=1):
-            self.monitor.advance(stage, done, len(items))
+        return self.counting(stage, workers.map(function, items), len(items))
+
+    def counting(self, stage: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+        self.monitor.advance(stage, 0, total)
+        for done, result in enumerate(results, start=1):
+            self.monitor.advance(stage, done, total)
             yield result
 
     def say_new_notes(self) -> None:

@@ -1,5 +1,6 @@
 """Which columns of the sheet hold each scan and its masks."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -37,3 +38,28 @@ class ImageSource(Settings):
         if self.elastography and (self.organ or self.leave_out or self.second_mask or self.register_to):
             raise ValueError("An elastogram takes no masks. Remove organ, leave_out, second_mask and register_to.")
         return self
+
+    @property
+    def has_mask(self) -> bool:
+        return self.elastography is None
+
+    @property
+    def file_columns(self) -> list[str]:
+        masks = (self.mask, *self.leave_out, self.organ, self.second_mask) if self.has_mask else ()
+        return [self.image, *filter(None, masks)]
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it reads of the sheet."""
+        if self.elastography:
+            return [self.image, *self.elastography.scale_columns]
+        return [*self.file_columns, *filter(None, (self.label_column, self.series_column, self.pixel_size_column))]
+
+
+def columns_of(images: Mapping[str, ImageSource]) -> list[str]:
+    return [column for source in images.values() for column in source.columns]
+
+
+def kind_of_images(images: Mapping[str, ImageSource]) -> str:
+    """A key of `KINDS_OF_STUDY`."""
+    return "elastography" if any(source.elastography for source in images.values()) else "plain"

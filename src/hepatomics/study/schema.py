@@ -5,22 +5,23 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from hepatomics.parts import FEATURE_SOURCES
 from hepatomics.study.clinical import ClinicalSettings
 from hepatomics.study.cluster import Slurm
 from hepatomics.study.cohort import CohortSettings
-from hepatomics.study.extraction import Extraction
+from hepatomics.study.extraction import Extraction, SourceKeys
 from hepatomics.study.features import ANY_UNIT, FeatureSettings
 from hepatomics.study.followup import FollowUp
-from hepatomics.study.images import ImageSource, PartName
+from hepatomics.study.images import ImageSource, PartName, kind_of_images
 from hepatomics.study.models import Comparisons, Models, check_comparisons
 from hepatomics.study.outcome import Outcome
+from hepatomics.study.part_keys import parts_in
 from hepatomics.study.regions import WHOLE_MASK, RegionRule
 from hepatomics.study.selection import Selection, within_study
-from hepatomics.study.settings import Settings
 from hepatomics.study.split import Split, Validation
 
 
-class Study(Settings):
+class Study(SourceKeys):
     format: Literal[1] = Field(1, description="The version of the study file's format.")
     title: str = Field("Radiomics study", description="The report's title.")
     simulated: bool = Field(False, description="Whether the patients are simulated. The report then says so.")
@@ -55,13 +56,24 @@ class Study(Settings):
         if self.models:
             check_comparisons(self.comparisons, self.models)
         if self.images:
-            Extraction(images=self.images, regions=self.regions, features=self.features)
+            self.extraction_of(self.images)
         if self.followup and (len(self.images) != 1 or self.outcome.time or self.validation.pool != "none"):
             raise ValueError("'followup' needs one entry under 'images', a yes-or-no outcome, and no 'pool'.")
+        if self.followup and not all(source.has_mask for source in self.images.values()):
+            raise ValueError("'followup' places regions in CT or MRI scans. Remove either it or 'elastography'.")
         if self.split.external and not self.cohort.centre:
             raise ValueError("External centres need 'centre' under 'cohort': the column that names them.")
         return self
 
     @property
+    def kind(self) -> str:
+        """A key of `KINDS_OF_STUDY`."""
+        return "followup" if self.followup else kind_of_images(self.images)
+
+    @property
     def extraction(self) -> Extraction | None:
-        return Extraction(images=self.images, regions=self.regions, features=self.features) if self.images else None
+        return self.extraction_of(self.images) if self.images else None
+
+    def extraction_of(self, images: Mapping[str, ImageSource]) -> Extraction:
+        sources = parts_in(self, FEATURE_SOURCES)
+        return Extraction(images=dict(images), regions=self.regions, features=self.features, **sources)

@@ -99,6 +99,8 @@ class Results(Record):
     """The training cases whose features were measured twice."""
     examinations: dict[str, dict[str, Number]] = Field(default_factory=dict)
     """For elastography: each patient's frames, stiffness and quality."""
+    summaries: dict[str, dict[str, dict[str, tuple[Number, ...]]]] = Field(default_factory=dict)
+    """The tables of a follow-up or elastography study, by row and column. Three numbers are a median and quartiles."""
 
     bootstrap_samples: int = 0
     software: dict[str, str] = Field(default_factory=dict)

@@ -29,7 +29,7 @@ def require_separate_patients(
     `features` are columns of the sheet. `measured` and `outcome` have a value for each case. The columns in `ignored`
     have roles that explain their repeats.
     """
-    if cohort.identity in ("grouped", "confirmed") or not len(cohort):
+    if not may_hide_patients(cohort):
         return
     # One row of the sheet may have become several cases, such as the frames of a clip.
     first = np.sort(np.unique(cohort.patients, return_index=True)[1])
@@ -49,7 +49,11 @@ def require_separate_patients(
     )
     if evidence := next(search.evidence(), None):
         problem = f"Do some rows belong to the same patient? {evidence.text}."
-        raise InputError(problem, _remedy(cohort, evidence), Cause.HIDDEN_PATIENTS, cohort.path)
+        raise InputError(problem, _remedy(cohort, evidence), Cause.HIDDEN_PATIENTS, cohort.path, column=evidence.column)
+
+
+def may_hide_patients(cohort: Cohort) -> bool:
+    return cohort.identity not in ("grouped", "confirmed") and len(cohort) > 0
 
 
 def _spread(names: Sequence[str]) -> Sequence[str]:

@@ -5,8 +5,7 @@ from functools import partial
 from hepatomics.analysis.results import Results
 from hepatomics.report import words
 from hepatomics.report.document import Block, Figure, Paragraph, Section
-from hepatomics.report.methods import cohort, imaging, modelling, statistics
-from hepatomics.report.methods import features as measuring
+from hepatomics.report.methods import cohort, features, imaging, modelling, statistics
 from hepatomics.report.plots.diagrams import draw_pipeline
 from hepatomics.study.schema import Study
 
@@ -20,7 +19,7 @@ def methods(results: Results, study: Study | None) -> Section:
             "Training and test sets.": cohort.split(results, study),
             "Images.": imaging.images(results, study),
             "Regions.": imaging.regions(study),
-            "Features.": measuring.features(results, study),
+            "Features.": features.features(results, study),
             "Selection.": modelling.selection(results, study),
             "Models.": modelling.models(results, study),
             "Validation.": modelling.validation(results, study),
@@ -45,16 +44,11 @@ def _steps(results: Results, study: Study) -> list[list[str]]:
         steps.append(["Selection", *(dict.fromkeys(names) or ["within the classifier"])])
     else:
         steps.append(["Variables", "from the sheet"])
-    steps.append(
-        [
-            "Models",
-            *(
-                [words.model_name(results, name) for name in study.models]
-                if len(study.models) < 5
-                else [f"{len(study.models)} models"]
-            ),
-        ]
-    )
-    tests = sum(size.role == "test" for size in results.sets.values())
-    steps.append(["Validation", modelling.folds(results, study), *[words.counted(tests, "test set")] * bool(tests)])
-    return steps
+    if len(study.models) < 5:
+        steps.append(["Models", *(words.model_name(results, name) for name in study.models)])
+    else:
+        steps.append(["Models", f"{len(study.models)} models"])
+    validation = ["Validation", modelling.folds(results, study)]
+    if tests := sum(size.role == "test" for size in results.sets.values()):
+        validation.append(words.counted(tests, "test set"))
+    return [*steps, validation]

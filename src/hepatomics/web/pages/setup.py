@@ -5,8 +5,8 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from hepatomics.assembly.kind import sheet_columns
 from hepatomics.causes import Cause
-from hepatomics.commands.init import sheet_columns
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.web.context import Form, Place
 from hepatomics.web.rendering import go_to, page

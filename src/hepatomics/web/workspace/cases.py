@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, field_validator
 
 from hepatomics.assembly.exclusions import Excluded
+from hepatomics.assembly.kind import kind_of
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note
 from hepatomics.study.schema import Study
@@ -73,7 +74,8 @@ class CaseList:
     """They carry no outcome, so that it cannot sway an exclusion."""
 
     def __init__(self, place: StudyFolder, check: CheckRecord | None = None) -> None:
-        self.place, self.check = place, check
+        self.place = place
+        self.check = check
         self.study = place.load()
         self.cohort = cohort_of(self.study, place.folders)
         self.rows = self._rows()
@@ -99,7 +101,9 @@ class CaseList:
     def strays(self) -> list[str]:
         """Exclusions of cases that the sheet no longer has. A follow-up study may also name the regions it places."""
         known = {*self.cohort.cases, *self.cohort.patients}
-        return [] if self.study.followup else [name for name in self.study.cohort.exclude if name not in known]
+        if kind_of(self.study).places_regions:
+            return []
+        return [name for name in self.study.cohort.exclude if name not in known]
 
     def forget_strays(self) -> None:
         self._edit({("cohort", "exclude", name): REMOVE for name in self.strays})
@@ -129,7 +133,9 @@ class CaseList:
                 elif one.is_intended:
                     row.ineligible = one.reason
                 else:
-                    row.problems.append(in_app_terms(f"{one.case}: " * (one.case != row.case) + one.reason))
+                    row.problems.append(
+                        in_app_terms(one.reason if one.case == row.case else f"{one.case}: {one.reason}")
+                    )
         for entry in self.check.notes if self.check else ():
             if entry.case in rows:
                 rows[entry.case].notes.append(entry.text)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from hepatomics.assembly.kind import kind_of
 from hepatomics.cohort import Cohort
-from hepatomics.elastography.frames import one_case_a_frame
 from hepatomics.study.schema import Study
 from hepatomics.web.workspace.confinement import confine_sheet, open_cohort
 from hepatomics.web.workspace.folders import Folders
@@ -18,9 +18,9 @@ _KEPT = 4
 def cohort_of(study: Study, folders: Folders) -> Cohort:
     settings = study.model_dump_json(include={"cohort", "images"}, exclude={"cohort": {"exclude"}})
     sheet = _sheet(folders, settings, stamps := sheet_stamps(study))
-    if not (screens := _screens(study)):
+    if not (listed := kind_of(study).listed_columns(study.images)):
         return sheet
-    files = _stamps(path for column in filter(sheet.has, screens) for path in sheet.paths(column))
+    files = _stamps(path for column in filter(sheet.has, listed) for path in sheet.paths(column))
     return _frames(folders, settings, stamps, files)
 
 
@@ -35,13 +35,11 @@ def _sheet(folders: Folders, settings: str, _sheets: Stamps) -> Cohort:
 
 @lru_cache(_KEPT)
 def _frames(folders: Folders, settings: str, sheets: Stamps, _files: Stamps) -> Cohort:
-    study, sheet = Study.model_validate_json(settings), _sheet(folders, settings, sheets)
-    confine_sheet(sheet, _screens(study), (), folders)
-    return one_case_a_frame(sheet, study.images)
-
-
-def _screens(study: Study) -> list[str]:
-    return [source.image for source in study.images.values() if source.elastography]
+    study = Study.model_validate_json(settings)
+    sheet = _sheet(folders, settings, sheets)
+    kind = kind_of(study)
+    confine_sheet(sheet, kind.listed_columns(study.images), (), folders)
+    return kind.as_cases(sheet, study.images)
 
 
 def _stamps(paths: Iterable[Path | str | None]) -> Stamps:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from hepatomics.assembly.kind import kind_of
 from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.errors import InputError, blaming
 from hepatomics.readers import source_files
@@ -29,14 +30,13 @@ def open_cohort(study: Study, folders: Folders) -> Cohort:
 
 
 def confine_study(study: Study, folders: Folders) -> None:
-    columns = list(file_columns(study.images.values() or [ImageSource()]))
-    columns += study.followup.file_columns if study.followup else ()
+    columns = kind_of(study).file_columns(study) or ImageSource().file_columns
     confine_sheet(open_cohort(study, folders), columns, study.clinical.columns, folders)
 
 
 def file_columns(sources: Iterable[ImageSource]) -> Iterator[str]:
     for source in sources:
-        yield from filter(None, (source.image, source.mask, source.organ, source.second_mask, *source.leave_out))
+        yield from source.file_columns
 
 
 def confine_sheet(cohort: Cohort, files: Iterable[str], clinical: Iterable[str], folders: Folders) -> None:

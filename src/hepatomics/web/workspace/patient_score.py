@@ -7,14 +7,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from hepatomics import readers
-from hepatomics.assembly.columns import columns_of
+from hepatomics.assembly.kind import MarkedScan, kind_of
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.commands.map import MapFiles, map_liver
-from hepatomics.commands.predict import ScoredCohort, score_cohort, source_for_sheet
-from hepatomics.elastography.frames import one_case_a_frame
+from hepatomics.commands.predict import ScoredCohort, extraction_for_sheet, score_cohort
 from hepatomics.errors import InputError, collecting_notes
-from hepatomics.extraction.scans import given
+from hepatomics.extraction.case import given
 from hepatomics.model import CENTRE
 from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.spatial import Region
@@ -23,7 +22,7 @@ from hepatomics.web.workspace.jobs import Job
 from hepatomics.web.workspace.patient_form import MAP_LIVER, SHEET, PatientForm
 from hepatomics.web.workspace.reasons import Driver, drivers, nomogram_picture
 from hepatomics.web.workspace.stack import SliceStack
-from hepatomics.web.workspace.viewing import MaskReader, View, case_views, masked_view
+from hepatomics.web.workspace.viewing import View, case_views, marked_view
 
 RECORD, NOMOGRAM, MAP = "score.json", "nomogram.svg", "risk.nrrd"
 MOST_SPOTS = 10
@@ -152,11 +151,10 @@ def patient_views(job: Job, record: PatientRecord) -> list[View]:
     views = []
     if record.spots is not None and form.mapped:
         source = form.sources[form.mapped]
-        masks: dict[str, tuple[Path, MaskReader]] = {
-            "liver": (given(cohort.paths(MAP_LIVER)[0], ""), readers.read_liver)
-        }
+        masks = {"liver": (given(cohort.paths(MAP_LIVER)[0], ""), readers.read_liver)}
         series = _cell(cohort, source.series_column or "series") or source.series
-        scan = masked_view("risk map", given(cohort.paths(source.image)[0], ""), source, series, masks)
+        image = given(cohort.paths(source.image)[0], "")
+        scan = marked_view(MarkedScan("risk map", image, series, masks, source.shares_grid))
 
         files = MapFiles.beside(job.file(MAP))
 
@@ -170,13 +168,10 @@ def patient_views(job: Job, record: PatientRecord) -> list[View]:
             return replace(stack, outlines=outlines, heat=heat, marks=[spot.voxel for spot in record.spots or ()])
 
         views.append(replace(scan, paths=[*scan.paths, files.scores, files.out_of_range], read=with_heat))
-    if record.score and (extraction := form.model.extraction) and form.sources:
-        named = [column for source in extraction.images.values() for column in columns_of(source)]
+    if record.score and form.sources:
         with collecting_notes():
-            images = {
-                name: source_for_sheet(source, cohort, named, form.model) for name, source in form.sources.items()
-            }
-        frames = one_case_a_frame(cohort, images)
-        shown = frames.subset([frames.cases.index(record.score.case) if record.score.case in frames.cases else 0])
-        views += case_views(shown, extraction.model_copy(update={"images": images}))
+            extraction = extraction_for_sheet(form.model, cohort, form.sources)
+        cases = kind_of(extraction).as_cases(cohort, extraction.images)
+        shown = cases.subset([cases.cases.index(record.score.case) if record.score.case in cases.cases else 0])
+        views += case_views(shown, extraction, list(form.sources))
     return views

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from pydantic import BaseModel
 
 from hepatomics.assembly.columns import usual_source
+from hepatomics.assembly.kind import AskedSetting, kind_of, sheet_columns
 from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.cohort.loading import NO_PATIENT_COLUMN, confirms_one_row_each
-from hepatomics.commands.init import sheet_columns
 from hepatomics.errors import InputError
 from hepatomics.study.images import ImageSource
 from hepatomics.study.schema import Study
@@ -37,7 +38,8 @@ class Roles:
     """
 
     def __init__(self, place: StudyFolder) -> None:
-        self.place, self.study = place, place.load()
+        self.place = place
+        self.study = place.load()
         self.unjoined: InputError | None = None
         try:
             self.cohort: Cohort = open_cohort(self.study, place.folders)
@@ -47,8 +49,8 @@ class Roles:
             self.unjoined = error if self.study.cohort.clinical_sheet else None
         self.facts = {name: facts_of(self.cohort, name) for name in self.cohort.columns[:MOST_PREVIEWED]}
         self._is_new = "outcome" not in self.study.model_fields_set
-        followup = self.study.followup.columns if self.study.followup else ()
-        self._named = [*sheet_columns(self.study), *followup, self.cohort.patient_column or ""]
+        self._kind = kind_of(self.study)
+        self._named = [*sheet_columns(self.study), self.cohort.patient_column or ""]
         self._guesser = Guesser(self.facts, [*self._named, "image", "mask"])
         self._columns = {name: name for name in self.cohort.columns}
         self.groups = [self._patients()]
@@ -60,20 +62,21 @@ class Roles:
         return list(zip(*(self.cohort.text(name)[:_FIRST_ROWS] for name in columns), strict=True))
 
     def save(self, answers: Answers) -> None:
-        study, edits = self.study, changes(self.groups, answers)
+        study = self.study
+        edits = changes(self.groups, answers)
         if edits.get(_PATIENT) == NO_PATIENT_COLUMN and self.cohort.identity == "named" and study.cohort.patient:
             # The cases keep their names, by which exclusions and the clinical sheet know them.
             edits[_CASE] = edits.get(_CASE, study.cohort.case) or self.cohort.patient_column
         if self.unjoined:
             edit_study(self.place.file, edits, self.place.folders)
             return
-        if study.followup:
+        if self._kind.places_regions:
             # It never names an outcome, so it stays new, and a guess that was declined would come back.
             guessed = (one for one in asked(self.groups, answers) if one.guess and not one.saved)
             edits |= {one.key: None for one in guessed if not one.typed(answers)}
         outcome = edits.get(("outcome", "column"), self._spelling(study.outcome.column))
         edits = {("outcome", "positive") if key[0] == _POSITIVE else key: value for key, value in edits.items()}
-        if (self._is_new and not study.followup) or ("outcome", "column") in edits:
+        if (self._is_new and not self._kind.places_regions) or ("outcome", "column") in edits:
             edits["outcome", "column"] = outcome
             if study.outcome.positive:
                 edits["outcome", "positive"] = list(answers.get(f"{_POSITIVE}.{outcome}", ()))
@@ -133,7 +136,7 @@ class Roles:
 
     def _outcome(self) -> Group:
         outcome = self.study.outcome
-        if self.study.followup:
+        if self._kind.places_regions:
             return Group("Outcome", [])
         column = self._column(outcome, ("outcome", "column"), "Outcome", "outcome", required=True)
         if column.guess == "":
@@ -167,44 +170,33 @@ class Roles:
             others = [replace(question, asked_if=(image.name, *self._columns)) for question in others]
             patterns = "In place of scans: a pattern for the columns that hold features already, such as original_*."
             ready = about(study.cohort, ("cohort", "columns"), "Ready-made features", help=patterns)
-            others += [replace(ready, asked_if=(image.name, ""))] * (len(study.cohort.columns) < 2)
+            if len(study.cohort.columns) < 2:
+                others.append(replace(ready, asked_if=(image.name, "")))
             yield Group("Scan", [replace(image, required=False), *others])
-        if followup := study.followup:
-            labels = {"liver": "Liver mask", "image": "Later scan", "lesions": "New lesions"}
-            files = [self._column(followup, ("followup", key), label, required=True) for key, label in labels.items()]
-            interval = self._column(followup, ("followup", "interval"), "Days between", required=True)
-            yield Group("Follow-up", [*files, interval, self._masks(followup, ("followup", "treated"), "Treated")])
+        for title, settings in self._kind.own_settings().items():
+            yield Group(title, [self._question(study, (), setting) for setting in settings])
 
     def _scan(self, name: str, source: ImageSource, is_saved: bool = True) -> Iterator[Question]:
-        def column(key: str, label: str, like: str = "", required: bool = False) -> Question:
-            more: dict[str, Any] = {} if is_saved else {"saved": None}
-            question = self._column(source, ("images", name, key), label, like, required=required, **more)
-            usual = None if is_saved or self.study.cohort.columns else self._spelling(getattr(source, key))
-            return replace(question, guess=usual) if usual in self._columns else question
+        for setting in self._kind.scan_settings(source):
+            if is_saved or setting.answer != "column":
+                yield self._question(source, ("images", name), setting)
+                continue
+            question = self._question(source, ("images", name), setting, saved=None)
+            usual = None if self.study.cohort.columns else self._spelling(getattr(source, setting.key[-1]))
+            yield replace(question, guess=usual) if usual in self._columns else question
 
-        def for_all(key: str, label: str) -> Question:
-            return about(source, ("images", name, key), label)
-
-        yield column("image", "Scan", "image", required=True)
-        if elastography := source.elastography:
-            for key in ("max_kpa", "min_speed", "max_speed"):
-                if getattr(elastography, key) is not None:
-                    label = "Bottom of the colour bar" if key == "min_speed" else "Top of the colour bar"
-                    setting = ("images", name, "elastography", key)
-                    yield about(elastography, setting, label, "number or column", choices=self._columns, required=True)
-            return
-        if not self.study.followup:
-            yield column("mask", "Lesion mask", "mask", required=True)
-            yield for_all("label", "Lesion's label")
-            yield column("label_column", "Label by case")
-            yield column("organ", "Liver mask", "liver")
-            yield for_all("organ_label", "Liver's label")
-            yield column("second_mask", "Second reader's mask", "second_mask")
-            if source.leave_out:
-                yield self._masks(source, ("images", name, "leave_out"), "Masks to keep out")
-        yield for_all("series", "DICOM series")
-        yield column("series_column", "Series by case")
-        yield column("pixel_size_column", "Pixel size")
+    def _question(self, parent: BaseModel, place: Key, setting: AskedSetting, **more: Any) -> Question:
+        """`parent` stands at `place` in the study file, and holds the setting's key."""
+        section = reduce(getattr, setting.key[:-1], parent)
+        key = (*place, *setting.key)
+        match setting.answer:
+            case "column":
+                return self._column(section, key, setting.label, setting.like, required=setting.required, **more)
+            case "masks":
+                return self._masks(section, key, setting.label)
+            case "text":
+                return about(section, key, setting.label)
+        return about(section, key, setting.label, setting.answer, choices=self._columns, required=setting.required)
 
     def _masks(self, section: BaseModel, key: Key, label: str) -> Question:
         saved = [self._spelling(name) for name in getattr(section, key[-1])]

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import note
+from hepatomics.study.reduced import without_variables
 from hepatomics.study.schema import Study
 from hepatomics.web.workspace.editing import REMOVE, Edits
 
@@ -22,7 +23,8 @@ def score_inputs(study: Study) -> dict[str, str]:
 
 def with_variables(study: Study, cohort: Cohort, edits: Edits) -> Edits:
     """In `edits`, a variable whose column is None goes, and `MORE` lists the columns to add."""
-    edits, variables = dict(edits), study.clinical.variables
+    edits = dict(edits)
+    variables = study.clinical.variables
     added = edits.pop(MORE, [])
     moved = {
         variable.inputs[0]: edits[key]
@@ -40,7 +42,9 @@ def with_variables(study: Study, cohort: Cohort, edits: Edits) -> Edits:
         edits.pop(("clinical", name, "column"), None)
         edits["clinical", name] = REMOVE
     for variable in variables:
-        for name in pointed.keys() & variable.sources.keys() if variable.name not in gone else ():
+        if variable.name in gone:
+            continue
+        for name in pointed.keys() & variable.sources.keys():
             source = variable.sources[name].model_dump(exclude_defaults=True)
             edits["clinical", variable.name, "using", name] = source | {"column": pointed[name]}
     for column, limit in study.cohort.limits.items():
@@ -58,26 +62,19 @@ def with_variables(study: Study, cohort: Cohort, edits: Edits) -> Edits:
             f"Taken out of the study: {', '.join(variable.title for variable in gone.values())}.",
             Cause.TAKEN_OUT_OF_THE_STUDY,
         )
-    any_left = bool(added) or any(variable.name not in gone for variable in study.clinical.modelled)
-    return edits | {("clinical", name): {} for name in added} | _without(study, gone, any_left)
+    return edits | {("clinical", name): {} for name in added} | _model_edits(study, gone, bool(added))
 
 
-def _without(study: Study, gone: Collection[str], any_left: bool) -> Edits:
-    edits: Edits = {}
-    dropped = set()
-    for name, model in study.models.items():
-        kept = any_left if model.variables == "all" else [one for one in model.variables if one not in gone]
-        if model.comparator in gone or (model.variables and not kept):
-            dropped.add(name)
-        elif isinstance(kept, list) and len(kept) < len(model.variables):
-            edits["models", name, "variables"] = kept
-    dropped |= {name for name, model in study.models.items() if dropped.intersection(model.builds_on)}
-    if dropped:
-        note(
-            f"These models needed those variables, and are taken out too: {', '.join(sorted(dropped))}.",
-            Cause.TAKEN_OUT_OF_THE_STUDY,
-        )
-        edits = {key: value for key, value in edits.items() if key[1] not in dropped}
+def _model_edits(study: Study, gone: Collection[str], others_added: bool) -> Edits:
+    models, comparisons = without_variables(study, gone, others_added)
+    edits: Edits = {
+        ("models", name, "variables"): list(model.variables)
+        for name, model in models.items()
+        if model.variables != study.models[name].variables
+    }
+    if dropped := sorted(study.models.keys() - models.keys()):
+        text = f"These models needed those variables, and are taken out too: {', '.join(dropped)}."
+        note(text, Cause.TAKEN_OUT_OF_THE_STUDY)
         edits |= {("models", name): REMOVE for name in dropped}
-        edits["comparisons",] = [pair for pair in study.comparisons if dropped.isdisjoint(pair)]
+        edits["comparisons",] = list(comparisons)
     return edits

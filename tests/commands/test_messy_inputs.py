@@ -11,8 +11,8 @@ from support.commands import hepatomics, read_rows, write_rows
 
 import hepatomics as package
 from hepatomics import InputError, extract
+from hepatomics.assembly.kind import kind_of
 from hepatomics.cohort import read_cohort
-from hepatomics.extraction.case import cases_of
 from hepatomics.extraction.measure import measure_case
 from hepatomics.phantoms.followup import simulate_pair
 from hepatomics.spatial import Grid
@@ -157,7 +157,7 @@ def test_one_mask_serves_phases_on_other_grids_and_follows_a_breath(tmp_path):
         "carried": {"image": "later", "organ": "liver", "register_to": "first"},
     }
     extraction = load_study(sheet, {"images": images, "features": {"bin_width": 25}}).extraction
-    measured, _ = measure_case(cases_of(read_cohort(sheet), extraction)[0], extraction)
+    measured, _ = measure_case(kind_of(extraction).cases(read_cohort(sheet), extraction)[0], extraction)
     mean = {name: measured.values[measured.names.index(f"{name}_original_firstorder_Mean")] for name in images}
     assert mean["turned"] == pytest.approx(mean["first"], rel=1e-12)
     truth = extract(later, files["truth"])["original_firstorder_Mean"]

@@ -1,0 +1,101 @@
+"""Reading every image and mask of a case without extracting its features, to find all of its problems."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from hepatomics.assembly.case_job import CaseJob, Measured
+from hepatomics.assembly.contents import Contents
+from hepatomics.assembly.grey_levels import Spans, spans_in
+from hepatomics.errors import InputError, Note, collecting_notes
+from hepatomics.extraction.case import Case
+from hepatomics.extraction.measure import CaseFacts, Measurement, overlay_of, regions_of
+from hepatomics.extraction.sources import sources_of
+from hepatomics.readers import source_files
+from hepatomics.runtime.session import Session
+from hepatomics.spatial.overlay import Overlay
+from hepatomics.study.extraction import Extraction
+
+
+@dataclass
+class Inspected:
+    errors: list[InputError] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    spans: Spans = field(default_factory=dict)
+    digests: list[str] = field(default_factory=list)
+    facts: CaseFacts | None = None
+    overlays: list[Overlay] = field(default_factory=list)
+    planar: dict[str, bool] = field(default_factory=dict)
+    """By the prefix of its columns, whether each region is 2D."""
+
+    def record(self, error: InputError) -> None:
+        if str(error) not in map(str, self.errors):
+            self.errors.append(error.with_traceback(None))
+
+
+class Inspector:
+    """Reads each case once, however often it is asked."""
+
+    def __init__(self, extraction: Extraction) -> None:
+        self._extraction = extraction
+        self._found: dict[str, Inspected] = {}
+        self._blanks: dict[object, Measurement] = {}
+
+    def inspect(
+        self, cases: Sequence[Case], session: Session, stage: str, pictured: Sequence[int] = ()
+    ) -> list[Inspected]:
+        shown = set(pictured)
+        new = {repr(case): (case, row in shown) for row, case in enumerate(cases) if repr(case) not in self._found}
+        if new:
+            found = session.map(stage, partial(_inspect, self._extraction), list(new.values()))
+            self._found.update(zip(new, found, strict=True))
+        return [self._found[repr(case)] for case in cases]
+
+    def measure(self, jobs: Sequence[CaseJob], session: Session, stage: str) -> Iterator[Measured | InputError]:
+        """As a `Measurer`, whose features have their names and no values."""
+        for job, found in zip(jobs, self.inspect([job.case for job in jobs], session, stage), strict=True):
+            if found.errors:
+                yield replace(found.errors[0], case=job.case.name)
+            else:
+                yield Measured(self._blank(found), (), None, tuple(found.digests), from_cache=False)
+
+    def _blank(self, found: Inspected) -> Measurement:
+        assert found.facts
+        layout = tuple(found.planar.items())
+        if layout not in self._blanks:
+            sources = sources_of(self._extraction)
+            names = [prefix + name for prefix, planar in layout for source in sources for name in source.names(planar)]
+            self._blanks[layout] = Measurement(tuple(names), np.full(len(names), np.nan), found.facts)
+        return replace(self._blanks[layout], facts=found.facts)
+
+
+def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
+    case, is_pictured = item
+    found = Inspected()
+    for path in case.paths:
+        try:
+            source_files(path)
+        except InputError as error:
+            found.record(error)
+    shared: dict[object, object] = {}
+    with collecting_notes() as found.notes:
+        for name, cells in case.scans.items():
+            try:
+                scan = case.read(extraction, name, shared)
+                found.digests += Contents.of([cells.image] if cells.image else []).digests.values()
+                found.facts = found.facts or CaseFacts.of(scan)
+                regions = list(regions_of(scan, extraction, name))
+                if is_pictured and name in case.images_to_show:
+                    outlined = {title: region for title, _, region in regions}
+                    found.overlays += [overlay_of(case.name, name, scan, outlined, extraction), *scan.plans(case.name)]
+                found.spans |= spans_in(regions, extraction, name)
+                for title, image, _ in regions:
+                    found.planar[extraction.prefix(name, title)] = image.grid.planar
+                    # Settings that do not suit such an image are refused here.
+                    for source in sources_of(extraction):
+                        source.names(image.grid.planar)
+            except InputError as error:
+                found.record(replace(error, file=error.file or cells.mask))
+    return found

@@ -1,0 +1,69 @@
+"""The features once more, from a second reader's masks or perturbed ones, for the agreement step."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from hepatomics import learning
+from hepatomics.assembly.feature_table import Measurer, measure_cases
+from hepatomics.assembly.kind import kind_of
+from hepatomics.causes import Cause
+from hepatomics.cohort import Cohort
+from hepatomics.errors import collecting_notes, note
+from hepatomics.extraction.case import Case
+from hepatomics.extraction.masked import optional_paths
+from hepatomics.learning.dataset import Dataset
+from hepatomics.runtime.session import Session
+from hepatomics.study.extraction import Extraction
+from hepatomics.study.models import agreement_steps
+from hepatomics.study.schema import Study
+
+
+def with_second_reading(
+    dataset: Dataset, study: Study, cohort: Cohort, session: Session, measurer: Measurer
+) -> Dataset:
+    steps = agreement_steps(study.selection, study.models)
+    extraction = study.extraction
+    if not steps or extraction is None:
+        return dataset
+    cases = _second_readings(cohort, extraction)
+    training = np.flatnonzero(learning.assign_sets(dataset, study) == "train").tolist()
+    rows = [row for row in training if not all(cells.perturb for cells in cases[row].scans.values())]
+    if not rows:
+        count = max(step.patients for step in steps)
+        chosen = _some_patients({cohort.patients[row] for row in training}, count, study.seed)
+        rows = [row for row in training if cohort.patients[row] in chosen]
+        text = f"With no second reader, agreement is measured on perturbed masks of {len(chosen)} patients."
+        note(text, Cause.PERTURBED)
+    elif lacking := sum(cells.perturb for row in rows for cells in cases[row].scans.values()):
+        text = f"Where the second reader left out a phase ({lacking} scans), a perturbed mask stands in."
+        note(text, Cause.PERTURBED)
+    reread = [cases[row] for row in rows]
+    with collecting_notes():
+        table = measure_cases(
+            reread, extraction, session, kind=dataset.image_kind, stage="Second reading", measurer=measurer
+        )
+    for error in table.errors.values():
+        text = f"The second reading cannot be used. {error.problem} {error.remedy}"
+        note(text.strip(), Cause.SECOND_READING_FAILED, error.case)
+    measured = list(table.facts)
+    return replace(dataset, second_reading=table.columns(measured), second_rows=[rows[row] for row in measured])
+
+
+def _second_readings(cohort: Cohort, extraction: Extraction) -> list[Case]:
+    """Each case with its second reader's masks, and with a perturbed mask on each scan that has none."""
+    masks = {name: optional_paths(cohort, source.second_mask) for name, source in extraction.images.items()}
+    cases = []
+    for row, case in enumerate(kind_of(extraction).cases(cohort, extraction)):
+        scans = {
+            name: replace(cells, mask=masks[name][row]) if masks[name][row] else replace(cells, perturb=True)
+            for name, cells in case.scans.items()
+        }
+        cases.append(replace(case, scans=scans))
+    return cases
+
+
+def _some_patients(patients: set[str], count: int, seed: int) -> set[str]:
+    """Drawn by name alone, so that no outcome and no other patient has a say."""
+    return set(sorted(patients, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())[:count])
