@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from PIL import Image as Picture
 from typer.testing import CliRunner
 
 from hepatomics import learning, load_model
-from hepatomics.assembly.assemble import assemble
+from hepatomics.assembly.assemble import assemble, usable_cases
+from hepatomics.assembly.feature_table import extract_features
 from hepatomics.assembly.planning import plan_study
 from hepatomics.cli import app
 from hepatomics.cohort import write_table
@@ -108,6 +110,24 @@ def test_the_report_has_the_quality_and_no_word_from_the_screens(results):
     assert len(examined) == 39 and examined["P008"]["frames"] == 3
 
 
+def test_the_quality_tables_hold_the_examinations(results):
+    examined = json.loads((results / "results.json").read_text(encoding="utf-8"))["examinations"]
+    rows = {row["Patient"]: row for row in table(results / "tables" / "elastography-by-patient.csv")}
+    overview = {row["For each patient"]: row for row in table(results / "tables" / "elastography.csv")}
+    for title, key, scale, precision in [
+        ("Frames", "frames", 1, 0.01),
+        ("Median stiffness (kPa)", "median_kpa", 1, 0.051),
+        ("IQR/median", "iqr_to_median", 100, 0.51),
+        ("Box filled", "fill", 100, 0.51),
+        ("At the top of the scale", "saturated", 100, 0.051),
+        ("Frames with a drawn Q-box", "q_box_drawn", 100, 0.51),
+    ]:
+        values = [scale * examination[key] for examination in examined.values()]
+        assert [float(rows[patient][title].rstrip("%")) for patient in examined] == pytest.approx(values, abs=precision)
+        shown = re.findall(r"[\d.]+", f"{overview[title]['Median (IQR)']} {overview[title]['Range']}")
+        assert list(map(float, shown)) == pytest.approx(np.percentile(values, (50, 25, 75, 0, 100)), abs=precision)
+
+
 def test_a_patients_score_is_the_median_of_their_frames(results):
     frames = [row for row in table(results / "features.csv") if row["patient"] == "P040"]
     columns = {name: np.array([float(row[name]) for row in frames]) for name in list(frames[0])[2:]}
@@ -151,15 +171,20 @@ def test_predict_refuses_laboratory_values_that_only_the_first_row_gives(results
         predict(results, sheet_of(folder, {"patient": "new"}, {"patient": "new", **blank}))
 
 
-def gathered(study, options, folder):
+def assembled(study, options, folder):
     with open_session(options) as session:
         plan = plan_study(study, session, folder)
         plan.require_sound()
         return plan.study, assemble(plan, session)[1]
 
 
+def measured(study, options, folder):
+    with open_session(options) as session:
+        return usable_cases(plan_study(study, session, folder), session, extract_features)
+
+
 def test_no_patients_frames_cross_a_set_or_a_fold(results, folder, options, monkeypatch):
-    study, dataset = gathered(load_study(results / "study.yaml"), options, folder)
+    study, dataset = assembled(load_study(results / "study.yaml"), options, folder)
     sets = set(zip(dataset.patients, learning.assign_sets(dataset, study), strict=True))
     assert len(sets) == 39
     assert {patient for patient, name in sets if name == "test"} >= {f"P{number:03}" for number in range(33, 41)}
@@ -179,9 +204,9 @@ def test_no_patients_frames_cross_a_set_or_a_fold(results, folder, options, monk
 def test_the_comparisons_measure_six_images_of_each_frame(folder, options):
     shutil.copy(EXAMPLE, folder)
     study = load_study(folder / EXAMPLE.name, {"cohort": {"sheet": str(sheet_of(folder, {}))}})
-    _, dataset = gathered(study, options, folder)
-    means = {name: dataset.table[f"{name}_patch128_original_firstorder_Mean"] for name in study.images}
-    assert len(dataset.features) == 6 * 372
+    usable = measured(study, options, folder)
+    means = {name: usable.features[f"{name}_patch128_original_firstorder_Mean"] for name in study.images}
+    assert len(usable.features) == 6 * 372
     assert means["distance"] == pytest.approx(means["hue"], abs=0.1)
     assert (means["blue"] > means["red"]).all()
 
@@ -191,7 +216,7 @@ def test_a_long_clip_is_thinned_and_the_scale_comes_from_its_column(folder, opti
     sheet = sheet_of(folder, {"patient": "A"}, {"patient": "A", "max_kpa": 80})
     screens["quality"]["max_iqr_to_median"] = None
     study = load_study({"recipe": "phlf-swe", "cohort": str(sheet), "images": {"swe": {"elastography": screens}}})
-    _, dataset = gathered(study, options, folder)
-    assert [case[-7:] for case in dataset.cases] == ["frame 1", "frame 3"] * 2
-    means = dataset.table["patch128_original_firstorder_Mean"]
+    usable = measured(study, options, folder)
+    assert [case[-7:] for case in usable.cohort.cases] == ["frame 1", "frame 3"] * 2
+    means = usable.features["patch128_original_firstorder_Mean"]
     assert means[2:] == pytest.approx(2 * means[:2])

@@ -142,6 +142,27 @@ def test_the_tables_compare_patients_and_show_that_position_tells_nothing(study)
     assert [float(auc) for auc in list(aucs.values())[2:]] == pytest.approx([0.5] * 4, abs=0.12)
 
 
+def test_the_balance_of_the_regions_is_that_of_their_masks_and_is_in_the_results(study):
+    folder, _ = study
+    diameters = {"lesion": [], "control": []}
+    for file in (folder / "results/regions").iterdir():
+        volume_mm3 = scores_in(file).astype(bool).sum() * np.prod(SMALL.spacing_mm)
+        diameters["lesion" if "lesion" in file.name else "control"].append(np.cbrt(6 * volume_mm3 / np.pi))
+    differences = np.subtract.outer(diameters["lesion"], diameters["control"])
+    auc = np.mean((np.sign(differences) + 1) / 2)
+    quartiles = np.percentile(diameters["lesion"], (50, 25, 75))
+
+    stored = json.loads((folder / "results/results.json").read_bytes())["summaries"]["region_balance"]
+    assert stored["Lesion sites"]["Diameter, mm"] == pytest.approx(quartiles)
+    assert stored["AUC of this alone"]["Diameter, mm"] == pytest.approx([auc])
+    shown = {row["Regions"]: row for row in read_rows(folder / "results/tables/region-balance.csv")}
+    assert shown["Lesion sites"]["n"] == str(len(diameters["lesion"]))
+    assert shown["Controls in livers without a new lesion"]["n"] == "3"
+    assert shown["Lesion sites"]["Diameter, mm"] == "{:.1f} ({:.1f}–{:.1f})".format(*quartiles)
+    for column, (area,) in stored["AUC of this alone"].items():
+        assert shown["AUC of this alone"][column] == f"{area:.2f}"
+
+
 def test_each_patient_who_is_left_out_has_the_reason(study):
     reasons = {row["patient"]: row["reason"] for row in read_rows(study[0] / "results/excluded.csv")}
     assert "300 days apart" in reasons["late"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hepatomics import learning
 from hepatomics.assembly.feature_table import Measurer, extract_features, measure_cases
@@ -52,7 +53,8 @@ def assemble(plan: StudyPlan, session: Session, measurer: Measurer = extract_fea
     features = {**number_columns(usable.cohort, plan.ready_made), **usable.features}
     with blaming(plan.sheets[0]):
         if usable.facts:
-            ask_about_patients(plan, {name: values for name, values in usable.features.items() if _known(values)})
+            if any(map(_known, usable.features.values())):
+                ask_about_patients(plan, usable.features)
             sizes = np.array([case.size for case in usable.facts])
             dataset = dataset_of(study, usable.cohort, features, {REGION_SIZE: sizes})
             dataset = replace(dataset, image_kind=usable.facts[0].kind)
@@ -84,8 +86,8 @@ def usable_cases(plan: StudyPlan, session: Session, measurer: Measurer) -> Usabl
     return UsableCases(cohort.subset(rows), table.columns(rows), [table.facts[row] for row in rows], overlays)
 
 
-def _known(values: Iterable[float]) -> bool:
-    return not np.isnan(np.asarray(values)).all()
+def _known(values: NDArray[np.float64]) -> bool:
+    return not np.isnan(values).all()
 
 
 def _repeated_images(cohort: Cohort, digests: Mapping[int, Iterable[str]]) -> RowErrors:

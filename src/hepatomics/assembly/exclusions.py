@@ -19,6 +19,8 @@ class Excluded:
     reason: str
     cause: Cause
     heading: str
+    remedy: str = ""
+    """The end of `reason`."""
 
     @property
     def is_intended(self) -> bool:
@@ -43,17 +45,19 @@ class Exclusions:
 
     cohort: Cohort
     by_case: dict[str, Excluded] = field(default_factory=dict)
-    first: InputError | None = None
+    examples: dict[Cause, InputError] = field(default_factory=dict)
 
     def add(self, cohort: Cohort, errors: Mapping[int, InputError]) -> None:
         """`errors` are by row of `cohort`, which may be a part of the sheet. A case keeps its first reason."""
         for row, error in errors.items():
-            self.by_case.setdefault(cohort.cases[row], self.describe(cohort, row, error))
-            self.first = self.first or replace(error, case=cohort.cases[row])
+            case = cohort.cases[row]
+            if case not in self.by_case:
+                self.by_case[case] = self.describe(cohort, row, error)
+                self.examples.setdefault(error.cause, replace(error, case=case))
 
     def describe(self, cohort: Cohort, row: int, error: InputError) -> Excluded:
         reason = str(replace(error, case=None, file=self._as_in_sheet(error.file)))
-        return Excluded(cohort.patients[row], cohort.cases[row], reason, error.cause, _heading(error))
+        return Excluded(cohort.patients[row], cohort.cases[row], reason, error.cause, _heading(error), error.remedy)
 
     def _as_in_sheet(self, file: Path | str | None) -> Path | str | None:
         """Reports are passed on, so they do not show the folders above the sheet."""
@@ -65,10 +69,13 @@ class Exclusions:
         return [row for row, case in enumerate(cohort.cases) if case not in self.by_case]
 
     def require_some_left(self) -> None:
-        if self.first and not self.remaining(self.cohort):
+        """Otherwise a case with the commonest cause speaks for all."""
+        if self.by_case and not self.remaining(self.cohort):
+            causes = Counter(one.cause for one in self.by_case.values())
+            example = self.examples[max(causes, key=causes.__getitem__)]
             if len(self.cohort) == 1:
-                raise self.first
-            raise replace(self.first, remedy=f"{self.first.remedy} {self.summary()}".strip())
+                raise example
+            raise replace(example, problem=f"{example.problem} {self.summary()}")
 
     def summary(self) -> str:
         causes = Counter(one.heading for one in self.by_case.values()).most_common()

@@ -35,7 +35,7 @@ class Inspected:
             self.errors.append(error.with_traceback(None))
 
 
-class Inspector:
+class CaseInspector:
     """Reads each case once, however often it is asked."""
 
     def __init__(self, extraction: Extraction) -> None:

@@ -16,7 +16,7 @@ from hepatomics.assembly.exclusions import Excluded
 from hepatomics.assembly.feature_table import Measurer, extract_features
 from hepatomics.assembly.grey_levels import spread, typical_levels
 from hepatomics.assembly.hidden_patients import ask_about_patients
-from hepatomics.assembly.inspection import Inspector
+from hepatomics.assembly.inspection import CaseInspector
 from hepatomics.assembly.planning import StudyPlan, plan_study
 from hepatomics.cohort.hidden.question import may_hide_patients
 from hepatomics.errors import InputError, Note, collecting_notes, note, value_or_error
@@ -93,7 +93,7 @@ def _check_images(plan: StudyPlan, extraction: Extraction, session: Session, che
     withdrawn |= {plan.cases.cohort.cases[row] for row in plan.cases.errors}
     cohort = plan.exclusions.cohort.subset([case not in withdrawn for case in checked.cases])
     cases = plan.kind.cases(cohort, extraction)
-    inspector = Inspector(extraction)
+    inspector = CaseInspector(extraction)
     pictured = spread(len(cases), MAX_OVERLAYS // len(extraction.images))
     found = inspector.inspect(cases, session, "Checking cases", pictured)
     for row, inspected in enumerate(found):

@@ -97,6 +97,9 @@ class FollowUpKind(StudyKind):
     def describe_regions(self, study: Study) -> Iterator[str]:
         return methods.describe(_parts(study)[1])
 
+    def whole_region(self, study: Study) -> str:
+        return "the lesion’s site or the control"
+
     def own_settings(self) -> dict[str, list[AskedSetting]]:
         labels = {"liver": "Liver mask", "image": "Later scan", "lesions": "New lesions", "interval": "Days between"}
         columns = [AskedSetting(("followup", key), label, required=True) for key, label in labels.items()]

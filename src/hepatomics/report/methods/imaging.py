@@ -46,8 +46,10 @@ def regions(study: Study) -> Iterator[str]:
     yield from kind.describe_regions(study)
     whole = kind.whole_region(study)
     described = [f"‘{name}’, {_region(rule, whole)}" for name, rule in study.regions.items()]
-    subject = "The regions of interest (ROIs) were" if len(described) > 1 else "The region of interest (ROI) was"
-    yield f"{subject} {'; and '.join(described)}."
+    if len(described) > 1:
+        yield f"The regions of interest (ROIs) were {'; '.join(described[:-1])}; and {described[-1]}."
+    else:
+        yield f"The region of interest (ROI) was {described[0]}."
     if any(rule.margin_mm for rule in study.regions.values()):
         clipped = [name for name, source in study.images.items() if source.organ]
         if not clipped:

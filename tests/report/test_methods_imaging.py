@@ -1,0 +1,104 @@
+"""The Methods on images, regions and features say what the study file says."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from hepatomics.report.methods import features, imaging
+from hepatomics.study.loading import load_study
+
+RESULTS = SimpleNamespace(scans=(), feature_count=1234)
+ONE = {"images": {"a": {}}}
+
+
+def methods(content):
+    study = load_study(content)
+    return " ".join([*imaging.images(RESULTS, study), *imaging.regions(study), *features.features(RESULTS, study)])
+
+
+RECIPES = {
+    "vetc-ct": [
+        "the largest was used",
+        "‘tumour’, the lesion; and ‘shell’, the 10 mm of tissue around the lesion.",
+        "Margins stopped at the liver’s edge.",
+        "‘vessel_mask’ and ‘other_lesions_mask’ were kept out",
+        "without resampling",
+        "fixed bin width of 25.",
+        "the original image, wavelet bands (coif1, 1 level), the square, the square root, the logarithm",
+        "2D local binary patterns and 3D local binary patterns",
+        "PyRadiomics’ definitions",
+        "1,234 features",
+    ],
+    "mvi-mri": [
+        "2 images: ap and hbp",
+        "‘grown’, the lesion grown by 10 mm.",
+        "standard deviation of 100.",
+        "1 × 1 × 1 mm by B-spline",
+        "Laplacian of a Gaussian (σ = 1 mm)",
+        "shape, first order, GLCM (some), GLRLM, GLSZM and GLDM features",
+    ],
+    "recurrence-ct": [
+        "3 images: unenhanced, arterial and portal",
+        "grown by 20 mm on the slice of its largest cross-section",
+        "fixed bin width of 5.",
+        "the gradient with offsets 1",
+        "offsets of 1, 2, 3, 4, 5, 6, 7, 8 and 9 pixels",
+    ],
+    "phlf-swe": [
+        "scale 0 to the value in ‘max_kpa’ kPa",
+        "nearest hue",
+        "128 × 128 pixels",
+        "75% of its box",
+        "3 such frames, with an IQR/median of at most 30%",
+        "‘patch64’, the square of 64 pixels",
+        "‘patch128’, the whole box",
+        "fixed bin width of 0.25.",
+    ],
+    "new-hcc-ct": ["registered to the earlier scan", "at most 3 a patient", "under 300 days", "fixed bin width of 10."],
+}
+PLACING = {
+    "most_lesions": 4,
+    "controls_per_lesion": 2,
+    "controls_without_lesion": 5,
+    "clearance_mm": 7,
+    "least_match_quality": 0.3,
+    "thickest_slice_mm": 2.5,
+    "interval_under_days": 200,
+}
+SPEEDS = {"min_speed": 0.5, "max_speed": 6, "conversion": "distance", "quality": {"max_iqr_to_median": None}}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_each_recipe(recipe):
+    text = methods({"recipe": recipe})
+    assert [phrase for phrase in RECIPES[recipe] if phrase not in text] == []
+    assert ("outlined by masks" in text) == (recipe not in ("phlf-swe", "new-hcc-ct"))
+    assert ("the largest was used" in text) == (recipe == "vetc-ct")
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ({"features": {"bin_count": 48}}, "a fixed number of 48 grey levels"),
+        ({"features": {"convention": "ibsi"}}, "the IBSI’s definitions"),
+        ({"features": {"resample_mm": 2, "interpolator": "nearest"}}, "2 × 2 × 2 mm by nearest-neighbour"),
+        ({"features": {"normalise": {"scale": 7, "clip_sd": 3}}}, "deviation of 7, and cut off at 3 standard"),
+        ({"features": {"resegment": {"range": [-20, 180]}}}, "Voxels below -20 or above 180 were left out"),
+        ({"features": {"in_plane": True}}, "within slices"),
+        ({"features": {"distances": [1, 3]}}, "1 and 3 voxels apart"),
+        ({"regions": {"r": {"shell_mm": 4}}}, "No liver mask was given"),
+        ({"regions": {"r": {"trim_to_organ": True}}}, "the lesion, cut at the liver’s edge"),
+        ({"regions": {"r": {"grow_mm": 4}}, "images": {"a": {}, "b": {"organ": "liver"}}}, "liver’s edge in b."),
+        ({"images": {"a": {}, "b": {"register_to": "a"}}}, "The masks of a were carried to b"),
+        ({"cohort": {"columns": "f*"}}, "Ready-made features"),
+        ({"images": {"a": {"elastography": SPEEDS}}}, "scale 0.5 to 6 m/s"),
+        ({"images": {"a": {"elastography": SPEEDS}}}, "nearest colour in RGB"),
+        ({"images": {"a": {"elastography": SPEEDS}}}, "3 such frames."),
+        ({"followup": PLACING}, "(at most 4 a patient)"),
+        ({"followup": PLACING}, "2 for each lesion, of its size and shape, and 5 in each patient without one, 7 mm"),
+        ({"followup": PLACING}, "at least 0.3, slices of at most 2.5 mm and an interval under 200 days"),
+    ],
+)
+def test_each_setting(content, said):
+    assert said in methods({**ONE, **content})
+    assert said not in methods(ONE)
