@@ -8,7 +8,7 @@ import pytest
 import SimpleITK as sitk
 from support.commands import hepatomics, read_rows, write_rows
 
-from hepatomics import readers
+from hepatomics import readers, risk_map
 from hepatomics.followup import sites
 from hepatomics.model import load_model, save_model
 from hepatomics.phantoms.followup import simulate_pair
@@ -161,6 +161,12 @@ def test_the_balance_of_the_regions_is_that_of_their_masks_and_is_in_the_results
     assert shown["Lesion sites"]["Diameter, mm"] == "{:.1f} ({:.1f}–{:.1f})".format(*quartiles)
     for column, (area,) in stored["AUC of this alone"].items():
         assert shown["AUC of this alone"][column] == f"{area:.2f}"
+
+
+def test_the_call_maps_as_the_command_does(mapped, tmp_path):
+    folder, _, scans = mapped
+    files = risk_map(str(folder / "results/models/radiomics.zip"), *scans, tmp_path / "risk.nrrd")
+    assert np.array_equal(scores_in(files.scores), scores_in(folder / "risk.nrrd"), equal_nan=True)
 
 
 def test_each_patient_who_is_left_out_has_the_reason(study):

@@ -38,7 +38,8 @@ def spare_columns(cohort: Cohort, named: Collection[str]) -> list[str]:
 
 def misspelling(column: str, spare: Collection[str], cohort: Cohort, otherwise: str = _REMOVE) -> InputError | None:
     """Where a spare column is nearly called `column`, or adds a unit to that name."""
-    wanted, names = folded(column), {folded(name): name for name in spare}
+    wanted = folded(column)
+    names = {folded(name): name for name in spare}
     longer = [name for name in names if re.match(rf"{re.escape(wanted)}[\W_]", name)]
     if close := difflib.get_close_matches(wanted, names, n=1, cutoff=_SAME_WORD) or longer:
         problem = f"The column '{column}' is empty." if cohort.has(column) else f"There is no column '{column}'."

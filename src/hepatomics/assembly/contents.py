@@ -24,7 +24,8 @@ class Contents:
 
     @classmethod
     def of(cls, paths: Iterable[Path]) -> "Contents":
-        stamps, digests = {}, {}
+        stamps = {}
+        digests = {}
         for path in paths:
             try:
                 stamps[path] = _stamps(path)

@@ -21,7 +21,8 @@ def swe(
     """Turn a shear-wave elastography screen into stiffness, and print each frame's quality as CSV."""
     from hepatomics.commands import swe as work
 
-    scale, stated = work.scale_of(max_kpa, speed), work.layout_of(layout, opacity)
+    scale = work.scale_of(max_kpa, speed)
+    stated = work.layout_of(layout, opacity)
     with common.options(jobs=1):
         rows = work.decode_file(image, out, scale, stated, frame=frame, check=check)
     common.write_csv(rows, work.COLUMNS, None)

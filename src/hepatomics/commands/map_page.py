@@ -7,22 +7,27 @@ import numpy as np
 
 from hepatomics.errors import Note
 from hepatomics.regions.plane import slice_axis
-from hepatomics.report import Bullets, Callout, ContactSheet, Document, Paragraph, Section, Table
+from hepatomics.report import Block, Bullets, Callout, ContactSheet, Document, Paragraph, Section, Table
 from hepatomics.riskmap.hot_spots import HotSpot, threshold_of
 from hepatomics.riskmap.pictures import map_pictures
 from hepatomics.riskmap.scoring import Mapper, RiskMap
 from hepatomics.spatial import Image
 from hepatomics.spatial.overlay import Overlay
+from hepatomics.wording import counted
 
-_LISTED, _PICTURED, _LEVELS = 10, 6, 12
+_LISTED = 10
+_PICTURED = 6
+_LEVELS = 12
 _MANY_OUTSIDE = 0.5
 
 
 def map_document(
     image: Image, risk: RiskMap, spots: Sequence[HotSpot], mapper: Mapper, notes: Sequence[Note]
 ) -> Document:
-    grid, listed = image.grid, spots[:_LISTED]
-    axis, unit = slice_axis(grid), "mm" if grid.calibrated else "pixels"
+    grid = image.grid
+    listed = spots[:_LISTED]
+    axis = slice_axis(grid)
+    unit = "mm" if grid.calibrated else "pixels"
     at_spots = [
         (f"Hot spot {rank}, slice {spot.centre[axis]}", int(spot.centre[axis]))
         for rank, spot in enumerate(listed[:_PICTURED], start=1)
@@ -42,18 +47,14 @@ def map_document(
         "standard deviations outside the training range are ranked last. Small vessels and cysts are not detected, "
         "so look at each spot in the plain slice.",
     ]
+    blocks: list[Block] = [Paragraph(found)]
+    if listed:
+        blocks += [_table(listed, len(spots), axis), ContactSheet(pairs, side=440)]
     return Document(
         "Risk map of the liver",
         [
             Section("Before you read it", [Callout("This map is exploratory", _cautions(risk, mapper, notes))]),
-            Section(
-                "Hot spots",
-                [
-                    Paragraph(found),
-                    *([_table(listed, len(spots), axis)] if listed else []),
-                    *([ContactSheet(pairs, side=440)] if listed else []),
-                ],
-            ),
+            Section("Hot spots", blocks),
             Section("The whole liver", [ContactSheet(map_pictures(image, risk, listed, through), side=220)]),
             Section("How it was made", [Bullets(method)]),
         ],
@@ -72,7 +73,7 @@ def _cautions(risk: RiskMap, mapper: Mapper, notes: Sequence[Note]) -> list[str]
     if counts:
         without = (
             f"In the study, a liver without tumour showed {_hot_spots(float(np.median(counts)))} (median of "
-            f"{len(counts)} liver{'s' * (len(counts) > 1)}, range {min(counts)} to {max(counts)}, at a step of "
+            f"{counted(len(counts), 'liver')}, range {min(counts)} to {max(counts)}, at a step of "
             f"{mapper.step_mm:g} mm). Most hot spots will not become a tumour."
         )
     else:

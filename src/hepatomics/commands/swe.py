@@ -52,9 +52,10 @@ def decode_file(
         raise InputError("The name must end in .nrrd.", "Readers of NIfTI turn unknown stiffness into 0.", file=out)
     if check is not None and check.suffix.lower() not in (".html", ".htm"):
         raise InputError("The page's name must end in .html.", file=check)
-    refuse_to_overwrite([out, *([check] if check else [])], [image])
+    refuse_to_overwrite(filter(None, (out, check)), [image])
     rows: list[Row] = []
-    pictures, errors = [], {}
+    pictures = []
+    errors = {}
     with blaming(image):
         frames = _chosen_frames(count_screens(image), frame)
         screens = read_screens(image, frame=None if frame is None else frames[0])
@@ -68,7 +69,8 @@ def decode_file(
                 continue
             kpa[position][elastogram.box.window] = elastogram.values()
             rows.append(_row(index, elastogram))
-            pictures += _pictures(elastogram, f"Frame {index + 1}") if check else []
+            if check:
+                pictures += _pictures(elastogram, f"Frame {index + 1}")
         if len(errors) == len(frames):
             raise errors[frames[0]]
     if errors:

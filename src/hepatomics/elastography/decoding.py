@@ -52,7 +52,8 @@ def decode(screens: Screens, scale: Scale, layout: ScreenLayout | None = None, f
 def _panel_around(rim: NDArray[np.float64], panels: list[Window], screen: Colours) -> Window:
     """The largest of the file's panels that holds all the colour, or else the screen."""
     height, width = screen.vivid.shape
-    low, high = rim.min(axis=0), rim.max(axis=0)
+    low = rim.min(axis=0)
+    high = rim.max(axis=0)
     holding = [
         (rows, columns)
         for rows, columns in panels
@@ -68,7 +69,8 @@ def _clear_of(bar: Window, rim: NDArray[np.float64], panel: Window) -> Window:
     before, axis = np.unravel_index(gaps.argmax(), gaps.shape)
     if gaps.max() <= 0 or gaps[:, 1 - axis].max() > 0:
         return panel
-    start, stop = panel[axis].start, panel[axis].stop
+    start = panel[axis].start
+    stop = panel[axis].stop
     cut = slice(max(start, bar[axis].stop), stop) if before else slice(start, min(stop, bar[axis].start))
     return (panel[0], cut) if axis else (cut, panel[1])
 

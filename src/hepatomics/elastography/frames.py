@@ -30,7 +30,8 @@ def one_case_a_frame(cohort: Cohort, images: Mapping[str, ImageSource]) -> Cohor
     assert source.elastography
     if not cohort.has(source.image):
         return cohort
-    rows, names = [], []
+    rows = []
+    names = []
     frames: dict[str, Frame] = {}
     for row, (case, path) in enumerate(zip(cohort.cases, cohort.paths(source.image), strict=True)):
         found = _frames_at(path, source.elastography.max_frames, case) if path else []

@@ -12,8 +12,11 @@ from hepatomics.elastography.screen.colour import Mask, Window, grown, thin
 from hepatomics.elastography.screen.marks import NEAR_MARK, mend
 from hepatomics.spatial.overlay import LARGEST_SIDE, Overlay
 
-_SCREEN_GREY, _BOX_GREY, _PANEL_GREY = (20, 20, 20), (225, 225, 225), (110, 110, 110)
-_LETTER_PX, _LETTER_SHARE = 2, 1 / 300
+_SCREEN_GREY = (20, 20, 20)
+_BOX_GREY = (225, 225, 225)
+_PANEL_GREY = (110, 110, 110)
+_LETTER_PX = 2
+_LETTER_SHARE = 1 / 300
 _MAP_PX = 128
 
 
@@ -22,7 +25,8 @@ def stiffness_picture(elastogram: Elastogram, case: str, title: str, patches: Ma
 
     Lettering that was taken for a hole would be legible as one, so narrow holes are closed.
     """
-    kpa, states = elastogram.values(), elastogram.states.copy()
+    kpa = elastogram.values()
+    states = elastogram.states.copy()
     letter_px = max(_LETTER_PX, round(_LETTER_SHARE * elastogram.grid.shape[1]))
     states[thin(np.isnan(kpa), letter_px) & elastogram.box.mask] = NEAR_MARK
     # Mended lettering may leave a trace, which mending a wider area wipes out.
@@ -44,7 +48,8 @@ def layout_picture(elastogram: Elastogram, case: str, title: str) -> Overlay:
     """A plan of the screen: the box in white, its place in the B-mode panel in grey, and the bar as it was read."""
     _, height, width = elastogram.grid.shape
     plan = Picture.new("RGB", (width, height), _SCREEN_GREY)
-    box, (top, left) = Picture.fromarray(elastogram.box.mask), _corner(elastogram.box.window)
+    box = Picture.fromarray(elastogram.box.mask)
+    top, left = _corner(elastogram.box.window)
     ImageDraw.Draw(plan).bitmap((left, top), box, _BOX_GREY)
     if (shift := elastogram.b_mode_shift) is not None:
         ImageDraw.Draw(plan).bitmap((left + shift[1], top + shift[0]), box, _PANEL_GREY)

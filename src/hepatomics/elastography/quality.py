@@ -14,7 +14,8 @@ from hepatomics.spatial import Region
 from hepatomics.study.elastography import QualityLimits
 
 # Half the side of a 4 × 3 cm box is about as large as a Q-box of 2 cm.
-_SQUARE_PX, _PATCH_PX = 128, 64
+_SQUARE_PX = 128
+_PATCH_PX = 64
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from hepatomics.riskmap.surroundings import Surroundings
 from hepatomics.spatial import Region
 
 _CONTACT_MM = 2.0
-_DRAWS, _TRIALS = 400_000, 1500
+_DRAWS = 400_000
+_TRIALS = 1500
 # In the order of `Setting`'s numbers. Shares are compared by their roots, so that none is matched by nearly none.
 _TOLERANCES = np.array([0.08, 0.04, 0.04, 0.04, 1.5, 2.0])
 _WORST_ACCEPTED = 3.0
@@ -53,7 +54,10 @@ class Placer:
         random: np.random.Generator,
         followed_up: Callable[[NDArray[np.float64]], bool] = lambda point_mm: True,
     ) -> None:
-        self._liver, self._clearance_mm, self._random, self._followed_up = liver, clearance_mm, random, followed_up
+        self._liver = liver
+        self._clearance_mm = clearance_mm
+        self._random = random
+        self._followed_up = followed_up
         self._taken = np.zeros(liver.depth_mm.shape, dtype=np.bool_)
         for region in occupied:
             self.occupy(region)
@@ -73,7 +77,8 @@ class Placer:
         """Move a list of voxels, by whole voxels, to the first place that is alike, or else to the most alike."""
         liver = self._liver
         offsets = shape - np.rint(shape.mean(axis=0)).astype(np.intp)
-        best, least = None, _WORST_ACCEPTED
+        best = None
+        least = _WORST_ACCEPTED
         for centre in self._centres(offsets, wanted):
             inside = liver.within_liver(offsets + centre)
             if not len(inside) or not self.is_free(inside):
@@ -81,7 +86,8 @@ class Placer:
             setting = Setting.of(inside, len(shape), liver)
             mismatch = setting.mismatch(wanted)
             if mismatch < least and self._followed_up(liver.grid.to_patient(centre + liver.corner)):
-                best, least = (inside, setting), mismatch
+                best = (inside, setting)
+                least = mismatch
                 if least <= 1:
                     break
         if best is None:
@@ -96,6 +102,7 @@ class Placer:
         drawn = self._random.integers(liver.depth_mm.size, size=_DRAWS)
         centres = np.unravel_index(drawn, liver.depth_mm.shape)
         slack_mm = 2 + 0.5 * float(np.linalg.norm(offsets * liver.grid.spacing_mm, axis=1).mean())
-        depth_mm, vessel_mm = liver.depth_mm[centres], liver.vessel_mm[centres]
+        depth_mm = liver.depth_mm[centres]
+        vessel_mm = liver.vessel_mm[centres]
         likely = (np.abs(depth_mm - wanted.depth_mm) < slack_mm) & (np.abs(vessel_mm - wanted.vessel_mm) < slack_mm)
         return np.compress(likely & (depth_mm > 0) & ~self._taken[centres], np.transpose(centres), axis=0)[:_TRIALS]

@@ -81,7 +81,9 @@ class PatientJob:
         return replace(placed, notes=tuple(notes))
 
     def read_earlier(self) -> EarlierScan:
-        files, settings, shares_grid = self.files, self.settings, self.source.shares_grid
+        files = self.files
+        settings = self.settings
+        shares_grid = self.source.shares_grid
         image = readers.read_image(given(files.image, self.source.image), series=files.series)
         liver = given(files.liver, settings.liver)
         return EarlierScan(
@@ -98,7 +100,8 @@ class PatientJob:
         return key_of(__name__, self.name, self.seed, digests, settings, models)
 
     def _place(self) -> Placed:
-        earlier, settings = self.read_earlier(), self.settings
+        earlier = self.read_earlier()
+        settings = self.settings
         sites.check_slices(earlier.image.grid, "earlier", settings)
         if self.files.lesions is None:
             found = sites.place_controls_alone(earlier, self.models, settings, self.random())
@@ -120,7 +123,8 @@ class PatientJob:
         return Placed(found.sites, tuple(found.left_out.items()), match.quality, matches, controls)
 
     def _read_lesions(self, path: Path, later: Image) -> list[Region]:
-        label, shares_grid = self.settings.lesion_label, self.source.shares_grid
+        label = self.settings.lesion_label
+        shares_grid = self.source.shares_grid
         try:
             marked = readers.read_region(path, later, label=label, shares_grid=shares_grid, union=True)
         except InputError as error:

@@ -17,7 +17,8 @@ from hepatomics.riskmap.surroundings import MOST_CLIPPED, Surroundings, untreate
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.study.followup import FollowUp
 
-_ERASED_RIM_MM, _FILLING_RIM_MM = 2.0, 6.0
+_ERASED_RIM_MM = 2.0
+_FILLING_RIM_MM = 6.0
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from hepatomics.riskmap.surroundings import find_vessels
 from hepatomics.spatial import Image, Region
 
 _APART_DIAMETERS = 1.5
-_VESSEL_WALL_MM, _LEAST_TISSUE = 2.0, 0.2
+_VESSEL_WALL_MM = 2.0
+_LEAST_TISSUE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,13 @@ def hot_spots(risk: RiskMap, mapper: Mapper, image: Image) -> list[HotSpot]:
     peaks = np.flatnonzero(is_peak & (risk.probability >= threshold_of(mapper)))
     on_vessel, tissue_scores = _without_vessels(risk, peaks, mapper, image)
     points_mm = image.grid.to_patient(risk.centres[peaks])
-    tree, covered, spots = KDTree(points_mm), np.zeros(len(peaks), dtype=np.bool_), []
+    tree = KDTree(points_mm)
+    covered = np.zeros(len(peaks), dtype=np.bool_)
+    spots = []
     for at in np.lexsort((-tissue_scores, risk.far[peaks])):
         if not covered[at]:
-            row, near = peaks[at], tree.query_ball_point(points_mm[at], _APART_DIAMETERS * mapper.facts.window_mm)
+            row = peaks[at]
+            near = tree.query_ball_point(points_mm[at], _APART_DIAMETERS * mapper.facts.window_mm)
             # A peak that is higher on the map stays in the list, even if it ranks lower.
             covered[near] |= risk.score[peaks[near]] <= risk.score[row]
             scores = float(risk.probability[row]), float(tissue_scores[at])
@@ -64,7 +68,8 @@ def _without_vessels(
     risk: RiskMap, rows: NDArray[np.intp], mapper: Mapper, image: Image
 ) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
     """Whether each window touches a vessel, and its score without it, which counts only where it is lower."""
-    liver, scores = risk.windows.liver, risk.score[rows]
+    liver = risk.windows.liver
+    scores = risk.score[rows]
     vessels = Region.from_mask(find_vessels(image, liver), liver.grid, liver.box)
     if not vessels.voxel_count:
         return np.zeros(len(rows), dtype=np.bool_), scores

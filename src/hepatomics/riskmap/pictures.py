@@ -38,7 +38,8 @@ def liver_slice(
     window: Window = None,
 ) -> Overlay:
     """`plane` and `outlines` cover `slice_box`. All slices of one liver get the same crop."""
-    axis, grid = slice_axis(liver.grid), liver.grid
+    axis = slice_axis(liver.grid)
+    grid = liver.grid
     order = [axis, *(other for other in range(3) if other != axis)]
     flat = replace(
         grid,
@@ -75,7 +76,9 @@ def map_pictures(
     image: Image, risk: RiskMap, spots: Sequence[HotSpot], levels: Sequence[tuple[str, int]]
 ) -> list[Overlay]:
     """The slices in `levels`, each under its title, with the windows of the hot spots that they cut."""
-    liver, pictures, window = risk.windows.liver, [], grey_window(image, risk.windows.liver)
+    liver = risk.windows.liver
+    pictures = []
+    window = grey_window(image, risk.windows.liver)
     windows = [risk.windows.region(spot.centre.tolist()) for spot in spots]
     for title, index in levels:
         box = slice_box(liver, index)

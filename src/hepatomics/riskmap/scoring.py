@@ -116,7 +116,8 @@ class Mapper:
 
     def score_few(self, image: Image, windows: Windows, given: Mapping[str, str]) -> NDArray[np.float64]:
         """Unbounded scores, and minus infinity for a window that cannot be measured."""
-        values, scores = self.measure(image, windows, few=True), np.full(len(windows.centres), -np.inf)
+        values = self.measure(image, windows, few=True)
+        scores = np.full(len(windows.centres), -np.inf)
         if (measured := ~np.isnan(values).all(axis=1)).any():
             scores[measured] = self._score(values[measured], given)[1]
         return scores

@@ -14,7 +14,8 @@ from hepatomics.spatial import Box, Grid, Image, Region
 FAR_MM = 25.0
 # A region, like a window of the map, needs half of itself in the liver.
 MOST_CLIPPED = 0.5
-_VESSEL_BLUR_MM, _BACKGROUND_BLUR_MM = 1.2, 12.0
+_VESSEL_BLUR_MM = 1.2
+_BACKGROUND_BLUR_MM = 12.0
 _VESSEL_SD = 3.0
 # Short streaks and round spots may be noise, or the very change that a study looks for.
 _VESSEL_LENGTH_MM = 25.0
@@ -39,7 +40,8 @@ class Surroundings:
 
     @classmethod
     def of(cls, image: Image, liver: Region, vessels: Region | None = None, treated: Sequence[Region] = ()) -> Self:
-        grid, box = image.grid, liver.box
+        grid = image.grid
+        box = liver.box
         # Many liver masks leave the vessels out, and a vessel's wall is not the capsule.
         whole = np.array([ndimage.binary_fill_holes(plane) for plane in liver.mask])
         depth_mm = distances_mm(~np.pad(whole, 1), grid)[1:-1, 1:-1, 1:-1]
@@ -59,7 +61,8 @@ class Surroundings:
         return np.asarray(np.argwhere(region.mask) + [axis.start for axis in region.box] - self.corner)
 
     def region_of(self, voxels: NDArray[np.intp]) -> Region:
-        low, high = voxels.min(axis=0), voxels.max(axis=0) + 1
+        low = voxels.min(axis=0)
+        high = voxels.max(axis=0) + 1
         mask = np.zeros(high - low, dtype=np.bool_)
         mask[tuple((voxels - low).T)] = True
         return Region(mask, tuple(map(slice, (low + self.corner).tolist(), (high + self.corner).tolist())), self.grid)
@@ -79,7 +82,8 @@ def find_vessels(image: Image, liver: Region, treated: Sequence[Region] = ()) ->
         return np.zeros(tissue.shape, dtype=np.bool_)
     values = np.where(tissue, image.voxels - np.median(image.voxels[sparse][tissue[sparse]]), 0).astype(np.float32)
     fine = ndimage.gaussian_filter(values, _VESSEL_BLUR_MM / spacing_mm, truncate=2.5)[sparse]
-    inside, steps_mm = tissue[sparse], spacing_mm * strides
+    inside = tissue[sparse]
+    steps_mm = spacing_mm * strides
     width = np.maximum(np.rint(2 * _BACKGROUND_BLUR_MM / steps_mm), 1)
     # Clipped, so that a large vessel does not cast a dark halo on its background.
     typical = np.clip(fine, *np.percentile(fine[inside], (10, 90))) * inside

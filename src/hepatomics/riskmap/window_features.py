@@ -22,7 +22,8 @@ from hepatomics.spatial import Image
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.regions import RegionRule
 
-_VOXELS_AT_ONCE, _SLAB_VOXELS = 400_000, 2_000_000
+_VOXELS_AT_ONCE = 400_000
+_SLAB_VOXELS = 2_000_000
 
 Progress = Callable[[int, int], None]
 
@@ -68,8 +69,10 @@ def _on_shared_images(
     progress: Progress,
 ) -> list[int]:
     """Filter the liver slab by slab, and cut the windows from that. Returns the rows that need more care."""
-    grid, schedule = image.grid, make_schedule(settings, image.grid.planar, names)
-    whole, left = prepare(image, windows.liver, settings), []
+    grid = image.grid
+    schedule = make_schedule(settings, image.grid.planar, names)
+    whole = prepare(image, windows.liver, settings)
+    left = []
     # With more voxels than this, a window can neither be too small for the engine nor lie in one line or slice.
     slight = max(settings.minimum_voxels, math.prod(sorted(size for size in windows.shape.shape if size > 1)[1:]))
     for rows in _slabs(windows):
@@ -96,14 +99,16 @@ def _slabs(windows: Windows) -> list[NDArray[np.intp]]:
 
 class _Slab:
     def __init__(self, windows: Windows, prepared: Prepared) -> None:
-        self._windows, self._prepared = windows, prepared
+        self._windows = windows
+        self._prepared = prepared
         self._liver = windows.liver.mask_in(prepared.box)
         self._corner = np.array([axis.start for axis in prepared.box])
         self._inside = self._tiles(self._liver)
 
     def count(self, centres: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """Each window's voxels in the liver, and whether some of them have no usable value."""
-        shape, starts = self._windows.shape, np.ascontiguousarray(centres - self._corner)
+        shape = self._windows.shape
+        starts = np.ascontiguousarray(centres - self._corner)
         counts = _overlaps(self._padded(self._liver), shape, starts)
         if not (unknown := self._liver & ~self._prepared.mask).any():
             return counts, np.zeros(len(counts), dtype=np.bool_)
@@ -113,11 +118,14 @@ class _Slab:
         self, rows: NDArray[np.intp], schedule: Schedule
     ) -> Iterator[tuple[float, tuple[NDArray[np.intp], list[str], NDArray[np.float64]]]]:
         """The share of the work that is done, and a block of features with its rows and names."""
-        windows, grid = self._windows, self._windows.liver.grid
+        windows = self._windows
+        grid = self._windows.liver.grid
         spacing_mm = (1.0, *grid.spacing_mm[1:]) if grid.planar else grid.spacing_mm
-        size, images = max(_VOXELS_AT_ONCE // windows.shape.size, 1), len(schedule.measurements) - 1
+        size = max(_VOXELS_AT_ONCE // windows.shape.size, 1)
+        images = len(schedule.measurements) - 1
         for number, (prefix, plan, filtered) in enumerate(filtered_images(self._prepared, schedule)):
-            voxels, names = self._tiles(filtered), [f"{prefix}_{name}" for name in plan.names]
+            voxels = self._tiles(filtered)
+            names = [f"{prefix}_{name}" for name in plan.names]
             for first in range(0, len(rows), size):
                 batch = rows[first : first + size]
                 starts = tuple((windows.centres[batch] - self._corner).T)

@@ -63,7 +63,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     existing = {_identity(path): path for path in outputs if path.is_file()}
-    for path in inputs if existing else ():
+    if not existing:
+        return
+    for path in inputs:
         if path.is_file() and _identity(path) in existing:
             raise InputError(
                 "This input would be overwritten by the results.",

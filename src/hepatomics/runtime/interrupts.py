@@ -50,7 +50,8 @@ def _exit_at_once(*_: object) -> None:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Ctrl-C takes effect after the block."""
-    handler, pressed = signal.getsignal(signal.SIGINT), []
+    handler = signal.getsignal(signal.SIGINT)
+    pressed = []
     can_wait = callable(handler) and threading.current_thread() is threading.main_thread()
     if can_wait:
         signal.signal(signal.SIGINT, lambda *_: pressed.append(True))

@@ -24,7 +24,8 @@ def results_folder(folder: Path, monitor: Monitor, keep: Collection[str] = ()) -
 
     What an earlier run wrote and this one does not is then deleted, unless the user changed it or it is in `keep`.
     """
-    state, is_new = folder / _STATE, not folder.exists()
+    state = folder / _STATE
+    is_new = not folder.exists()
     draft = state / "draft"
     with writing_to(folder):
         state.mkdir(parents=True, exist_ok=True)
@@ -32,7 +33,8 @@ def results_folder(folder: Path, monitor: Monitor, keep: Collection[str] = ()) -
         try:
             lock.acquire()
         except Timeout:
-            problem, remedy = "Another run is writing to this folder.", "Wait for it, or choose another folder."
+            problem = "Another run is writing to this folder."
+            remedy = "Wait for it, or choose another folder."
             raise InputError(problem, remedy, Cause.CANNOT_WRITE, file=folder) from None
     try:
         with writing_to(folder):

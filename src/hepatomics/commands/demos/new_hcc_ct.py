@@ -33,7 +33,8 @@ def changes(random: np.random.Generator, count: int) -> list[float]:
 
 def simulate(folder: Path, number: int, planted: bool = True) -> list[dict[str, object]]:
     """Unless the change is `planted`, nothing marks the lesions' sites."""
-    random, patient = np.random.default_rng([8, number]), f"SIM{number + 1:03d}"
+    random = np.random.default_rng([8, number])
+    patient = f"SIM{number + 1:03d}"
     count = _LESION_COUNTS[number % len(_LESION_COUNTS)]
     pair = simulate_pair(random, [planted * change for change in changes(random, count)])
 

@@ -56,7 +56,8 @@ def shifted(window: Window, shift: Shift) -> Window:
 def _candidates(screen: Colours, panels: Sequence[Window]) -> NDArray[np.int64]:
     height, width = screen.vivid.shape
     between = [(a[0].start - b[0].start, a[1].start - b[1].start) for a in panels for b in panels]
-    down, right = np.outer(np.arange(-height, height), (1, 0)), np.outer(np.arange(-width, width), (0, 1))
+    down = np.outer(np.arange(-height, height), (1, 0))
+    right = np.outer(np.arange(-width, width), (0, 1))
     return np.concatenate([np.array(between, dtype=np.int64).reshape(-1, 2), down, right])
 
 

@@ -11,12 +11,17 @@ from hepatomics.errors import InputError, note
 from hepatomics.study.elastography import ScreenLayout
 
 LEVELS = 2200
-_MIN_LENGTH_PX, _MIN_ASPECT, _USUAL_WIDTH_PX = 36, 2.5, 48
+_MIN_LENGTH_PX = 36
+_MIN_ASPECT = 2.5
+_USUAL_WIDTH_PX = 48
 # Each half of a Doppler bar turns through 60° of hue, from red to yellow or from blue to cyan.
-_MIN_TURN_DEGREES, _MAX_STEP_DEGREES = 150, 60
-_MAX_COARSE_STEP_DEGREES, _GREEN_DEGREES = 100, 120
+_MIN_TURN_DEGREES = 150
+_MAX_STEP_DEGREES = 60
+_MAX_COARSE_STEP_DEGREES = 100
+_GREEN_DEGREES = 120
 _PROBES = 32
-_ALIKE, _FADED = 40, 100
+_ALIKE = 40
+_FADED = 100
 _BLURRED_END_PX = 2
 
 
@@ -87,7 +92,8 @@ def _search(screen: Colours) -> Window:
 def _stands_alone(vivid: Mask, window: Window) -> bool:
     """A strip of the elastogram, cut off by a vessel, may run through the spectrum too, but its sides are ragged."""
     rows, columns = (slice(max(side.start - 6, 0), side.stop + 6) for side in window)
-    inside, close = vivid[window], vivid[tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in window)]
+    inside = vivid[window]
+    close = vivid[tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in window)]
     around = (vivid[rows, columns].sum() - close.sum()) / max(vivid[rows, columns].size - close.size, 1)
     return bool(inside.mean() > 0.9 and around < 0.1)
 
@@ -130,7 +136,8 @@ def _spectral_runs(pixels: Pixels, vivid: Mask) -> list[list[int]]:
     probes = pixels[rows[..., None] + (-2, 0, 2), runs[:, :1, None]].sum(axis=2, dtype=np.float32)
     hues = hue_degrees(probes)
     steps = turn_degrees(np.diff(hues, axis=1))
-    turn, path = np.abs(steps.sum(axis=1)), np.abs(steps)
+    turn = np.abs(steps.sum(axis=1))
+    path = np.abs(steps)
     # A palette leaves steps in a bar. It still passes through green, where a Doppler bar jumps from red to blue.
     green = (np.abs(hues - _GREEN_DEGREES) < 45).any(axis=1)
     widest = np.where(green, _MAX_COARSE_STEP_DEGREES, _MAX_STEP_DEGREES)
@@ -148,9 +155,11 @@ def _exact_ends(strip: Pixels, top: int, bottom: int) -> slice:
         steepest = 2 + int(np.argmax(end[3:13] - end[1:11]))
         rise = end[steepest - 2 : steepest + 3]
         insets.append(steepest - 6 + int(np.argmax(rise > 0.48 * rise[0] + 0.52 * rise[-1])))
-    top, bottom = max(top + insets[0], 0), min(bottom - insets[1], len(strip))
+    top = max(top + insets[0], 0)
+    bottom = min(bottom - insets[1], len(strip))
     reach = (bottom - top) // 4
-    above, below = _middle(strip[max(top - reach, 0) : top + 3])[::-1], _middle(strip[bottom - 3 : bottom + reach])
+    above = _middle(strip[max(top - reach, 0) : top + 3])[::-1]
+    below = _middle(strip[bottom - 3 : bottom + reach])
     return slice(top - _fading_px(above), bottom + _fading_px(below))
 
 

@@ -71,7 +71,8 @@ def _edges(
     if abs(flare) < _MIN_FLARE:
         return [left, right, *pair(0, lambda rows, _: 0 * rows, (0, 0))], layout.box_shape == "sector"
     to_apex = (left.offset - right.offset) / flare
-    apex_row, apex_column = middle_row + to_apex, left.offset + left.bend * to_apex
+    apex_row = middle_row + to_apex
+    apex_column = left.offset + left.bend * to_apex
 
     def sag(rows: NDArray[np.float64], columns: NDArray[np.float64]) -> NDArray[np.float64]:
         """A bend of 1 is an arc around the probe's centre, and a bend of 0 is a straight line."""
@@ -110,5 +111,6 @@ def _bounds(edges: list[Edge], within: Window, step: int = 8) -> Window:
 
 
 def _extent(mask: Mask) -> Window:
-    rows, columns = np.flatnonzero(mask.any(axis=1)).tolist(), np.flatnonzero(mask.any(axis=0)).tolist()
+    rows = np.flatnonzero(mask.any(axis=1)).tolist()
+    columns = np.flatnonzero(mask.any(axis=0)).tolist()
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)

@@ -98,7 +98,8 @@ def _background(pixels: Pixels) -> NDArray[np.int64]:
 
 def _ink_contrast(pixels: Pixels) -> int:
     green = pixels[::12, :, 1]
-    here, near = green[:, :-3:12].astype(np.int16), green[:, 3::12]
+    here = green[:, :-3:12].astype(np.int16)
+    near = green[:, 3::12]
     changes = np.abs(here - near)[(here != near) & (np.minimum(here, near) > 8)]
     return max(_FAINTEST_INK, round(1.2 * np.quantile(changes, 0.75))) if changes.size else _FAINTEST_INK
 
@@ -106,7 +107,8 @@ def _ink_contrast(pixels: Pixels) -> int:
 def _tint(pixels: Pixels) -> Floats:
     """The commonest chroma per unit of luma among speckled pixels."""
     step = max(pixels.shape[1] // 80, 1)
-    here, near = pixels[:-2:step, :-2:step].reshape(-1, 3), pixels[2::step, 2::step].reshape(-1, 3)
+    here = pixels[:-2:step, :-2:step].reshape(-1, 3)
+    near = pixels[2::step, 2::step].reshape(-1, 3)
     luma, *chroma = LUMA_AND_CHROMA @ here.T
     speckled = (luma > 40) & (luma < 200) & (np.abs(luma - near @ LUMA_AND_CHROMA[0]) > 2)
     tints = np.stack(chroma)[:, speckled] / luma[speckled]

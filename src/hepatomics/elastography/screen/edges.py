@@ -14,7 +14,9 @@ Basis = Callable[[Points, Points], Points]
 
 _LINES = 100
 _MIN_SUPPORT = 0.35
-_COLOUR_WEIGHT, _DISTANCE_PENALTY, _BEND_PENALTY = 0.35, 0.35, 0.03
+_COLOUR_WEIGHT = 0.35
+_DISTANCE_PENALTY = 0.35
+_BEND_PENALTY = 0.03
 _REACH = 1.5
 NEAR_PX = 3 * CELL_PX
 
@@ -58,7 +60,8 @@ def find_edge(
     near_only: bool,
 ) -> Edge:
     """The best supported curve that has all of `rim` on its inner side."""
-    low, high = rim.min(axis=0), rim.max(axis=0)
+    low = rim.min(axis=0)
+    high = rim.max(axis=0)
     size = float((high - low).max())
     reach = 3 * NEAR_PX if near_only else int(size * _REACH)
     lines = np.unique(np.linspace(low[1 - axis], high[1 - axis], _LINES).astype(np.int64))
@@ -66,11 +69,14 @@ def find_edge(
     outer = min(max(outer, within[axis].start), within[axis].stop - 1)
     inner = int((low[axis] + high[axis]) / 2)
     found = _crossings(screen.pixels, screen.coloured, screen.ink, axis, lines, outer, inner, -outwards)
-    points, is_stroke = found[:, :2].astype(np.float64), found[:, 2] > 0
+    points = found[:, :2].astype(np.float64)
+    is_stroke = found[:, 2] > 0
 
     # From here on, distances grow outwards whichever edge this is.
-    across, along = outwards * points[:, axis], outwards * basis(*points.T)
-    rim_across, rim_along = outwards * rim[:, axis], outwards * basis(*rim.T)
+    across = outwards * points[:, axis]
+    along = outwards * basis(*points.T)
+    rim_across = outwards * rim[:, axis]
+    rim_along = outwards * basis(*rim.T)
     bends = np.linspace(*bend_range, int(np.ptp(bend_range) * np.ptp(rim_along) / 3) // 2 * 2 + 1)
     nearest = np.floor((rim_across - bends[:, None] * rim_along).max(axis=1)) - CELL_PX
     strokes, ends = _votes(across, along, is_stroke, bends, nearest, reach + 2 * CELL_PX) / len(lines)
@@ -83,7 +89,8 @@ def find_edge(
     score -= _BEND_PENALTY * np.abs(bends)[:, None]
     score[(distance > NEAR_PX) & ((strokes < enough) | near_only)] = -np.inf
     best = np.unravel_index(score.argmax(), score.shape)
-    bend, offset = float(bends[best[0]]), float(nearest[best[0]] + best[1])
+    bend = float(bends[best[0]])
+    offset = float(nearest[best[0]] + best[1])
     drawn = bool(strokes[best] >= enough)
     if strokes[best] + ends[best] < 0.1:
         offset = nearest[best[0]] + 2 * CELL_PX

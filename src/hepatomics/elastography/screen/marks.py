@@ -37,14 +37,16 @@ class Unblended:
 def classify(parts: Unblended, box: Mask, outlined: bool) -> States:
     matched = parts.bar.take(parts.levels, axis=1)
     expected = _length(matched[1:])
-    strength, misfit = _length(parts.overlay[1:]), _length(parts.overlay[1:] - matched[1:])
+    strength = _length(parts.overlay[1:])
+    misfit = _length(parts.overlay[1:] - matched[1:])
     faint = strength < np.maximum(0.5 * expected, 6)
     coloured = box & ~faint
     if not coloured.any():
         return np.where(box, HOLE, OUTSIDE).astype(np.uint8)
     lossy = (misfit[coloured] > _LOSSY_MISFIT).mean() > 0.25
 
-    luma, grey = parts.shown[0], parts.shown[0] - matched[0]
+    luma = parts.shown[0]
+    grey = parts.shown[0] - matched[0]
     marks = (grey < -30) | (grey > 30 + 255 * (1 - parts.opacity))
     if parts.b_mode is not None:
         # White ink on both panels all but cancels.
@@ -59,7 +61,8 @@ def classify(parts: Unblended, box: Mask, outlined: bool) -> States:
     shore = off_the_bar & coloured & (strength < expected) & grown(box & faint, 2) & lossy
     marks |= off_the_bar & ~shore
     white = luma > 235
-    light, dark = (luma > 160) & (_ridge(luma) > 30), (luma < 20) & (_ridge(-luma) > 30)
+    light = (luma > 160) & (_ridge(luma) > 30)
+    dark = (luma < 20) & (_ridge(-luma) > 30)
     white_or_black = white | _joined(faint & (white | light | dark))
     # Speckle is full of bright and dark spots, so ink is a stroke through the colour, or solid white.
     strokes = thin(box & faint, 2) if outlined else _enclosed(faint | ~box, 2)
@@ -85,7 +88,8 @@ def classify(parts: Unblended, box: Mask, outlined: bool) -> States:
 
 def mend(values: NDArray[np.floating], states: States) -> Floats:
     """Each marked pixel takes the mean of the unmarked ones in its 4 × 4 surroundings. Holes become NaN."""
-    mended, states = values.astype(np.float32), states.copy()
+    mended = values.astype(np.float32)
+    states = states.copy()
     pending = np.flatnonzero(states >= SMEARED)
     for _ in range(_MENDING_ROUNDS):
         _mend_once(mended, states, states.copy(), pending)

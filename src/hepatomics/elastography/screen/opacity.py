@@ -74,7 +74,8 @@ def _calm(screen: Colours, points: NDArray[np.intp]) -> NDArray[np.intp]:
     points = points[((points >= 2) & (points < np.array(screen.vivid.shape) - 2)).all(axis=1)]
     cross = points[:, None] + np.array([(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2)])
     chroma = screen.split(screen.pixels[cross[..., 0], cross[..., 1]])[1:]
-    strength, change = np.hypot(*chroma[..., 0]), np.hypot(*(chroma - chroma[..., :1])).max(axis=1)
+    strength = np.hypot(*chroma[..., 0])
+    change = np.hypot(*(chroma - chroma[..., :1])).max(axis=1)
     coloured = strength > MIN_CHROMA
     if not coloured.any():
         return np.empty((0, 2), dtype=np.intp)

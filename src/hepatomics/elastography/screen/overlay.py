@@ -64,7 +64,8 @@ def _in_cells(window: Window, pad: int) -> tuple[slice, ...]:
 
 def _pieces(screen: Colours, cores: NDArray[np.bool_]) -> list[_Piece]:
     labels, count = ndimage.label(cores)
-    sizes, windows = np.bincount(labels[cores], minlength=count + 1), ndimage.find_objects(labels)
+    sizes = np.bincount(labels[cores], minlength=count + 1)
+    windows = ndimage.find_objects(labels)
     pieces = []
     for label in np.argsort(-sizes)[: min(count, _MAX_PIECES)]:
         window = windows[label - 1]
@@ -80,17 +81,21 @@ def _pieces(screen: Colours, cores: NDArray[np.bool_]) -> list[_Piece]:
 
 def _join(pieces: list[_Piece]) -> tuple[list[_Piece], list[_Piece]]:
     """The first piece with those that belong to it, and the rest."""
-    joined, others = pieces[:1], []
-    low, high = pieces[0].cells.min(axis=0), pieces[0].cells.max(axis=0)
+    joined = pieces[:1]
+    others = []
+    low = pieces[0].cells.min(axis=0)
+    high = pieces[0].cells.max(axis=0)
     for piece in pieces[1:]:
-        start, stop = piece.cells.min(axis=0), piece.cells.max(axis=0)
+        start = piece.cells.min(axis=0)
+        stop = piece.cells.max(axis=0)
         gap = np.maximum(start - high, low - stop).max()
         wide = np.ptp([low, high, start, stop], axis=0)
         twin = gap > 0 and wide.max() > 2.2 * wide.min() and piece.weight > 0.5 * pieces[0].weight
         substantial = piece.weight > 0.02 * pieces[0].weight
         if gap <= (_MAX_GAP * (high - low).max() if substantial else 0) and not twin:
             joined.append(piece)
-            low, high = np.minimum(low, start), np.maximum(high, stop)
+            low = np.minimum(low, start)
+            high = np.maximum(high, stop)
         else:
             others.append(piece)
     return joined, others

@@ -7,8 +7,12 @@ from numpy.typing import NDArray
 
 from hepatomics.elastography.screen.colour import Mask, grown
 
-_TRIALS, _PROBES, _SECTORS = 600, 72, 36
-_MIN_DRAWN, _MAX_CLUTTER, _MIN_VISIBLE = 0.62, 0.3, 0.75
+_TRIALS = 600
+_PROBES = 72
+_SECTORS = 36
+_MIN_DRAWN = 0.62
+_MAX_CLUTTER = 0.3
+_MIN_VISIBLE = 0.75
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,9 @@ def find_q_box(marks: Mask, box: Mask, holes: Mask) -> Circle | None:
     fitting = (radii > max(9, 0.06 * max(marks.shape))) & (radii < 0.55 * min(marks.shape))
     if not fitting.any():
         return None
-    centres, radii, near_mark = centres[fitting], radii[fitting], np.pad(grown(marks & ~outline, 2), 1)
+    centres = centres[fitting]
+    radii = radii[fitting]
+    near_mark = np.pad(grown(marks & ~outline, 2), 1)
     visible = np.pad(~(holes | outline), 1, constant_values=True) | near_mark
 
     def drawn(centres: NDArray[np.complex128], radii: NDArray[np.float64], count: int = _PROBES) -> NDArray[np.float64]:
@@ -50,7 +56,8 @@ def find_q_box(marks: Mask, box: Mask, holes: Mask) -> Circle | None:
         return np.asarray(near_mark[rows, columns].sum(axis=1) / seen)
 
     likeliest = np.argsort(-drawn(centres, radii, _PROBES // 4 - 1), kind="stable")[: _TRIALS // 8]
-    centres, radii = centres[likeliest], radii[likeliest]
+    centres = centres[likeliest]
+    radii = radii[likeliest]
     support = drawn(centres, radii)
     # A block of text marks every circle through it, and a real circle has a clear inside.
     enough = support >= _MIN_DRAWN
@@ -58,7 +65,8 @@ def find_q_box(marks: Mask, box: Mask, holes: Mask) -> Circle | None:
     if not enough.any():
         return None
     best = (support * enough).argmax()
-    centre, radius = centres[best], radii[best]
+    centre = centres[best]
+    radius = radii[best]
     for _ in range(2):
         on = points[np.abs(np.abs(points - centre) - radius) < 3]
         fit = np.linalg.lstsq(np.stack([2 * on.real, 2 * on.imag, np.ones(len(on))], axis=1), np.abs(on) ** 2)[0]

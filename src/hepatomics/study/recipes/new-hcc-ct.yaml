@@ -34,7 +34,7 @@ features:
   bin_width: 10
 
 clinical:
-  afp: {label: AFP, unit: ng/mL, log: true}     # at the earlier scan; blank cells are filled within each fold
+  afp: {label: AFP, unit: ng/mL, log: true}     # at the earlier scan; blank cells are imputed within each fold
 
 selection:
   - {step: univariable, test: logistic, correction: bonferroni, p: 0.05, at_most: 4}

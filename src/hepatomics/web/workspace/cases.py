@@ -87,14 +87,16 @@ class CaseList:
         return self.cohort.cases.index(case)
 
     def exclude(self, case: str, reason: str, whole_patient: bool = False) -> None:
-        row, reason = self.rows[self.position(case)], " ".join(reason.split())
+        row = self.rows[self.position(case)]
+        reason = " ".join(reason.split())
         if not 0 < len(reason) <= MAX_REASON:
             remedy = f"Give it in up to {MAX_REASON} letters; the report's patient flow will show it."
             raise InputError("An exclusion needs a reason.", remedy, Cause.INVALID_SETTING)
         self._edit({("cohort", "exclude", row.patient if whole_patient else case): reason})
 
     def include(self, case: str) -> None:
-        row, excluded = self.rows[self.position(case)], self.study.cohort.exclude
+        row = self.rows[self.position(case)]
+        excluded = self.study.cohort.exclude
         self._edit({("cohort", "exclude", name): REMOVE for name in (case, row.patient) if name in excluded})
 
     @property
@@ -116,16 +118,19 @@ class CaseList:
         edit_study(self.place.file, edits, self.place.folders)
 
     def _rows(self) -> list[CaseRow]:
-        cohort, reasons = self.cohort, self.study.cohort.exclude
+        cohort = self.cohort
+        reasons = self.study.cohort.exclude
         was_checked = self.check is not None and not self.check.problems
         rows = {
             case: CaseRow(case, patient, reasons.get(case, reasons.get(patient)), was_checked)
             for case, patient in zip(cohort.cases, cohort.patients, strict=True)
         }
+        if self.check is None:
+            return list(rows.values())
         of_patient = defaultdict(list)
         for row in rows.values():
             of_patient[row.patient].append(row)
-        for one in self.check.case_problems if self.check else ():
+        for one in self.check.case_problems:
             # The regions that a follow-up study places are cases, but have no row in the sheet.
             for row in [rows[one.case]] if one.case in rows else of_patient[one.patient][:1]:
                 if one.cause is Cause.EXCLUDED_BY_THE_AUTHORS:
@@ -136,7 +141,7 @@ class CaseList:
                     row.problems.append(
                         in_app_terms(one.reason if one.case == row.case else f"{one.case}: {one.reason}")
                     )
-        for entry in self.check.notes if self.check else ():
+        for entry in self.check.notes:
             if entry.case in rows:
                 rows[entry.case].notes.append(entry.text)
         return list(rows.values())

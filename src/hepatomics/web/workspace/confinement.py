@@ -54,7 +54,8 @@ def confine_sheet(cohort: Cohort, files: Iterable[str], clinical: Iterable[str],
 
 def confine_image(path: Path, folders: Folders) -> None:
     """With the slices of a folder, and the data file that a header points to."""
-    pending, seen = [path], {path}
+    pending = [path]
+    seen = {path}
     while pending:
         whole = folders.readable(pending.pop())
         try:

@@ -23,7 +23,8 @@ from hepatomics.web.workspace.studies import StudyFolder
 from hepatomics.web.workspace.variables import MORE, SCORE_INPUT, score_inputs, with_variables
 
 _FIRST_ROWS = 4
-_PATIENT, _CASE = ("cohort", "patient"), ("cohort", "case")
+_PATIENT = ("cohort", "patient")
+_CASE = ("cohort", "case")
 _POSITIVE = "positive values"
 _ANALYSES = {"binary": "An event by the horizon, or not", "survival": "Time to the event (Cox)"}
 _LABELS = ("label", "organ_label")
@@ -213,7 +214,8 @@ class Roles:
                 question = Question(key, variable.title, "", "column", variable.inputs[0], self._columns)
                 questions.append(self._guessing(question))
         for name, column in score_inputs(self.study).items():
-            label, note = name.replace("_", " ").capitalize(), "For a liver score."
+            label = name.replace("_", " ").capitalize()
+            note = "For a liver score."
             questions.append(
                 self._guessing(Question((SCORE_INPUT, name), label, note, "column", column, self._columns))
             )
@@ -223,7 +225,8 @@ class Roles:
         taken |= {question.guess for question in questions}
         spare = {name: name for name, facts in self.facts.items() if name not in taken and not facts.has_paths}
         if spare:
-            label, note = "Add variables", "Tick only what is known before the outcome. No other column is used."
+            label = "Add variables"
+            note = "Tick only what is known before the outcome. No other column is used."
             questions.append(Question(MORE, label, note, "several", choices=spare))
         unused = "A variable without a column is taken out of the study, with the scores and models that need it."
         return Group("Clinical variables", questions, unused if self.study.clinical.variables else "")

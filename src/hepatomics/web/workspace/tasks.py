@@ -22,13 +22,15 @@ class Reporter(Monitor):
     """Keeps the job's progress in a file."""
 
     def __init__(self, job: Job) -> None:
-        self._job, self._written = job, 0.0
+        self._job = job
+        self._written = 0.0
         self._stages: dict[str, Stage] = {}
         self._said: list[str] = []
         self._first: dict[str, tuple[float, int]] = {}
 
     def advance(self, stage: str, done: int, total: int) -> None:
-        now, seconds_left = time.monotonic(), None
+        now = time.monotonic()
+        seconds_left = None
         if done == 0:
             self._first.pop(stage, None)
         else:
@@ -79,7 +81,8 @@ def perform(job: Job, place_name: str, workers: int) -> None:
     from hepatomics.commands.check_page import overview, write_check_page
     from hepatomics.web.workspace.cases import CheckRecord, fingerprint
 
-    before, checked = fingerprint(study), check_study(study, options)
+    before = fingerprint(study)
+    checked = check_study(study, options)
     write_check_page(checked, job.file("check.html"))
     record = CheckRecord(
         fingerprint=before,

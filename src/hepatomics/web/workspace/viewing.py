@@ -47,7 +47,8 @@ class Shelf:
     """The few stacks that were looked at last."""
 
     def __init__(self, folders: Folders) -> None:
-        self._folders, self._stacks = folders, OrderedDict[str, SliceStack]()
+        self._folders = folders
+        self._stacks = OrderedDict[str, SliceStack]()
         self._reading = threading.Lock()
 
     def put(self, view: View) -> tuple[str, SliceStack]:
