@@ -1,9 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
+
+import hepatomics
 
 CALLER = """
-from callee import LIMIT, limited
+from hepatomics.callee import LIMIT, limited
 from hepatomics.compiled import kernel
 
 @kernel
@@ -18,23 +24,62 @@ LIMIT = {limit}
 def limited(x):
     return {function}(x, 5)
 """
-SCRIPT = "import caller, sys; print(caller.total(7), len(caller.total.stats.cache_hits), 'scipy.linalg' in sys.modules)"
+TOTAL = "from hepatomics.caller import total; print(total(7), len(total.stats.cache_hits))"
+FOLDER = "from hepatomics.compiled import cache_folder; print(cache_folder('hepatomics.caller'))"
 
 
-def run(folder, script=SCRIPT, **environment):
+@pytest.fixture
+def package(tmp_path):
+    """A package of our name with two kernels, so that its source can be edited."""
+    folder = tmp_path / "hepatomics"
+    folder.mkdir()
+    for name in ("compiled.py", "code_version.py"):
+        shutil.copy(Path(hepatomics.__file__).with_name(name), folder)
+    (folder / "__init__.py").touch()
+    (folder / "caller.py").write_text(CALLER)
+    (folder / "callee.py").write_text(CALLEE.format(limit=1, function="min"))
+    return folder
+
+
+def run(folder, script, **environment):
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"} | environment
     command = [sys.executable, "-B", "-c", script]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
 
 
-def test_a_kernel_loads_without_the_compiler_until_what_it_borrows_changes(tmp_path):
-    (tmp_path / "caller.py").write_text(CALLER)
+def test_a_kernel_is_cached_until_what_it_borrows_changes(package):
     found = []
     for limit, function in ((1, "min"), (1, "min"), (1, "max"), (2, "max")):
-        (tmp_path / "callee.py").write_text(CALLEE.format(limit=limit, function=function))
-        found.append(run(tmp_path).stdout.split())
-    assert [words[:2] for words in found] == [["6", "0"], ["6", "1"], ["8", "0"], ["9", "0"]]
-    assert found[1][2] == "False"
+        (package / "callee.py").write_text(CALLEE.format(limit=limit, function=function))
+        (package / "unrelated.py").write_text(f"RUN = {len(found)}")
+        found.append(run(package.parent, TOTAL).stdout.split())
+    assert found == [["6", "0"], ["6", "1"], ["8", "0"], ["9", "0"]]
+
+
+def test_the_named_cache_keeps_four_versions_and_other_libraries_stay_where_they_were(package, tmp_path):
+    named = str(tmp_path / "cache")
+    first = Path(run(tmp_path, FOLDER, NUMBA_CACHE_DIR=named).stdout.strip())
+    assert first.is_relative_to(named)
+    prefix = first.name.partition("-")[0]
+    for age in range(1, 7):
+        (older := first.with_name(f"{prefix}-{age}")).mkdir()
+        os.utime(older, (0, 1e9 - age))
+    (package / "callee.py").write_text(CALLEE.format(limit=3, function="min"))
+    (tmp_path / "theirs.py").write_text("import numba\n@numba.njit(cache=True)\ndef same(x): return x")
+    script = f"{FOLDER}; import hepatomics.caller, theirs; print(theirs.same.stats.cache_path)"
+    newest, theirs = map(Path, run(tmp_path, script, NUMBA_CACHE_DIR=named).stdout.splitlines())
+    kept = {folder.name for folder in first.parent.glob(f"{prefix}-*")}
+    assert kept == {newest.name, first.name, f"{prefix}-1", f"{prefix}-2"}
+    assert theirs.parent == Path(named)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no variable that moves the user's cache folder")
+def test_an_installation_that_cannot_be_written_uses_the_users_cache(package, tmp_path):
+    (package / "__pycache__").touch()
+    home = tmp_path / "home"
+    for hits in "01":
+        assert run(tmp_path, TOTAL, HOME=str(home), XDG_CACHE_HOME=str(home)).stdout.split() == ["6", hits]
+    assert list(home.rglob("hepatomics-kernels/*/*/caller.total*"))
 
 
 def test_without_any_writable_folder_kernels_run_and_the_remedy_is_named(tmp_path):

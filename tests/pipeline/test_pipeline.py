@@ -216,7 +216,7 @@ def test_after_warming_up_nothing_is_left_to_compile():
         from support.random_cases import random_case
         from hepatomics.study.features import ANY_UNIT
         import gc, numba
-        compiled = numba.core.registry.CPUDispatcher
+        compiled = type(numba.njit(lambda: 0))
         def loaded(): return sum(len(one.signatures) for one in gc.get_objects() if type(one) is compiled)
         from hepatomics.features import warm_up
         warm_up(ANY_UNIT)

@@ -9,8 +9,10 @@ import numpy as np
 from numba.core import event
 
 from hepatomics.causes import Cause
+from hepatomics.compiled import cache_folder
 from hepatomics.errors import InputError, collecting_notes, note
-from hepatomics.features.measure import Layout, measure, measure_shape
+from hepatomics.features.layout import Layout
+from hepatomics.features.measure import measure, measure_shape
 from hepatomics.features.plan import FeaturePlan
 from hepatomics.features.preprocess import Prepared, prepare
 from hepatomics.features.preprocess.scan import Array
@@ -92,10 +94,10 @@ def warm_up(settings: FeatureSettings) -> None:
         region = Region.from_mask(pattern > 5, grid)
         # Few and many grey levels take different kernels, and so do the two widths of floating point.
         for voxels, count in ((pattern, 2), (pattern.astype(np.float32), 64)):
-            binned = neutral.model_copy(update={"bin_count": count, "bin_width": None})
+            discretised = neutral.model_copy(update={"bin_count": count, "bin_width": None})
             # Settings may suit only volumes or only pictures; real cases report that.
             with collecting_notes(), contextlib.suppress(InputError):
-                compute_features(Image(voxels, grid), region, binned)
+                compute_features(Image(voxels, grid), region, discretised)
 
 
 class _CompileNotice(event.Listener):
@@ -104,10 +106,10 @@ class _CompileNotice(event.Listener):
     given = False
 
     def on_start(self, started: event.Event) -> None:
-        compiled = started.data["dispatcher"]
-        if not self.given and compiled.py_func.__module__.startswith("hepatomics.features"):
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.given and module.startswith("hepatomics.features"):
             self.given = True
-            when = "on first use only" if compiled.stats.cache_path else _EACH_TIME
+            when = "on first use only" if cache_folder(module) else _EACH_TIME
             print(f"Compiling the feature engine. This takes some seconds, {when}.", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
