@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
@@ -18,6 +17,8 @@ _STRONGEST_TINT = 150
 
 def to_grey(voxels: NDArray[Any]) -> NDArray[Any]:
     """The brightness of a grey or tinted picture."""
+    import PIL.Image
+
     if voxels.shape[-1] == 1:
         return voxels[..., 0]
     if voxels.shape[-1] not in (3, 4):

@@ -38,7 +38,8 @@ def is_dicom(path: Path) -> bool:
 
 def format_of(path: Path) -> Format:
     try:
-        is_file, is_folder = path.is_file(), path.is_dir()
+        is_file = path.is_file()
+        is_folder = path.is_dir()
     except OSError:
         is_file = is_folder = False
     if is_folder:
@@ -124,10 +125,11 @@ def _detached_data(header: Path) -> list[Path]:
         if len(names) > 1 or not (end or is_whole):
             raise damaged("Its header is unclear about where the voxels are.")
     else:
-        found = _META_DATA.search(text + b"\n" * is_whole)
+        found = _META_DATA.search(text + b"\n" if is_whole else text)
         if found is None or b"ElementDataFile" in text[: found.start(1)].rpartition(b"ElementDataFile")[0]:
             raise damaged("Its header is unclear about where the voxels are.")
-        names = [name for name in [found[1].rstrip()] if name not in (b"LOCAL", b"Local", b"local")]
+        data_file = found[1].rstrip()
+        names = [] if data_file in (b"LOCAL", b"Local", b"local") else [data_file]
     if any(name.startswith(b"LIST") or b"%" in name or len(name) > 250 for name in names):
         raise InputError(
             "The header spreads the voxels over a list of files.", "Save the image as one file.", Cause.UNKNOWN_FORMAT

@@ -1,46 +1,61 @@
 """Any source to an `Image`."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-import SimpleITK as sitk
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.readers.colour import to_grey
 from hepatomics.readers.formats import format_of
-from hepatomics.readers.itk_files import read_with_itk, stored_from_itk
-from hepatomics.readers.nifti import read_nifti
-from hepatomics.readers.pictures import count_pages, read_picture
 from hepatomics.readers.stored import DicomImage, Stored, check_geometry, chosen_frames, no_screen, swapped
 from hepatomics.spatial import Grid, Image
 from hepatomics.spatial.screen import Screens
 
-Source: TypeAlias = Path | str | sitk.Image
+if TYPE_CHECKING:
+    import SimpleITK as sitk
+
+Source: TypeAlias = "Path | str | sitk.Image"
 
 
 def path_of(source: Source) -> Path | None:
-    return None if isinstance(source, sitk.Image) else Path(source)
+    return Path(source) if isinstance(source, str | os.PathLike) else None
 
 
 def read_stored(source: Source, *, series: str | None = None, as_mask: bool = False) -> Stored:
-    if isinstance(source, sitk.Image):
-        stored = stored_from_itk(source)
-    elif (kind := format_of(path := Path(source))) == "nifti":
-        stored = read_nifti(path)
-    elif kind == "picture":
-        stored = read_picture(path, palette_as_labels=as_mask)
-    elif kind in ("nrrd", "meta"):
-        stored = read_with_itk(path, "NrrdImageIO" if kind == "nrrd" else "MetaImageIO")
+    """Each format's library is imported only when it is needed, since that is much of a short command's time."""
+    if path := path_of(source):
+        stored = _read_file(path, series, as_mask)
     else:
-        from hepatomics.readers.dicom.volumes import read_dicom
+        from hepatomics.readers.itk_files import stored_from_itk
 
-        stored = read_dicom(path, series)
+        stored = stored_from_itk(source)
     check_geometry(stored.grid)
     return stored
+
+
+def _read_file(path: Path, series: str | None, as_mask: bool) -> Stored:
+    match format_of(path):
+        case "nifti":
+            from hepatomics.readers.nifti import read_nifti
+
+            return read_nifti(path)
+        case "picture":
+            from hepatomics.readers.pictures import read_picture
+
+            return read_picture(path, palette_as_labels=as_mask)
+        case "nrrd" | "meta" as kind:
+            from hepatomics.readers.itk_files import read_with_itk
+
+            return read_with_itk(path, "NrrdImageIO" if kind == "nrrd" else "MetaImageIO")
+        case "dicom" | "folder":
+            from hepatomics.readers.dicom.volumes import read_dicom
+
+            return read_dicom(path, series)
 
 
 def read_image(source: Source, *, series: str | None = None, pixel_size_mm: float | None = None) -> Image:
@@ -54,11 +69,16 @@ def read_image(source: Source, *, series: str | None = None, pixel_size_mm: floa
             raise swapped("The image is a segmentation.")
         voxels = to_grey(stored.voxels) if stored.voxels.ndim == 4 else stored.voxels
         grid = _calibrated(stored.grid, pixel_size_mm)
+        if grid.planar:
+            # 2D images are axial, as in ITK. The origin stays, since a mask in the file's plane is turned about it.
+            grid = replace(grid.flattened(grid.origin_mm), origin_mm=grid.origin_mm)
         return DicomImage(voxels, grid, stored.acquisition, stored.identity) if stored.identity else Image(voxels, grid)
 
 
 def read_screens(path: Path | str, *, frame: int | None = None, pixel_size_mm: float | None = None) -> Screens:
     """The colour frames of an ultrasound DICOM file or of a picture, or only one `frame`, counted from 0."""
+    from hepatomics.readers.pictures import read_picture
+
     with blaming(path):
         kind = format_of(Path(path))
         if kind == "dicom":
@@ -83,6 +103,8 @@ def count_screens(path: Path | str) -> int:
 
             return count_dicom_screens(Path(path))
         if kind == "picture":
+            from hepatomics.readers.pictures import count_pages
+
             return count_pages(Path(path))
         raise no_screen()
 

@@ -13,10 +13,8 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from hepatomics.causes import Cause
-from hepatomics.errors import InputError
 from hepatomics.readers.formats import source_files
-from hepatomics.readers.stored import Stored, check_size, decoding, several_volumes
+from hepatomics.readers.stored import Stored, check_size, decoding, not_real, several_volumes
 from hepatomics.spatial.itk import grid_of, voxels_of
 
 _redirecting = threading.Lock()
@@ -72,7 +70,7 @@ def stored_from_itk(image: sitk.Image) -> Stored:
             raise several_volumes(volumes)
         image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
     if "complex" in (pixel_type := image.GetPixelIDTypeAsString()):
-        raise InputError("The voxels are not real numbers.", "Export the magnitude image.", Cause.UNKNOWN_FORMAT)
+        raise not_real()
     if "label" in pixel_type:
         image = sitk.LabelMapToLabel(image)
     return Stored(voxels_of(image), grid_of(image), names=names)
@@ -90,7 +88,8 @@ def _segment_names(image: sitk.Image) -> dict[tuple[int, int], str]:
     indices = sorted(int(found[1]) for key in keys if (found := re.fullmatch(r"Segment(0|[1-9]\d*)_Name", key)))
     names = {}
     for index in indices:
-        layer, label = number(f"Segment{index}_Layer", index), number(f"Segment{index}_LabelValue", 1)
+        layer = number(f"Segment{index}_Layer", index)
+        label = number(f"Segment{index}_LabelValue", 1)
         if layer < layers:
             names[layer, label] = image.GetMetaData(f"Segment{index}_Name").encode(errors="replace").decode()
     return names

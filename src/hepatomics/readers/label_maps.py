@@ -25,7 +25,11 @@ def segments_in(stored: Stored, layer: int | None = None) -> list[Segment]:
     if not stored.names:
         return _unnamed(mask_channel(stored.voxels, stored.lossy) if stored.voxels.ndim == 4 else stored.voxels, stored)
     layers = np.moveaxis(stored.voxels, -1, 0) if stored.voxels.ndim == 4 else stored.voxels[None]
-    drawn = {(index, one.value or 0): one for index, voxels in enumerate(layers) for one in _unnamed(voxels, stored)}
+    drawn = {
+        (index, segment.value or 0): segment
+        for index, voxels in enumerate(layers)
+        for segment in _unnamed(voxels, stored)
+    }
     nothing = partial(empty_region, stored.grid)
     return [
         replace(drawn.get(key) or Segment(key[1], "", nothing), name=stored.names.get(key, ""))

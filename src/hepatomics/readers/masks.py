@@ -44,7 +44,12 @@ def read_region(
     with blaming(path_of(source)), suspecting_swap(image):
         segments = _segments(source, image, layer)
         check_not_swapped(segments, image)
-        chosen = choose(segments, label) if segments and label is not None else segments if union else only(segments)
+        if segments and label is not None:
+            chosen = choose(segments, label)
+        elif union:
+            chosen = segments
+        else:
+            chosen = only(segments)
         region, outside = _merged(chosen, image.grid, shares_grid)
         check_measurable(region, outside)
         return region
@@ -110,7 +115,7 @@ def _union(regions: Sequence[Region], grid: Grid) -> Region:
     if len(regions) < 2:
         return regions[0] if regions else empty_region(grid)
     axes = zip(*(region.box for region in regions), strict=True)
-    box = tuple(slice(min(one.start for one in axis), max(one.stop for one in axis)) for axis in axes)
+    box = tuple(slice(min(span.start for span in axis), max(span.stop for span in axis)) for axis in axes)
     mask = regions[0].mask_in(box)
     for region in regions[1:]:
         mask |= region.mask_in(box)

@@ -1,4 +1,4 @@
-"""NIfTI-1 and NIfTI-2.
+"""NIfTI-1 and NIfTI-2. nibabel interprets the header; the voxels are decompressed straight into their array.
 
 ITK's reader turns NaN into 0, accepts a truncated file, drops label names and is several times slower.
 """
@@ -10,36 +10,26 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from isal import igzip
+from nibabel import Nifti1Header, Nifti2Header
 from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.formats import source_files
-from hepatomics.readers.stored import Stored, check_size, damaged, decoding, several_volumes
+from hepatomics.readers.stored import Stored, check_size, damaged, decoding, not_real, several_volumes
 from hepatomics.spatial import Grid
 
-_FIELDS = ["dim", "datatype", "pixdim", "vox_offset", "scaling", "units", "codes", "quaternion", "srow", "magic"]
-_LAYOUTS = {
-    348: (
-        ["8i2", "i2", "8f4", "f4", "2f4", "u1", "2i2", "6f4", "12f4", "S3"],
-        [40, 70, 76, 108, 112, 123, 252, 256, 280, 344],
-    ),
-    540: (
-        ["8i8", "i2", "8f8", "i8", "2f8", "i4", "2i4", "6f8", "12f8", "S3"],
-        [16, 12, 104, 168, 176, 500, 344, 352, 400, 4],
-    ),
-}
+_GZIP_MAGIC = b"\x1f\x8b"
+_NIFTI_MAGICS = (b"n+1", b"ni1", b"n+2", b"ni2")
+# By the header's first field, which is its own length in either byte order.
 _HEADERS = {
-    size.to_bytes(4, "little" if order == "<" else "big"): (
-        order,
-        np.dtype({"names": _FIELDS, "formats": formats, "offsets": offsets, "itemsize": size}).newbyteorder(order),
-    )
-    for size, (formats, offsets) in _LAYOUTS.items()
-    for order in ("<", ">")
+    kind.sizeof_hdr.to_bytes(4, order): (kind, order)
+    for kind in (Nifti1Header, Nifti2Header)
+    for order in ("little", "big")
 }
-_TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8", 256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
-_COLOURS = {128: 3, 2304: 4}
-_UNIT_MM = {1: 1000.0, 3: 0.001}
+_METRE = 1
+_MICROMETRE = 3
+_UNIT_MM = {_METRE: 1000.0, _MICROMETRE: 0.001}
 _RAS_TO_LPS = np.array([[-1.0], [-1.0], [1.0]])
 _MAX_EXTENSION_BYTES = 2**26
 _CHUNK_BYTES = 2**20
@@ -47,61 +37,61 @@ _CHUNK_BYTES = 2**20
 
 def read_nifti(path: Path) -> Stored:
     files = source_files(path) if path.suffix.lower() in (".hdr", ".img") else [path]
-    with decoding(), files[0].open("rb") as raw:
+    with decoding(), np.errstate(all="ignore"), files[0].open("rb") as raw:
         stream: BinaryIO = raw
-        if raw.peek(2)[:2] == b"\x1f\x8b":
+        if raw.peek(2).startswith(_GZIP_MAGIC):
             stream = igzip.open(raw)  # type: ignore[no-untyped-call]
-        header, order, length = _read_header(stream)
-        voxels = _allocate(header, order)
-        offset = int(header["vox_offset"])
+        header = _read_header(stream)
+        voxels = _allocate(header)
+        offset = header.get_data_offset()
         if len(files) == 2:
-            extensions = b""
+            extensions = stream.read(_MAX_EXTENSION_BYTES)
             with files[1].open("rb") as data:
                 data.seek(offset)
-                _fill(voxels, data)
+                _read_into(voxels, data)
         else:
             if not 0 <= offset <= _MAX_EXTENSION_BYTES:
                 raise damaged()
             # By the standard, the voxels never start within the four bytes that follow the header.
-            extensions = stream.read(max(offset - length, 4))
-            _fill(voxels, stream)
+            extensions = stream.read(max(offset - header.sizeof_hdr, 4))
+            _read_into(voxels, stream)
             stream.read(1)  # gzip compares its checksum only at the end.
-    with np.errstate(all="ignore"):
         return Stored(_scaled(voxels, header), _grid(header, voxels.shape[:3]), names=_label_names(extensions))
 
 
-def _read_header(stream: BinaryIO) -> tuple[dict[str, Any], str, int]:
+def _read_header(stream: BinaryIO) -> Nifti1Header:
     start = stream.read(4)
     if start not in _HEADERS:
         raise damaged("It is not NIfTI.")
-    order, layout = _HEADERS[start]
-    record = np.frombuffer(start + stream.read(layout.itemsize - 4), layout)[0]
-    header = {name: np.asarray(record[name]).tolist() for name in _FIELDS}
-    if header["magic"] not in (b"n+1", b"ni1", b"n+2", b"ni2"):
+    kind, byte_order = _HEADERS[start]
+    # nibabel's own checks print to the terminal, and mend a header by guessing.
+    header = kind(start + stream.read(kind.sizeof_hdr - 4), byte_order, check=False)  # type: ignore[no-untyped-call]
+    if header["magic"].item()[:3] not in _NIFTI_MAGICS:
         raise InputError(
             "The header is Analyze's or is damaged, and does not tell left from right.",
             "Export the image as NIfTI or NRRD.",
             Cause.UNKNOWN_FORMAT,
         )
-    return header, order, layout.itemsize
+    return header
 
 
-def _allocate(header: dict[str, Any], order: str) -> NDArray[Any]:
-    rank, *sizes = header["dim"]
-    if not 2 <= rank <= 7:
+def _allocate(header: Nifti1Header) -> NDArray[Any]:
+    if not 2 <= header["dim"][0] <= 7:
         raise damaged()
-    sizes = [*sizes[:rank], 1]
-    check_size(sizes[:rank])
-    if math.prod(sizes[3:]) > 1:
-        raise several_volumes(math.prod(sizes[3:]))
-    if header["datatype"] in _COLOURS:
-        return np.empty((*sizes[2::-1], _COLOURS[header["datatype"]]), np.uint8)
-    if header["datatype"] not in _TYPES:
-        raise InputError("The voxels are not real numbers.", "Export the magnitude image.", Cause.UNKNOWN_FORMAT)
-    return np.empty(sizes[2::-1], order + _TYPES[header["datatype"]])
+    sizes = header.get_data_shape()
+    check_size(sizes)
+    if (volumes := math.prod(sizes[3:])) > 1:
+        raise several_volumes(volumes)
+    shape = (*sizes, 1)[2::-1]
+    dtype = header.get_data_dtype()
+    if colours := dtype.names:
+        return np.empty((*shape, len(colours)), np.uint8)
+    if dtype.kind not in "iuf" or dtype.itemsize > 8:
+        raise not_real()
+    return np.empty(shape, dtype)
 
 
-def _fill(voxels: NDArray[Any], stream: Any) -> None:
+def _read_into(voxels: NDArray[Any], stream: Any) -> None:
     target = voxels.reshape(-1).view(np.uint8).data
     for start in range(0, len(target), _CHUNK_BYTES):
         chunk = target[start : start + _CHUNK_BYTES]
@@ -109,10 +99,12 @@ def _fill(voxels: NDArray[Any], stream: Any) -> None:
             raise damaged("It ends before its last voxel.")
 
 
-def _scaled(voxels: NDArray[Any], header: dict[str, Any]) -> NDArray[Any]:
+def _scaled(voxels: NDArray[Any], header: Nifti1Header) -> NDArray[Any]:
     voxels = voxels.astype(voxels.dtype.newbyteorder("="), copy=False)
-    slope, intercept = (number if math.isfinite(number) else 0.0 for number in header["scaling"])
-    if slope == 0 or (slope, intercept) == (1, 0) or voxels.ndim == 4:
+    if not np.isfinite(header["scl_inter"]):
+        header["scl_inter"] = 0
+    slope, intercept = header.get_slope_inter()
+    if slope is None or (slope, intercept) == (1, 0) or voxels.ndim == 4:
         return voxels
     scaled = np.empty(voxels.shape, np.float64 if voxels.dtype == np.float64 else np.float32)
     for target, source in zip(scaled, voxels, strict=True):
@@ -120,51 +112,56 @@ def _scaled(voxels: NDArray[Any], header: dict[str, Any]) -> NDArray[Any]:
     return scaled
 
 
-def _grid(header: dict[str, Any], shape: tuple[int, ...]) -> Grid:
-    planar = header["dim"][0] == 2
-    sizes = np.abs(header["pixdim"][1:4])
-    if shape[0] == 1 and (planar or sizes[2] == 0):
-        sizes[2] = 1.0
-    has_qform, has_sform = (code > 0 for code in header["codes"])
-    if has_sform:
-        affine = np.reshape(header["srow"], (3, 4)) * _RAS_TO_LPS
-        if has_qform and not _agree(affine, _qform(header, sizes), shape):
-            note(
-                "The NIfTI header holds two positions (qform and sform) that disagree; the sform was used.",
-                Cause.QFORM_AND_SFORM_DISAGREE,
-            )
-    else:
-        affine = _qform(header, sizes) if has_qform else np.eye(3, 4) * sizes[:, None]
+def _grid(header: Nifti1Header, shape: tuple[int, ...]) -> Grid:
+    planar = bool(header["dim"][0] == 2)
+    unit_mm = _UNIT_MM.get(int(header["xyzt_units"]) & 7, 1.0)
+    sizes_mm = np.abs(header["pixdim"][1:4], dtype=np.float64) * unit_mm
+    if shape[0] == 1 and (planar or sizes_mm[2] == 0):
+        sizes_mm[2] = 1.0
+    affine = _affine_mm(header, sizes_mm, unit_mm, shape)
     if planar:
-        affine[2], affine[:2, 2] = (0, 0, 1, 0), 0
-    lengths = np.sqrt((affine[:, :3] ** 2).sum(axis=0))
+        # A 2D file need not state a third axis, and the height of an axial one is ignored.
+        normal = np.cross(affine[:, 0], affine[:, 1])
+        affine[:, 2] = normal / np.linalg.norm(normal)
+        if not normal[:2].any():
+            affine[2, 3] = 0.0
+    lengths_mm = np.sqrt((affine[:, :3] ** 2).sum(axis=0))
     # pixdim is free of the rounding that a rotation adds.
-    spacing = np.where(np.abs(lengths - sizes) < 1e-5 * sizes, sizes, lengths)
-    unit_mm = _UNIT_MM.get(header["units"] & 7, 1.0)
-    spacing_mm = (1.0 if planar else spacing[2] * unit_mm, spacing[1] * unit_mm, spacing[0] * unit_mm)
-    direction = (affine[:, :3] / lengths + 0.0).ravel().tolist()
-    origin_mm = (affine[:, 3] * unit_mm + 0.0).tolist()
-    return Grid(shape, tuple(map(float, spacing_mm)), tuple(origin_mm), tuple(direction), planar)
+    spacing_mm = np.where(np.abs(lengths_mm - sizes_mm) < 1e-5 * sizes_mm, sizes_mm, lengths_mm)
+    direction = (affine[:, :3] / lengths_mm + 0.0).ravel().tolist()
+    origin_mm = (affine[:, 3] + 0.0).tolist()
+    return Grid(shape, tuple(spacing_mm[::-1].tolist()), tuple(origin_mm), tuple(direction), planar)
 
 
-def _qform(header: dict[str, Any], sizes: NDArray[np.float64]) -> NDArray[np.float64]:
-    vector, offset = np.array(header["quaternion"][:3]), header["quaternion"][3:]
-    rest = 1 - vector @ vector
-    a, (b, c, d) = (math.sqrt(rest), vector) if rest >= 1e-7 else (0.0, vector / np.sqrt(1 - rest))
-    rotation = np.array(
-        [
-            [a * a + b * b - c * c - d * d, 2 * (b * c - a * d), 2 * (b * d + a * c)],
-            [2 * (b * c + a * d), a * a + c * c - b * b - d * d, 2 * (c * d - a * b)],
-            [2 * (b * d - a * c), 2 * (c * d + a * b), a * a + d * d - b * b - c * c],
-        ]
-    )
-    handedness = (1, 1, -1 if header["pixdim"][0] < 0 else 1)
-    return np.asarray(np.column_stack([rotation * sizes * handedness, offset]) * _RAS_TO_LPS)
+def _affine_mm(
+    header: Nifti1Header, sizes_mm: NDArray[np.float64], unit_mm: float, shape: tuple[int, ...]
+) -> NDArray[np.float64]:
+    """From indices to the patient, in three rows: the sform, or else the qform, or else the voxel sizes alone."""
+    qform = None
+    if header["qform_code"] > 0:
+        qform = _qform_of_unit_voxels(header)[:3] * (*sizes_mm, unit_mm) * _RAS_TO_LPS
+    if header["sform_code"] <= 0:
+        return np.eye(3, 4) * sizes_mm[:, None] if qform is None else qform
+    sform: NDArray[np.float64] = header.get_sform()[:3] * unit_mm * _RAS_TO_LPS
+    # A quaternion of 32-bit numbers is as coarse as half a millimetre near a half turn.
+    far_corner = (*(size - 1 for size in shape[::-1]), 1)
+    if qform is not None and not (np.abs(sform - qform) @ far_corner).max() < 0.5:
+        note(
+            "The NIfTI header holds two positions (qform and sform) that disagree; the sform was used.",
+            Cause.QFORM_AND_SFORM_DISAGREE,
+        )
+    return sform
 
 
-def _agree(one: NDArray[np.float64], other: NDArray[np.float64], shape: tuple[int, ...]) -> bool:
-    """To half a millimetre everywhere, since a quaternion of 32-bit numbers is that coarse near a half turn."""
-    return bool((np.abs(one - other) @ (*shape[::-1], 1)).max() < 0.5)
+def _qform_of_unit_voxels(header: Nifti1Header) -> NDArray[np.float64]:
+    """nibabel refuses what the standard allows: a handedness of 0, and a quaternion that was rounded up."""
+    header = header.copy()
+    header["pixdim"][:4] = (-1 if header["pixdim"][0] < 0 else 1, 1, 1, 1)
+    parts = ("quatern_b", "quatern_c", "quatern_d")
+    length = max(math.hypot(*(header[part] for part in parts)), 1.0)
+    for part in parts:
+        header[part] = header[part] / length
+    return np.asarray(header.get_qform())
 
 
 def _label_names(extensions: bytes) -> dict[tuple[int, int], str]:

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
-from hepatomics.readers.itk_files import read_with_itk
 from hepatomics.readers.stored import MAX_PICTURE_PIXELS, Stored, check_size, decoding
 from hepatomics.spatial import Grid
 
@@ -44,7 +43,8 @@ def count_pages(path: Path) -> int:
 def read_picture(path: Path, *, palette_as_labels: bool = False) -> Stored:
     """The pages of a TIFF become slices."""
     with _opened(path) as picture:
-        check_size([*picture.size, count := _page_count(picture)])
+        count = _page_count(picture)
+        check_size([*picture.size, count])
         lossy = picture.format in ("JPEG", "MPO") or "jpeg" in str(picture.info.get("compression"))
         pages = PIL.ImageSequence.Iterator(picture) if count > 1 else [picture]
         if picture.mode not in _ONE_CHANNEL and picture.format != "BMP" and ";16" in str(picture.tile[0].args):
@@ -57,6 +57,8 @@ def read_picture(path: Path, *, palette_as_labels: bool = False) -> Stored:
 
 def _in_sixteen_bits(path: Path, picture: PIL.ImageFile.ImageFile) -> NDArray[Any]:
     """Of a picture with several channels, Pillow keeps only the upper eight bits."""
+    from hepatomics.readers.itk_files import read_with_itk
+
     if "LA;" in str(picture.tile[0].args):
         raise InputError("The picture is 16-bit grey with transparency.", "Save it without.", Cause.UNKNOWN_FORMAT)
     voxels = read_with_itk(path, f"{picture.format}ImageIO").voxels

@@ -31,18 +31,21 @@ def place(region: Region, grid: Grid, *, placed: bool, shares_grid: bool) -> tup
         if not shares_grid and grid.shape[0] > 1 and grid.calibrated:
             raise _lost_header()
         return Region(region.mask, region.box, grid), 0.0
+    target = grid
     if own.shape[0] == grid.shape[0] == 1 and (own.planar or grid.planar):
-        own = replace(own, origin_mm=(*own.origin_mm[:2], grid.origin_mm[2]))
+        # ITK saves a 2D file without its height or its tilt, so neither can be compared.
+        own = own.flattened(grid.origin_mm)
+        target = grid.flattened(grid.origin_mm)
     elif own.planar:
         raise InputError("The mask is 2D and the image 3D.", "Save the mask as a volume.", Cause.MASK_DOES_NOT_FIT)
-    if sorted(own.shape) == sorted(grid.shape) and _lost_its_place(own, grid):
+    if sorted(own.shape) == sorted(grid.shape) and _lost_its_place(own, target):
         raise _lost_header()
-    moved, outside, resampled = _transfer(replace(region, grid=own), grid)
-    if region.voxel_count and outside > 0.5 and _is_bare(own) != _is_bare(grid):
+    moved, outside, resampled = _transfer(replace(region, grid=own), target)
+    if region.voxel_count and outside > 0.5 and _is_bare(own) != _is_bare(target):
         raise _lost_header("mask" if _is_bare(own) else "image")
     if resampled:
         note("The mask lies on another grid than the image, and was resampled onto it.", Cause.MASK_RESAMPLED)
-    return moved, outside
+    return replace(moved, grid=grid), outside
 
 
 def region_on(region: Region, grid: Grid) -> Region:
@@ -134,7 +137,8 @@ def _is_bare(grid: Grid) -> bool:
 
 def _drawn_on_picture(own: Grid, grid: Grid) -> bool:
     """Viewers give a picture, and a mask drawn on it, whatever pixel size they like."""
-    upright = all(not any(one.origin_mm) and one.direction == Grid(one.shape).direction for one in (own, grid))
+    at_origin = not any(own.origin_mm) and not any(grid.origin_mm)
+    upright = at_origin and own.direction == grid.direction == Grid(grid.shape).direction
     return upright and (grid.planar or not grid.calibrated) and own.shape == grid.shape
 
 

@@ -14,7 +14,7 @@ from hepatomics.readers.stored import swapped
 from hepatomics.spatial import Image, Region
 
 MIN_VOXELS = 3
-# Less than this is within the error of moving a mask to another grid.
+# Less than this is within the error of resampling a mask.
 _MAX_SHARE_OUTSIDE = 0.01
 _SWAP_EVIDENCE = "The mask holds many values and the image hardly any."
 
@@ -83,8 +83,9 @@ def outside_image(share: float) -> InputError:
 def too_small(count: int) -> InputError:
     if count == 0:
         return InputError("The mask is empty: it holds 0 voxels.", "Draw or export it again.", Cause.EMPTY_MASK)
+    noun = "voxel" if count == 1 else "voxels"
     return InputError(
-        f"The region holds only {count} voxel{'s' * (count > 1)}, and at least {MIN_VOXELS} are needed.",
+        f"The region holds only {count} {noun}, and at least {MIN_VOXELS} are needed.",
         "Check the mask and its label.",
         Cause.REGION_TOO_SMALL,
     )

@@ -36,7 +36,7 @@ def empty_region(grid: Grid) -> Region:
 
 def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:
     if not isinstance(label, str) and isinstance(label, Sequence):
-        return [segment for one in label for segment in choose(segments, one)]
+        return [segment for choice in label for segment in choose(segments, choice)]
     text = str(label).strip()
     value = int(float(text)) if re.fullmatch(r"\d{1,15}(\.0*)?", text) else None
     tests: list[Callable[[Segment], bool]] = [
@@ -93,7 +93,8 @@ def _describe(segment: Segment) -> str:
     else:
         size = f"{region.volume_mm3 / 1000:.{3 if region.volume_mm3 < 1000 else 1}f} mL"
     value = "" if segment.value is None else f"{segment.value} "
-    return f"{value}{f'{segment.name!r:.60} ' if segment.name else ''}({size})"
+    name = f"{segment.name!r:.60} " if segment.name else ""
+    return f"{value}{name}({size})"
 
 
 def _plain(name: str) -> str:

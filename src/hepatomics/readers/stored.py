@@ -103,6 +103,10 @@ def swapped(evidence: str) -> InputError:
     )
 
 
+def not_real() -> InputError:
+    return InputError("The voxels are not real numbers.", "Export the magnitude image.", Cause.UNKNOWN_FORMAT)
+
+
 def several_volumes(count: int) -> InputError:
     return InputError(
         f"The file holds {count} volumes, such as phases or echoes.",

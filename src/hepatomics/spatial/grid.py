@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Box = tuple[slice, ...]
+_PARALLEL = 1e-3
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,30 @@ class Grid:
         origin_mm = tuple(self.to_patient([axis.start for axis in box]).tolist())
         return replace(self, shape=tuple(axis.stop - axis.start for axis in box), origin_mm=origin_mm)
 
+    def flattened(self, pivot_mm: ArrayLike) -> "Grid":
+        """A single slice, turned about a point until it is axial and then moved to z = 0. Lengths are kept."""
+        axes = np.reshape(self.direction, (3, 3))
+        origin_mm = np.array(self.origin_mm)
+        if np.abs(axes[2, :2]).max() > _PARALLEL:
+            rotation = _onto_z(np.cross(axes[:, 0], axes[:, 1]))
+            axes = rotation @ axes
+            origin_mm = rotation @ (origin_mm - pivot_mm) + pivot_mm
+        origin_mm[2] = 0.0
+        flat = np.eye(3)
+        flat[:2, :2] = axes[:2, :2]
+        return replace(self, origin_mm=tuple(origin_mm.tolist()), direction=tuple(flat.ravel().tolist()))
+
     def padded(self, box: Box, voxels: tuple[int, ...]) -> Box:
         """`box` widened on each side, as far as the grid reaches."""
         return tuple(
             slice(max(axis.start - pad, 0), min(axis.stop + pad, size))
             for axis, pad, size in zip(box, voxels, self.shape, strict=True)
         )
+
+
+def _onto_z(normal: NDArray[Any]) -> NDArray[np.float64]:
+    """The smallest rotation that makes a plane axial. It is the same for either side of the plane."""
+    leading = next(part for part in normal[::-1] if abs(part) > _PARALLEL)
+    normal = normal / np.copysign(np.linalg.norm(normal), leading)
+    turn = np.outer((0, 0, 1), normal) - np.outer(normal, (0, 0, 1))
+    return np.asarray(np.eye(3) + turn + turn @ turn / (1 + normal[2]))

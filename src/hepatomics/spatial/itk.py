@@ -36,7 +36,8 @@ def voxels_of(image: sitk.Image) -> NDArray[Any]:
 
 
 def grid_of(image: sitk.Image) -> Grid:
-    shape, spacing_mm = image.GetSize()[::-1], image.GetSpacing()[::-1]
+    shape = image.GetSize()[::-1]
+    spacing_mm = image.GetSpacing()[::-1]
     if image.GetDimension() == 3:
         return Grid(shape, spacing_mm, image.GetOrigin(), image.GetDirection())
     xx, xy, yx, yy = image.GetDirection()

@@ -6,14 +6,12 @@ Both return the scan, the region, and the part of the region whose intensities a
 from dataclasses import replace
 
 import numpy as np
-import SimpleITK as sitk
 
 from hepatomics.causes import Cause
 from hepatomics.errors import note
 from hepatomics.features.preprocess.operators import interpolated, surroundings
 from hepatomics.features.preprocess.scan import Array, LazyImage, check_size, take
 from hepatomics.spatial import Box, Grid, Region
-from hepatomics.spatial.itk import to_itk, voxels_of
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.pyradiomics import ITK_INTERPOLATORS
 
@@ -58,7 +56,8 @@ def resample_from_corner(scan: LazyImage, region: Region, known: Region, setting
 
 def resample_from_centre(scan: LazyImage, region: Region, known: Region, settings: FeatureSettings) -> Resampled:
     """IBSI: the grids share their centre. Intensities are interpolated only where they are read."""
-    old, new = np.array(scan.grid.spacing_mm), _spacing_mm(scan.grid, settings)
+    old = np.array(scan.grid.spacing_mm)
+    new = _spacing_mm(scan.grid, settings)
     new = np.where(np.array(scan.grid.shape) == 1, old, new)
     check_size([(part.stop - part.start) * old[axis] / new[axis] for axis, part in enumerate(region.box)], *_TOO_FINE)
     # Headers store spacings as float32, whose error must not add a voxel.
@@ -158,6 +157,10 @@ def _as_itk_rounds(old: Grid, new: Grid, axis: int) -> Array:
 
 
 def _by_itk(scan: LazyImage, grid: Grid, positions: list[Array], interpolator: str) -> Array:
+    import SimpleITK as sitk
+
+    from hepatomics.spatial.itk import to_itk, voxels_of
+
     reach = _WIDEST_ITK_KERNEL_VOXELS
     box = surroundings(positions, 1 if interpolator in ("nearest", "linear") else reach, scan.grid.shape)
     if interpolator in ("nearest", "label_gaussian") or _number_type(scan).kind != "f":

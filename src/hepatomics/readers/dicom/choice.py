@@ -18,15 +18,14 @@ _PHASE_WORDS = re.compile(
 
 def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
     matches = _matching(stacks, choice.strip()) if choice and choice.strip() else stacks
-    volumes = [one for one in matches if len(one.frames) > 1 and one.frames[0].traits["type"] != "localizer"]
-    volumes = [one for one in volumes if one.frames[0].placed]
+    volumes = [stack for stack in matches if _is_volume(stack)]
     if len(matches) > 1 and len(volumes) == 1:
         note("Scout views and single pictures beside the series were left out.", Cause.STRAY_DICOM_FILES)
         return volumes[0]
     if len(matches) == 1:
         return matches[0]
     if len(matches) > 1 and all(
-        "frame" in one.name and one.frames[0].file == matches[0].frames[0].file for one in matches
+        "frame" in stack.name and stack.frames[0].file == matches[0].frames[0].file for stack in matches
     ):
         raise InputError(
             f"The file is a clip of {len(matches)} frames.",
@@ -42,6 +41,11 @@ def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
         "Choose one by writing the quoted text in the sheet's `series` column.",
         cause=Cause.SEVERAL_SERIES if matches else Cause.SERIES_NOT_FOUND,
     )
+
+
+def _is_volume(stack: FrameStack) -> bool:
+    first = stack.frames[0]
+    return len(stack.frames) > 1 and first.placed and first.traits["type"] != "localizer"
 
 
 def _matching(stacks: list[FrameStack], choice: str) -> list[FrameStack]:
@@ -67,8 +71,10 @@ def _common_traits(stack: FrameStack) -> dict[str, str]:
 
 
 def _describe(stack: FrameStack) -> str:
-    first, count = stack.frames[0], len(stack.frames)
+    first = stack.frames[0]
+    count = len(stack.frames)
     plane = ("sagittal", "coronal", "axial")[int(np.abs(first.axes[2]).argmax())] if first.placed else ""
     words = " ".join(dict.fromkeys(_PHASE_WORDS.findall(first.description.lower())))
-    facts = [first.modality, plane, f"{count} slice{'s' * (count > 1)}", words]
-    return f"'{' '.join(f'{key}={value}' for key, value in stack.name.items())}' ({', '.join(filter(None, facts))})"
+    facts = [first.modality, plane, "1 slice" if count == 1 else f"{count} slices", words]
+    name = " ".join(f"{key}={value}" for key, value in stack.name.items())
+    return f"'{name}' ({', '.join(filter(None, facts))})"

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom.dataset import Dataset
 
-from hepatomics.readers.dicom.headers import file_title, frame_attributes, number, numbers, values
+from hepatomics.readers.dicom.headers import file_title, frame_attributes, frame_count, number, numbers, values
 from hepatomics.readers.stored import check_size, damaged
 
-MAX_FRAMES = 50_000
 _TRAITS = {
     "series": ("SeriesNumber",),
     "echo": ("EchoNumbers", "EffectiveEchoTime", "EchoTime"),
@@ -73,7 +72,8 @@ class Frame:
     def title(self) -> str:
         name = f"frame {self.index + 1}" if self.index else file_title(self.file)
         axis = int(np.abs(self.axes[2]).argmax())
-        return f"slice {self.instance} at {'xyz'[axis]} = {self.position_mm[axis]:.2f} mm{f' ({name})' if name else ''}"
+        title = f"slice {self.instance} at {'xyz'[axis]} = {self.position_mm[axis]:.2f} mm"
+        return f"{title} ({name})" if name else title
 
     def is_like(self, other: "Frame") -> bool:
         """Parallel, and of the same size."""
@@ -82,21 +82,23 @@ class Frame:
 
 
 def frames_of(file: Path, header: Dataset) -> list[Frame]:
-    count = int(number(header, "NumberOfFrames") or 1)
-    check_size([count], MAX_FRAMES)
+    count = frame_count(header)
     check_size([header.Columns, header.Rows])
     return [_frame(file, index, frame_attributes(header, index)) for index in range(count)]
 
 
 def _frame(file: Path, index: int, header: Dataset) -> Frame:
-    position, orientation = numbers(header, "ImagePositionPatient"), numbers(header, "ImageOrientationPatient")
+    position = numbers(header, "ImagePositionPatient")
+    orientation = numbers(header, "ImageOrientationPatient")
     pixel_size = numbers(header, "PixelSpacing")
     if index and "PerFrameFunctionalGroupsSequence" not in header:
         position = ()
-    rescale = ((*numbers(header, "RescaleSlope"), 1.0)[0] or 1.0, (*numbers(header, "RescaleIntercept"), 0.0)[0])
+    slope = next(iter(numbers(header, "RescaleSlope")), 1.0)
+    intercept = next(iter(numbers(header, "RescaleIntercept")), 0.0)
+    rescale = (slope or 1.0, intercept)
     steps = (number(header, "SpacingBetweenSlices"), number(header, "SliceThickness"))
     well_formed = len(position) in (0, 3) and len(orientation) in (0, 6) and len(pixel_size) in (0, 2)
-    if not well_formed or not all(abs(one) < 1e12 for one in (*position, *orientation, *pixel_size, *rescale)):
+    if not well_formed or not all(abs(value) < 1e12 for value in (*position, *orientation, *pixel_size, *rescale)):
         raise damaged("A slice's position, size or scale is not a number.")
     traits = {name: f"{found:.12g}" for name, tags in _TRAITS.items() if (found := number(header, *tags)) is not None}
     kinds = {str(kind) for kind in (values(header, "FrameType") or values(header, "ImageType"))[2:]}

@@ -25,15 +25,17 @@ def grid_along(
 def ordered_grid(frames: list[Frame]) -> tuple[list[Frame], Grid]:
     frames = [frames[index] for index in np.argsort(depths_mm(frames), kind="stable")]
     first = frames[0]
-    step_mm = _step_mm(frames) if len(frames) > 1 else (*first.stated_steps_mm, 1.0)[0]
+    step_mm = _step_mm(frames) if len(frames) > 1 else next(iter(first.stated_steps_mm), 1.0)
     check_upright(frames)
-    shape, spacing_mm = (len(frames), *first.shape), (step_mm, *first.pixel_size_mm)
+    shape = (len(frames), *first.shape)
+    spacing_mm = (step_mm, *first.pixel_size_mm)
     return frames, grid_along(first.axes, shape, spacing_mm, first.position_mm)
 
 
 def _step_mm(frames: list[Frame]) -> float:
     depths = depths_mm(frames)
-    gaps, indices = np.diff(depths), np.arange(len(frames))
+    gaps = np.diff(depths)
+    indices = np.arange(len(frames))
     if gaps.min() < SAME_PLACE_MM:
         twin = int(gaps.argmin())
         raise InputError(
@@ -45,7 +47,7 @@ def _step_mm(frames: list[Frame]) -> float:
     if np.ptp(depths - step * indices) > 2 * ON_SLICE * step or np.ptp(gaps) > max(0.21, 0.05 * step):
         raise _uneven(frames, gaps)
     rounding = float(np.ptp(gaps))
-    stated = [one for one in frames[0].stated_steps_mm if np.ptp(depths - one * indices) <= 1.001 * rounding]
+    stated = [mm for mm in frames[0].stated_steps_mm if np.ptp(depths - mm * indices) <= 1.001 * rounding]
     return stated[0] if stated and rounding > 1e-3 else step
 
 

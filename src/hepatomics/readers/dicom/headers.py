@@ -16,9 +16,10 @@ from pydicom.uid import ImplicitVRLittleEndian
 
 from hepatomics.errors import InputError, blaming
 from hepatomics.readers.formats import files_in, is_dicom, is_dicomdir
-from hepatomics.readers.stored import Identity, damaged, decoding
+from hepatomics.readers.stored import Identity, check_size, damaged, decoding
 
 SEGMENTATIONS = ("SEG", "RTSTRUCT")
+_MAX_FRAMES = 50_000
 _ACQUISITION = {
     "modality": "Modality",
     "manufacturer": "Manufacturer",
@@ -37,7 +38,8 @@ _ACQUISITION = {
 def parsing() -> Iterator[None]:
     """pydicom converts a value when it is first used, and quotes odd ones in warnings and in its log."""
     logger = logging.getLogger("pydicom")
-    was_propagating, logger.propagate = logger.propagate, False
+    was_propagating = logger.propagate
+    logger.propagate = False
     try:
         with warnings.catch_warnings(), decoding():
             warnings.simplefilter("ignore")
@@ -89,8 +91,10 @@ def frame_attributes(header: Dataset, index: int) -> Dataset:
     if "PerFrameFunctionalGroupsSequence" not in header and "SharedFunctionalGroupsSequence" not in header:
         return header
     flat = Dataset({tag: header.get_item(tag) for tag in header.keys()})  # noqa: SIM118  (iterating converts values)
-    shared, own = header.get("SharedFunctionalGroupsSequence"), header.get("PerFrameFunctionalGroupsSequence")
-    for groups in [*(shared or ()), *([own[index]] if own else ())]:
+    functional_groups = list(header.get("SharedFunctionalGroupsSequence") or ())
+    if per_frame := header.get("PerFrameFunctionalGroupsSequence"):
+        functional_groups.append(per_frame[index])
+    for groups in functional_groups:
         for group in groups:
             if group.VR == "SQ" and group.value and not group.tag.is_private:
                 flat.update({tag: group.value[0][tag] for tag in group.value[0].keys()})  # noqa: SIM118
@@ -117,6 +121,12 @@ def number(header: Dataset, *keywords: str) -> float | None:
         except ValueError:
             continue
     return None
+
+
+def frame_count(header: Dataset) -> int:
+    count = int(number(header, "NumberOfFrames") or 1)
+    check_size([count], _MAX_FRAMES)
+    return count
 
 
 def acquisition_of(header: Dataset) -> dict[str, str]:

@@ -17,15 +17,24 @@ from pydicom.pixels.utils import iter_pixels
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
-from hepatomics.readers.dicom.headers import number
+from hepatomics.readers.dicom.headers import frame_count
 from hepatomics.readers.itk_files import silenced
 from hepatomics.readers.stored import check_size, damaged
 
 # pydicom needs further plugins for these, one of them under the GPL.
 _FOR_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit, uid.JPEGLSLossless, uid.JPEGLSNearLossless)
 _PIXEL_MODULE = (
-    *("SamplesPerPixel", "PhotometricInterpretation", "PlanarConfiguration", "NumberOfFrames", "Rows", "Columns"),
-    *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData"),
+    "SamplesPerPixel",
+    "PhotometricInterpretation",
+    "PlanarConfiguration",
+    "NumberOfFrames",
+    "Rows",
+    "Columns",
+    "BitsAllocated",
+    "BitsStored",
+    "HighBit",
+    "PixelRepresentation",
+    "PixelData",
 )
 
 
@@ -42,13 +51,9 @@ def pixels_of(dataset: Dataset, indices: Sequence[int]) -> Iterator[NDArray[Any]
     elif _is_decodable(dataset):
         frames = iter_pixels(dataset, indices=indices)
     else:
-        name = (
-            "1-bit RLE"
-            if syntax == uid.RLELossless
-            else syntax.name
-            if syntax.startswith("1.2.840.10008.")
-            else "private"
-        )
+        name = syntax.name if syntax.startswith("1.2.840.10008.") else "private"
+        if syntax == uid.RLELossless:
+            name = "1-bit RLE"
         raise InputError(
             f"The pixels are compressed with a transfer syntax that cannot be decoded ({name}).",
             "Export the file again without compression.",
@@ -90,15 +95,18 @@ def _shown(frame: NDArray[Any], dataset: Dataset) -> NDArray[Any]:
 
 def _decoded_by_itk(dataset: Dataset) -> NDArray[Any]:
     """ITK gets a file of nothing but the pixels, so that it neither rescales them nor sees the patient's name."""
-    count, samples = int(number(dataset, "NumberOfFrames") or 1), int(dataset.SamplesPerPixel)
+    count = frame_count(dataset)
+    samples = int(dataset.SamplesPerPixel)
     check_size([dataset.Columns, dataset.Rows, count, samples])
     bare = Dataset({dataset[keyword].tag: dataset[keyword] for keyword in _PIXEL_MODULE if keyword in dataset})
     if samples == 1:
         bare.add_new("PhotometricInterpretation", "CS", "MONOCHROME2")
-    bare.SOPClassUID, bare.SOPInstanceUID = uid.UltrasoundMultiFrameImageStorage, "1.2"
+    bare.SOPClassUID = uid.UltrasoundMultiFrameImageStorage
+    bare.SOPInstanceUID = "1.2"
     bare.file_meta = FileMetaDataset()
     bare.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
     with tempfile.TemporaryDirectory() as folder, silenced():
         bare.save_as(path := Path(folder, "pixels.dcm"), enforce_file_format=True)
         decoded: NDArray[Any] = sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
-    return decoded.reshape(count, dataset.Rows, dataset.Columns, *[samples] * (samples > 1))
+    shape = (count, dataset.Rows, dataset.Columns)
+    return decoded.reshape((*shape, samples) if samples > 1 else shape)

@@ -54,7 +54,7 @@ def _draw(item: Dataset | None, image: Grid) -> Region:
     lattice = _lattice(contours, image)
     indices = [lattice.to_index(points) for points in contours]
     # Some programs draw through voxel centres; rounding must not decide on which side those fall.
-    indices = [np.rint(one) if np.abs(one - np.rint(one))[:, 1:].max() < 0.02 else one for one in indices]
+    indices = [np.rint(ring) if np.abs(ring - np.rint(ring))[:, 1:].max() < 0.02 else ring for ring in indices]
     everything = np.concatenate(indices)
     low = np.rint(everything.min(axis=0)).astype(int)
     shape = tuple((np.rint(everything.max(axis=0)).astype(int) - low + 1).tolist())
@@ -75,11 +75,13 @@ def _lattice(contours: list[Points], image: Grid) -> Grid:
     across = int(np.abs(image_axes @ normal).argmax())
     others = [axis for axis in range(3) if axis != across]
     if abs(image_axes[across] @ normal) > 1 - 1e-5:
-        axes, sizes_mm = image_axes[[*others, across]], [image.spacing_mm[2 - axis] for axis in others[::-1]]
+        axes = image_axes[[*others, across]]
+        sizes_mm = [image.spacing_mm[2 - axis] for axis in others[::-1]]
     else:
         along = np.cross(image_axes[others[1]], normal)
         along /= np.linalg.norm(along)
-        axes, sizes_mm = np.array([along, np.cross(normal, along), normal]), [min(image.spacing_mm) / 2] * 2
+        axes = np.array([along, np.cross(normal, along), normal])
+        sizes_mm = [min(image.spacing_mm) / 2] * 2
     heights = [points @ axes[2] for points in contours]
     depths = np.array([height.mean() for height in heights])
     gaps = np.diff(np.unique(depths.round(1)))

@@ -25,10 +25,11 @@ def dicom_segments(path: Path, image: Image) -> list[Segment]:
         with parsing():
             if (modality := header.get("Modality")) not in SEGMENTATIONS:
                 continue
-            dataset, identity = read_dataset(file, pixels=True), identity_of(header)
+            dataset = read_dataset(file, pixels=True)
+            identity = identity_of(header)
         own = seg_segments(file, dataset, image.grid) if modality == "SEG" else rtstruct_segments(dataset, image.grid)
         if isinstance(image, DicomImage) and _is_elsewhere(identity, image.identity):
-            own = [replace(one, draw=partial(_on_own_slices, one.draw, image.grid)) for one in own]
+            own = [replace(segment, draw=partial(_on_own_slices, segment.draw, image.grid)) for segment in own]
         segments += own
     return segments
 

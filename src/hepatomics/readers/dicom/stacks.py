@@ -63,8 +63,8 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
     """An archive that sends a slice twice may rewrite its header, so the pixels are compared."""
     pixels_in = cache(_pixel_digest)
     kept: list[Frame] = []
-    for twins in _grouped(frames, lambda one: (one.position_mm, one.turn, one.rescale, *one.traits.items())):
-        kept += [twins[0], *(one for one in twins[1:] if pixels_in(one.file) != pixels_in(twins[0].file))]
+    for twins in _grouped(frames, lambda frame: (frame.position_mm, frame.turn, frame.rescale, *frame.traits.items())):
+        kept += [twins[0], *(frame for frame in twins[1:] if pixels_in(frame.file) != pixels_in(twins[0].file))]
     if len(kept) < len(frames):
         note("Copies of slices were left out.", Cause.DUPLICATE_SLICE)
     return kept
@@ -116,13 +116,15 @@ def _repeats(stack: FrameStack) -> list[FrameStack]:
     """Phases that only the order of the images tells apart, and the frames of a clip."""
     first = stack.frames[0]
     if first.placed:
-        key, passes = "phase", _passes(stack.frames)
+        key = "phase"
+        passes = _passes(stack.frames)
         located = zip(depths_mm(stack.frames), stack.frames, strict=True)
         # Only the file names would then decide which slice goes to which phase.
-        if len({(round(depth / SAME_PLACE_MM), one.turn) for depth, one in located}) < len(stack.frames):
+        if len({(round(depth / SAME_PLACE_MM), frame.turn) for depth, frame in located}) < len(stack.frames):
             return [stack]
     else:
-        key, passes = "frame", [stack.frames] if first.modality in ("CT", "MR") else [[one] for one in stack.frames]
+        key = "frame"
+        passes = [stack.frames] if first.modality in ("CT", "MR") else [[frame] for frame in stack.frames]
     if len(passes) == 1 or len(passes[0]) != len(passes[-1]):
         return [stack]
     return [FrameStack(frames, stack.name | {key: str(ordinal)}) for ordinal, frames in enumerate(passes, 1)]

@@ -8,8 +8,7 @@ from pydicom.dataset import Dataset
 
 from hepatomics.causes import Cause
 from hepatomics.errors import note
-from hepatomics.readers.dicom.frames import MAX_FRAMES
-from hepatomics.readers.dicom.headers import acquisition_of, number, numbers, parsing, read_dataset
+from hepatomics.readers.dicom.headers import acquisition_of, frame_count, number, numbers, parsing, read_dataset
 from hepatomics.readers.dicom.pixels import pixels_of
 from hepatomics.readers.stored import check_size, chosen_frames, no_screen
 from hepatomics.spatial import Grid
@@ -22,7 +21,7 @@ _CENTIMETRES = 3
 def read_dicom_screens(path: Path, frame: int | None) -> Screens:
     with parsing():
         dataset = read_dataset(path, pixels=True)
-        indices = chosen_frames(_frame_count(dataset), frame)
+        indices = chosen_frames(_screen_count(dataset), frame)
         shape = (len(indices), int(dataset.Rows), int(dataset.Columns), 3)
         check_size(shape)
         frames = np.empty(shape, np.uint8)
@@ -34,15 +33,13 @@ def read_dicom_screens(path: Path, frame: int | None) -> Screens:
 
 def count_dicom_screens(path: Path) -> int:
     with parsing():
-        return _frame_count(read_dataset(path))
+        return _screen_count(read_dataset(path))
 
 
-def _frame_count(header: Dataset) -> int:
+def _screen_count(header: Dataset) -> int:
     if "Rows" not in header or (header.SamplesPerPixel == 1 and not _is_displayed(header)):
         raise no_screen()
-    count = int(number(header, "NumberOfFrames") or 1)
-    check_size([count], MAX_FRAMES)
-    return count
+    return frame_count(header)
 
 
 def _is_displayed(dataset: Dataset) -> bool:

@@ -36,7 +36,8 @@ def read_dicom(path: Path, series: str | None) -> Stored:
     check_size([*first.shape[::-1], len(frames)])
     with parsing():
         header = frame_attributes(read_dataset(first.file), first.index)
-        acquisition, identity = acquisition_of(header), identity_of(header)
+        acquisition = acquisition_of(header)
+        identity = identity_of(header)
         lossy = header.get("LossyImageCompression") == "01"
         picture = None if first.placed or len(frames) > 1 else picture_grid(header)
     if first.placed:
@@ -53,7 +54,8 @@ def read_dicom(path: Path, series: str | None) -> Stored:
 
 
 def _frames_in(path: Path) -> list[Frame]:
-    frames, has_segmentation = [], False
+    frames = []
+    has_segmentation = False
     for file, header in headers_in(path):
         with parsing():
             if header.get("Modality") in SEGMENTATIONS:
