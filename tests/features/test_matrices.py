@@ -9,10 +9,10 @@ from scipy import ndimage
 from support.engine import levels_of
 
 from hepatomics.features.texture.directions import directions
-from hepatomics.features.texture.lines import crossed
 from hepatomics.features.texture.maximal_correlation import maximal_correlations
 from hepatomics.features.texture.neighbours import count_dependences, sum_differences
 from hepatomics.features.texture.pairs import count_pairs
+from hepatomics.features.texture.run_directions import crossed
 from hepatomics.features.texture.sweep import sweep
 from hepatomics.features.texture.zones import count_zones
 

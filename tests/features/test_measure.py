@@ -6,7 +6,8 @@ import pytest
 from support.engine import TEXTURES, ask_peer, differences, measured, options_for, peer_case, random_region
 
 from hepatomics.errors import InputError
-from hepatomics.features.measure import Layout, measure, measure_shape
+from hepatomics.features.layout import Layout
+from hepatomics.features.measure import measure, measure_shape
 from hepatomics.features.options import Bins, EngineOptions
 from hepatomics.features.plan import make_plan
 from hepatomics.study.catalogue import FAMILIES, IBSI_FAMILIES, REMOVED

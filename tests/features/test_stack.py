@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from hepatomics.features.measure import Layout, measure
+from hepatomics.features.layout import Layout
+from hepatomics.features.measure import measure
 from hepatomics.features.schedule import make_schedule
 from hepatomics.features.stack import measure_stack
 from hepatomics.study.features import FeatureSettings

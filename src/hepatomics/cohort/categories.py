@@ -41,15 +41,16 @@ def categories(cells: Sequence[str]) -> tuple[str, ...]:
     """
     keys = _keys(cells)
     spellings = {"": ""}
-    for (one, cell), _ in sorted(Counter(zip(keys, cells, strict=True)).items(), key=lambda item: (-item[1], item[0])):
-        spellings.setdefault(one, cell)
-    return tuple(spellings[one] for one in keys)
+    counts = Counter(zip(keys, cells, strict=True))
+    for word, cell in sorted(counts, key=lambda pair: (-counts[pair], pair)):
+        spellings.setdefault(word, cell)
+    return tuple(spellings[word] for word in keys)
 
 
 def yes_or_no(cells: Sequence[str]) -> NDArray[np.float64] | None:
     """1, 0 or NaN, if every cell is a known word for these."""
     keys = _keys(cells)
-    return np.array([_TRUTH.get(one, np.nan) for one in keys]) if set(keys) <= {"", *_TRUTH} else None
+    return np.array([_TRUTH.get(word, np.nan) for word in keys]) if set(keys) <= {"", *_TRUTH} else None
 
 
 def parse_outcome(cells: Sequence[str], column: str, positive: Positive | None) -> NDArray[np.float64]:
@@ -59,10 +60,10 @@ def parse_outcome(cells: Sequence[str], column: str, positive: Positive | None) 
     if positive is None:
         if truth is not None:
             return truth
-        if len(counts) > 2 and sum(counts[one] for one in counts if one in _TRUTH) > 0.8 * counts.total():
-            index = next(index for index, one in enumerate(keys) if one and one not in _TRUTH)
+        if len(counts) > 2 and sum(counts[word] for word in counts if word in _TRUTH) > 0.8 * counts.total():
+            index = next(index for index, word in enumerate(keys) if word and word not in _TRUTH)
             raise CellError(index, "is neither yes nor no", "Correct it, or name the values that count as `positive`.")
-        values = ", ".join(f"{one!r:.30}" for one in sorted(counts)[:8]) + (", …" if len(counts) > 8 else "")
+        values = ", ".join(f"{word!r:.30}" for word in sorted(counts)[:8]) + (", …" if len(counts) > 8 else "")
         raise InputError(
             f"The outcome column '{column}' holds {values}, so it is not clear which value is the event.",
             "Write 1 and 0, or yes and no; or name the event with --positive, or as `positive` under `outcome`.",
@@ -72,17 +73,18 @@ def parse_outcome(cells: Sequence[str], column: str, positive: Positive | None) 
     typed = {key(str(value)): str(value) for value in listed}
     wanted = set(typed)
     if truth is not None and wanted <= _TRUTH.keys():
-        return np.where(np.isnan(truth), np.nan, np.isin(truth, [_TRUTH[one] for one in wanted]))
+        return np.where(np.isnan(truth), np.nan, np.isin(truth, [_TRUTH[word] for word in wanted]))
     for absent in sorted(wanted - counts.keys()):
         _check_absent(typed[absent], column, counts.keys() - wanted, any_positive=not wanted.isdisjoint(counts))
     _refuse_slips(keys, counts, wanted)
-    return np.array([float(one in wanted) if one else np.nan for one in keys])
+    return np.array([float(word in wanted) if word else np.nan for word in keys])
 
 
 def _check_absent(value: str, column: str, negatives: set[str], any_positive: bool) -> None:
     """A small set of patients may lack a positive value; a misspelt one would turn its patients negative."""
-    problem, value = f"No cell of column '{column}' holds the positive value '{value}'.", key(value)
-    resembles = any(value in one or difflib.SequenceMatcher(None, value, one).ratio() > 0.75 for one in negatives)
+    problem = f"No cell of column '{column}' holds the positive value '{value}'."
+    value = key(value)
+    resembles = any(value in word or difflib.SequenceMatcher(None, value, word).ratio() > 0.75 for word in negatives)
     if len(negatives) > 1 and (resembles or not any_positive):
         raise InputError(problem, nearest_match(value, sorted(negatives)), Cause.UNCLEAR_OUTCOME)
     note(problem, Cause.POSITIVE_VALUE_ABSENT)
@@ -90,8 +92,10 @@ def _check_absent(value: str, column: str, negatives: set[str], any_positive: bo
 
 def _refuse_slips(keys: list[str], counts: Counter[str], wanted: set[str]) -> None:
     """A misspelt positive value would silently count as negative."""
-    for one in counts.keys() - wanted if len(counts) > 2 else ():
+    if len(counts) <= 2:
+        return
+    for word in counts.keys() - wanted:
         for meant in wanted:
-            differing = (Counter(one) - Counter(meant)).total() + (Counter(meant) - Counter(one)).total()
-            if meant.isalpha() and len(meant) > 4 and differing <= 2 and counts[one] * 5 <= counts[meant]:
-                raise CellError(keys.index(one), f"looks like a misspelling of '{meant}'", "Correct it.")
+            differing = (Counter(word) - Counter(meant)).total() + (Counter(meant) - Counter(word)).total()
+            if meant.isalpha() and len(meant) > 4 and differing <= 2 and counts[word] * 5 <= counts[meant]:
+                raise CellError(keys.index(word), f"looks like a misspelling of '{meant}'", "Correct it.")

@@ -49,7 +49,7 @@ def read_rows(path: Path) -> list[Row]:
 def _content(path: Path) -> bytes:
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
-            members = [one for one in archive.infolist() if not one.is_dir() and "__MACOSX" not in one.filename]
+            members = [info for info in archive.infolist() if not info.is_dir() and "__MACOSX" not in info.filename]
             if len(members) != 1 or members[0].flag_bits & 1:
                 raise InputError("The archive must hold one CSV file, without a password.", cause=Cause.DAMAGED_SHEET)
             with archive.open(members[0]) as member:
@@ -78,10 +78,13 @@ def _text(content: bytes) -> str:
 
 def _text_rows(text: str) -> Iterator[Row]:
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
-        text, delimiter = text[declared.end() :], declared[1]
+        delimiter = declared[1]
+        text = text[declared.end() :]
     else:
-        delimiter = max(",;\t|", key=lambda one: _regularity(text[: 2**20], one))
-    number, width, has_quotes = 0, 2, '"' in text
+        delimiter = max(",;\t|", key=lambda candidate: _regularity(text[: 2**20], candidate))
+    number = 0
+    width = 2
+    has_quotes = '"' in text
     try:
         for number, cells in enumerate(_reader(text, delimiter), 1):
             width = max(width, len(cells))
@@ -128,14 +131,14 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        names = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+        names = [tab.name for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
         try:
             sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
-            merged = {one.name: one.merged_cell_ranges for one in sheets}
+            merged = {tab.name: tab.merged_cell_ranges for tab in sheets}
         except MergedCellsNotSupported:
             sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
             merged = {}
-        sheets = [one for one in sheets if one.height > 1 and one.width > 1] or sheets
+        sheets = [tab for tab in sheets if tab.height > 1 and tab.width > 1] or sheets
         if not sheets:
             return
         if len(sheets) > 1:
@@ -182,7 +185,8 @@ def _within_limits(rows: Iterable[Row]) -> Iterator[Row]:
     for number, cells in rows:
         if not any(map(str.strip, cells)):
             continue
-        row_count, cell_count = row_count + 1, cell_count + len(cells)
+        row_count += 1
+        cell_count += len(cells)
         if row_count > MAX_ROWS or len(cells) > MAX_COLUMNS or cell_count > MAX_CELLS:
             raise _too_large(f"{MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells")
         yield number, cells

@@ -132,7 +132,7 @@ def _all_differ(sheet: Spreadsheet, column: str) -> bool:
 def _named(sheet: Spreadsheet, name: str | None, usual: Sequence[str]) -> str | None:
     if name is not None:
         return sheet.columns[sheet.position(name)]
-    return next((sheet.columns[found] for one in usual if (found := sheet.find(one)) is not None), None)
+    return next((sheet.columns[found] for candidate in usual if (found := sheet.find(candidate)) is not None), None)
 
 
 def _stand_in(sheet: Spreadsheet) -> str | None:
@@ -184,8 +184,9 @@ def _cases(
         return patients, None
     if column is not None:
         own = _identifiers(sheet, column) if case else tuple(sheet.cells[:, sheet.position(column)])
-        paired = tuple(f"{one}_{other}" for one, other in zip(patients, own, strict=True))
-        for names in (own, paired) if case or column.casefold().startswith("case") else (paired,):
+        paired = tuple(f"{person}_{name}" for person, name in zip(patients, own, strict=True))
+        namings = [own, paired] if case or column.casefold().startswith("case") else [paired]
+        for names in namings:
             if all(own) and len(set(names)) == len(names):
                 return names, column
         if case is not None:
@@ -200,15 +201,15 @@ def _cases(
         return patients, None
     seen: Counter[str] = Counter()
     numbered = []
-    for one in patients:
-        seen[one] += 1
-        numbered.append(f"{one}_{seen[one]}")
+    for person in patients:
+        seen[person] += 1
+        numbered.append(f"{person}_{seen[person]}")
     return tuple(numbered), None
 
 
 def _holding(patients: Sequence[str], clinical: Spreadsheet) -> str | None:
     """The column with most of the patients' identifiers. Plain numbers could match any column by chance."""
-    known = {one for one in patients if not one.isdecimal()}
+    known = {person for person in patients if not person.isdecimal()}
     columns = zip(clinical.columns, clinical.cells.T, strict=True)
     return next((name for name, cells in columns if len(known.intersection(cells)) > len(set(patients)) / 2), None)
 
@@ -218,19 +219,19 @@ def _joined(patients: Sequence[str], clinical: Spreadsheet, patient: str) -> lis
     usual = (*PATIENT_COLUMNS, "id", patient) if is_unnamed(patient) else (patient, *PATIENT_COLUMNS, "id")
     column = _named(clinical, None, usual) or _holding(patients, clinical) or patient
     lines: dict[str, int] = {}
-    for line, one in enumerate(_identifiers(clinical, column)):
-        if (earlier := lines.setdefault(one, line)) != line:
+    for line, person in enumerate(_identifiers(clinical, column)):
+        if (earlier := lines.setdefault(person, line)) != line:
             raise InputError(
-                f"Rows {clinical.rows[earlier]} and {clinical.rows[line]} are both for patient '{one}'.",
+                f"Rows {clinical.rows[earlier]} and {clinical.rows[line]} are both for patient '{person}'.",
                 "A clinical sheet has one row for each patient.",
                 Cause.REPEATED_ROW,
             )
-    absent = [one for one in dict.fromkeys(patients) if one not in lines]
-    spare = {_loosely(one): one for one in lines.keys() - set(patients)}
-    for one in absent:
-        if _loosely(one) in spare:
+    absent = [person for person in dict.fromkeys(patients) if person not in lines]
+    spare = {_loosely(person): person for person in lines.keys() - set(patients)}
+    for person in absent:
+        if _loosely(person) in spare:
             raise InputError(
-                f"The cohort's patient '{one}' is not in this sheet, but '{spare[_loosely(one)]}' is.",
+                f"The cohort's patient '{person}' is not in this sheet, but '{spare[_loosely(person)]}' is.",
                 "Spell identifiers alike in both sheets; formatting the column as text keeps leading zeros.",
                 Cause.PATIENT_NOT_MATCHED,
             )
@@ -243,4 +244,4 @@ def _joined(patients: Sequence[str], clinical: Spreadsheet, patient: str) -> lis
     if absent:
         shown = ", ".join(absent[:10]) + (", …" if len(absent) > 10 else "")
         note(f"The clinical sheet has no row for {len(absent)} of the patients: {shown}.", Cause.PATIENT_NOT_MATCHED)
-    return [lines.get(one, -1) for one in patients]
+    return [lines.get(person, -1) for person in patients]

@@ -30,11 +30,14 @@ def on_one_scale(values: NDArray[np.float64], cells: Sequence[str], column: str)
     if len(np.unique(logs)) < _FEWEST_VALUES or ((match := match_number(cells[order[0]])) and match["unit"]):
         return values
     cut = int(np.diff(logs).argmax()) + 1
-    low, high, gap = logs[:cut], logs[cut:], logs[cut] - logs[cut - 1]
-    spread, factor = max(low.std(), high.std()), math.exp(np.median(high) - np.median(low))
+    low, high = logs[:cut], logs[cut:]
+    gap = logs[cut] - logs[cut - 1]
+    spread = max(low.std(), high.std())
+    factor = math.exp(np.median(high) - np.median(low))
     odd, usual = (order[:cut], high) if len(low) < len(high) else (order[cut:], low)
     if _CELL_COUNT.search(column) and gap > math.log(3) and 300 < factor < 3000:
-        converted, verb = values.copy(), "multiplied" if usual is high else "divided"
+        converted = values.copy()
+        verb = "multiplied" if usual is high else "divided"
         converted[odd] = values[odd] * 1000 if usual is high else values[odd] / 1000
         note(f"Column '{column}' mixes counts per µL and per nL; {len(odd)} were {verb} by 1,000.", Cause.MIXED_UNITS)
         return converted

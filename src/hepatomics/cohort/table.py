@@ -87,7 +87,8 @@ class Cohort:
     def matching(self, patterns: str | Iterable[str]) -> list[str]:
         """The columns that any glob pattern matches, in the sheet's order. Identifiers match only by their own name."""
         globs = [pattern.casefold() for pattern in ([patterns] if isinstance(patterns, str) else patterns)]
-        exact, wild = set(globs), [glob for glob in globs if set(glob) & set("*?[")]
+        exact = set(globs)
+        wild = [glob for glob in globs if set(glob) & set("*?[")]
         matched = {name for name in self.columns if any(fnmatch.fnmatchcase(name.casefold(), glob) for glob in wild)}
         identifiers = [
             name
@@ -141,7 +142,8 @@ class Cohort:
     def variable(self, name: str, categorical: bool | None = None) -> SheetColumn:
         """Numbers if the column is meant as numbers, and otherwise categories. Yes is 1 and no is 0 either way."""
         sheet, position, lines = self._locate(name)
-        name, cells = sheet.columns[position], sheet.cells[:, position].tolist()
+        name = sheet.columns[position]
+        cells = sheet.cells[:, position].tolist()
         if not categorical and (truth := yes_or_no(cells)) is not None:
             return SheetColumn(name, np.append(truth, np.nan)[lines], () if is_numeric(cells) else ("no", "yes"))
         if categorical is False or (categorical is None and is_numeric(cells)):

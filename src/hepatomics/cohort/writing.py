@@ -46,7 +46,8 @@ def _lines(table: Any, columns: Sequence[str] | None) -> Iterator[str]:
     rows: Iterable[Any] = table
     if hasattr(table, "itertuples"):
         table = table if columns is None else table[list(columns)]
-        columns, rows = list(table.columns), table.to_numpy(dtype=object, na_value=None).tolist()
+        columns = list(table.columns)
+        rows = table.to_numpy(dtype=object, na_value=None).tolist()
     elif columns is None:
         rows = list(rows)
         columns = list(dict.fromkeys(name for row in rows for name in row))

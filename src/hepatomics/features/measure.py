@@ -24,8 +24,6 @@ from hepatomics.features.texture.directional import directional_features
 from hepatomics.features.texture.families import Texture
 from hepatomics.features.texture.matrices import mean_of_rows
 
-__all__ = ["Layout", "measure", "measure_shape"]
-
 
 def measure(voxels: NDArray[Any], layout: Layout, plan: FeaturePlan) -> Floats:
     """The features that `plan.names` lists. `voxels` covers the same box as the layout's mask.
@@ -59,12 +57,15 @@ class _Sample:
     """What the families share, each made when first needed."""
 
     def __init__(self, voxels: NDArray[Any], layout: Layout, plan: FeaturePlan) -> None:
-        self.plan, self.options = plan, plan.options
+        self.plan = plan
+        self.options = plan.options
         if self.options.convention == "ibsi" and (axis := self.options.flat_axis) is not None:
             # The aggregation says whether neighbours stay within slices, and those lie along the first axis.
-            voxels, layout = np.moveaxis(voxels, axis, 0), layout.turned(axis)
+            voxels = np.moveaxis(voxels, axis, 0)
+            layout = layout.turned(axis)
             self.options = replace(self.options, flat_axis=None)
-        self.voxels, self.layout = voxels, layout
+        self.voxels = voxels
+        self.layout = layout
         self.raw = voxels[layout.box][layout.tight]
 
     def values(self, copy: bool = False) -> Reals:
@@ -85,9 +86,10 @@ class _Sample:
     @cached_property
     def texture(self) -> Texture:
         options, layout, levels = self.options, self.layout, self.levels
-        flat, merged = bool(levels.parts[0, 3] == levels.top), options.weighting is not None
-        extent, fused = layout.tight.shape, self.plan.fused
-        texture = Texture(levels, options, layout.spacing_mm, extent, options.flat_axis, flat, merged, fused)
+        flat = bool(levels.parts[0, 3] == levels.top)
+        merged = options.weighting is not None
+        extent = layout.tight.shape
+        texture = Texture(levels, options, layout.spacing_mm, extent, options.flat_axis, flat, merged, self.plan.fused)
         # Several filters often leave one grey level, and their texture is then that of the mask.
         return layout.shared.setdefault((self.plan, levels.top), texture) if flat else texture
 
@@ -114,7 +116,8 @@ class _Sample:
 
     def _first_order(self, request: Request) -> Floats:
         ranked = request.needs(FIRST_RANKED, ENTROPY)
-        values, voxel_mm3 = self.ordered if ranked else self.values(), math.prod(self.layout.spacing_mm)
+        values = self.ordered if ranked else self.values()
+        voxel_mm3 = math.prod(self.layout.spacing_mm)
         table = statistics(values, np.array([[0, len(values)]]), self.options.shift, voxel_mm3, ranked)
         if request.last >= ENTROPY:
             table[:, ENTROPY:] = entropy_and_uniformity(self.levels)

@@ -1,4 +1,4 @@
-"""Many small regions at once, each binned on its own. For these, calling the kernels costs more than running them."""
+"""Many small regions at once, each discretised on its own. Calling the kernels costs more than running them."""
 
 import math
 from typing import Any
@@ -25,12 +25,15 @@ def measure_stack(voxels: NDArray[Any], masks: Mask, spacing_mm: tuple[float, ..
         return np.array(
             [measure(tile, Layout(mask, spacing_mm), plan) for tile, mask in zip(voxels, masks, strict=True)]
         )
-    options, extent = plan.options, masks.shape[1:]
+    options = plan.options
+    extent = masks.shape[1:]
     border = [0 if axis == options.flat_axis == 0 else min(plan.reach, size) for axis, size in enumerate(extent)]
     lattice = Lattice.of(np.pad(masks, [(0, 0), *zip(border, border, strict=True)]))
-    raw, stops = voxels[masks], np.cumsum(lattice.parts[:, 2])
-    bounds, values = np.column_stack([stops - lattice.parts[:, 2], stops]), raw.astype(np.float64)
-    levels = _each_binned(raw, values, bounds, lattice, plan)
+    raw = voxels[masks]
+    stops = np.cumsum(lattice.parts[:, 2])
+    bounds = np.column_stack([stops - lattice.parts[:, 2], stops])
+    values = raw.astype(np.float64)
+    levels = _each_discretised(raw, values, bounds, lattice, plan)
 
     features = np.empty((len(masks), len(plan.outputs)))
     for request in plan.requests:
@@ -56,7 +59,7 @@ def measure_stack(voxels: NDArray[Any], masks: Mask, spacing_mm: tuple[float, ..
     return features
 
 
-def _each_binned(raw: NDArray[Any], values: Floats, bounds: Ints, lattice: Lattice, plan: FeaturePlan) -> Levels:
+def _each_discretised(raw: NDArray[Any], values: Floats, bounds: Ints, lattice: Lattice, plan: FeaturePlan) -> Levels:
     bins, convention = plan.options.bins, plan.options.convention
     ranges = np.column_stack([extreme.reduceat(raw, bounds[:, 0]) for extreme in (np.minimum, np.maximum)])
     if bins.count is None:

@@ -62,12 +62,12 @@ class Pyramid:
     def of(cls, image: Image, step_mm: float) -> "Pyramid":
         """Averaged to about `step_mm`, and windowed so that air and bone do not outweigh the liver."""
         low, high = np.nanpercentile(image.voxels[::2, ::4, ::4], (0.5, 99.8)).tolist()
-        return cls(_binned(image, step_mm, _SOFT_TISSUE_HU if low < _AIR_HU else (low, high)))
+        return cls(_downsampled(image, step_mm, _SOFT_TISSUE_HU if low < _AIR_HU else (low, high)))
 
     def blurred(self, step_mm: float) -> sitk.Image:
         """Without the detail that a grid of `step_mm` cannot hold."""
         if step_mm not in self._blurred:
-            small = _binned(self.image, step_mm / 2)
+            small = _downsampled(self.image, step_mm / 2)
             sigmas = step_mm / 2 / np.array(small.grid.spacing_mm)
             voxels = ndimage.gaussian_filter(small.voxels, sigmas, truncate=2.5, mode="nearest")
             self._blurred[step_mm] = to_itk(voxels, small.grid)
@@ -81,7 +81,7 @@ class Pyramid:
         return Pyramid(self.image.cropped(tuple(map(slice, starts.tolist(), stops.tolist()))))
 
 
-def _binned(image: Image, step_mm: float, window: tuple[float, float] | None = None) -> Image:
+def _downsampled(image: Image, step_mm: float, window: tuple[float, float] | None = None) -> Image:
     """Slab by slab, so that no copy of a whole scan is made. The window also turns NaN into its lower end."""
     grid = image.grid
     factors = np.maximum(np.minimum(np.rint(step_mm / np.array(grid.spacing_mm)), np.array(grid.shape) // 4), 1)

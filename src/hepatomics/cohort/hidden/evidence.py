@@ -53,9 +53,9 @@ class Search:
         yield from filter(None, map(self._in_stems, self.columns))
         yield from filter(None, (self._in_values(name) for name in repeating if name not in labels))
         if twins := near_twins(self._ranks, self.outcome):
-            one, other = sorted(self.rows[row] for row in twins.closest)
+            earlier, later = sorted(self.rows[row] for row in twins.closest)
             yield RepeatEvidence(
-                f"{twins.share:.0%} of the rows have a near twin in their features (rows {one} and {other})"
+                f"{twins.share:.0%} of the rows have a near twin in their features (rows {earlier} and {later})"
             )
 
     @cached_property
@@ -119,9 +119,9 @@ class Search:
             return None
         groups = Groups(np.cumsum(list(map(bool, cells))) - 1)
         if groups.are_many and self._likeness(groups, name):
-            one, other = (self.rows[row] for row in groups.example)
+            earlier, later = (self.rows[row] for row in groups.example)
             return RepeatEvidence(
-                f"Column '{name}' is blank in rows that resemble the one above, as {other} does {one}"
+                f"Column '{name}' is blank in rows that resemble the one above, as {later} does {earlier}"
             )
         return None
 
@@ -180,18 +180,18 @@ class Search:
         return self.columns[name][groups.example[0]]
 
     def _repeats(self, name: str, groups: Groups) -> str:
-        one, other = groups.example
+        earlier, later = groups.example
         return (
             f"Column '{name}' has {len(groups.sizes):,} values in {len(self.rows):,} rows "
-            f"({self.columns[name][one]!r:.60} is in rows {self.rows[one]} and {self.rows[other]})"
+            f"({self.columns[name][earlier]!r:.60} is in rows {self.rows[earlier]} and {self.rows[later]})"
         )
 
     def _parts(self, name: str, groups: Groups, parts: Sequence[str]) -> RepeatEvidence:
-        one, other = groups.example
+        earlier, later = groups.example
         cells = self.columns[name]
         return RepeatEvidence(
             f"The {len(self.rows):,} names in column '{name}' fall into {len(groups.sizes):,} small groups: "
-            f"{cells[one]!r:.100} and {cells[other]!r:.100} share {parts[one]!r:.100}"
+            f"{cells[earlier]!r:.100} and {cells[later]!r:.100} share {parts[earlier]!r:.100}"
         )
 
 

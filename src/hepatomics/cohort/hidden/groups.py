@@ -63,8 +63,8 @@ class Groups:
     def example(self) -> tuple[int, int]:
         """The first two rows of the first group."""
         first = self.codes[np.isin(self.codes, self.repeated)][0]
-        one, other = np.flatnonzero(self.codes == first)[:2]
-        return int(one), int(other)
+        earlier, later = np.flatnonzero(self.codes == first)[:2]
+        return int(earlier), int(later)
 
     @property
     def are_adjacent(self) -> bool:

@@ -30,10 +30,10 @@ def cuts(cells: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
     pieces = [_PIECE.findall(cell[:300]) for cell in cells]
     counts = {1, len(set(cells))}
     for place in range(1, max(map(len, pieces))):
-        stems = ["".join(one[:place]) for one in pieces]
+        stems = ["".join(parts[:place]) for parts in pieces]
         if (count := len(set(stems))) not in counts:
             counts.add(count)
-            yield stems, ["".join(one[place:]) for one in pieces]
+            yield stems, ["".join(parts[place:]) for parts in pieces]
         if len(counts) > _MOST_CUTS:
             return
 

@@ -12,7 +12,8 @@ _MOST_PROBES = 256
 _FEWEST_VALUES = 8
 _FEWEST_ROWS = 20
 # A patient's rows are compared with the 8th nearest row, or with the 32nd if they are slices.
-_LESIONS, _SLICES = 8, 32
+_LESIONS = 8
+_SLICES = 32
 # The chance that an unrelated row passes for a twin, and the share of rows that must then have one.
 _RULES = ((0.05, 0.5), (0.002, 0.2))
 

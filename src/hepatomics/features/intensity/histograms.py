@@ -43,7 +43,7 @@ def volume_histogram_features(ordered: Floats, bins: Bins, limits: tuple[float |
     else:
         width = bins.width or 1.0
         edges = bin_edges(np.array([low, high]), Bins(width, None), "ibsi")
-        # Unbinned intensities are their own steps; a bin stands for its centre, and the last takes the upper limit.
+        # Undiscretised values are their own steps; a bin stands for its centre, and the last takes the upper limit.
         edges = edges[edges <= high] if bins.width is None or low == high else edges[edges < high]
         intensities = edges if bins.width is None else edges + width / 2
     volume = (len(ordered) - np.searchsorted(ordered, edges)) / len(ordered)

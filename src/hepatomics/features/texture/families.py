@@ -10,10 +10,10 @@ from hepatomics.features.options import EngineOptions
 from hepatomics.features.texture.cooccurrence import cooccurrence_features
 from hepatomics.features.texture.directions import directions, length_mm
 from hepatomics.features.texture.emphasis import PERCENTAGE, emphasis_features
-from hepatomics.features.texture.lines import crossed
 from hepatomics.features.texture.matrices import Matrices, mean_of_rows
 from hepatomics.features.texture.neighbours import count_dependences, sum_differences
 from hepatomics.features.texture.pairs import count_pairs
+from hepatomics.features.texture.run_directions import crossed
 from hepatomics.features.texture.sweep import sweep
 from hepatomics.features.texture.tone import tone_features
 from hepatomics.features.texture.zones import count_zones

@@ -68,7 +68,7 @@ HISTOGRAM = Family(
 VOLUME_HISTOGRAM = Family(
     "Intensity-volume histogram",
     "ν(i) is the share of voxels with intensity i or more, and γ(i) the place of i in the intensity range, from 0 "
-    "to 1. The family has its own binning; without one, intensities go in steps of 1.",
+    "to 1. The family has its own discretisation; without one, intensities go in steps of 1.",
     rows("""
 ; ivh_v10; BC2M; Volume fraction at 10% intensity; V10 = the largest ν with γ ≥ 0.1
 ; ivh_v90; BC2M; Volume fraction at 90% intensity; V90 = the largest ν with γ ≥ 0.9
