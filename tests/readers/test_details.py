@@ -125,6 +125,9 @@ def test_an_ultrasound_region_includes_its_last_row_and_column_and_has_two_pixel
     [found] = read_screens(path).regions
     assert (found.rows, found.columns) == np.s_[3:18, 2:22]
     assert read_image(path).grid.spacing_mm == pytest.approx((1, 0.5, 0.2))
+    region.RegionLocationMaxX1 = 40
+    resized, notes = noted(read_image, ultrasound(path, SequenceOfUltrasoundRegions=[region]))
+    assert (resized.grid.calibrated, notes) == (False, ["no pixel size"])
 
 
 def test_monochrome1_is_inverted(tmp_path):
@@ -174,3 +177,84 @@ def test_three_voxels_are_a_lesion_and_two_are_a_speck():
     mask[1, 2, 3:6] = mask[4, 9, 10:12] = True
     [lesion] = separate_lesions(Region.from_mask(mask, Grid(mask.shape)))
     assert lesion.box == np.s_[1:2, 2:3, 3:6]
+
+
+def test_mask_colours_are_labels_and_tiff_pages_are_slices_in_order(tmp_path):
+    pages = [PIL.Image.fromarray(GREY + np.uint8(page)) for page in range(3)]
+    pages[0].save(tmp_path / "a.tif", save_all=True, append_images=pages[1:])
+    assert np.array_equal(read_image(tmp_path / "a.tif").voxels, pages)
+    assert np.array_equal(read_screens(tmp_path / "a.tif", frame=2).frames[0, ..., 0], pages[2])
+    painted = np.zeros((*GREY.shape, 3), np.uint8)
+    painted[2:6, 3:9, 0] = painted[10:15, 12:19, 1] = 255
+    PIL.Image.fromarray(painted).save(tmp_path / "m.png")
+    refusal("several labels", read_region, tmp_path / "m.png", read_image(sitk.GetImageFromArray(GREY)))
+
+
+def test_a_shear_of_three_degrees_is_refused(tmp_path):
+    lean = np.radians(3)
+    sheared = sitk.GetImageFromArray(VOXELS)
+    sheared.SetDirection((1, 0, 0, 0, 1, np.sin(lean), 0, 0, np.cos(lean)))
+    refusal("gantry tilt", read_image, sheared)
+    step = 2.5 * np.array([0, np.tan(lean), 1])
+    write_series(tmp_path, VOXELS, each=lambda index: {"ImagePositionPatient": decimals(index * step)})
+    assert "3.0°" in refusal("gantry tilt", read_image, tmp_path)
+
+
+@pytest.mark.parametrize("shift", [0, 0.2])
+def test_two_percent_outside_is_refused_and_a_fifth_of_a_voxel_is_another_grid(shift):
+    image = read_image(sitk.GetImageFromArray(VOXELS))
+    voxels = np.zeros((6, 20, 26), np.uint8)
+    voxels[2:4, 5:10, 14:24] = 1
+    mask = sitk.GetImageFromArray(voxels)
+    mask.SetOrigin((shift, 1, 0))
+    assert noted(read_region, mask, image)[1] == (["mask resampled"] if shift else [])
+    mask[24, 5, 2] = mask[24, 6, 2] = 1
+    assert "2%" in refusal("mask outside image", read_region, mask, image)
+
+
+def test_the_chosen_label_is_read_by_every_mask_reader():
+    image = read_image(sitk.GetImageFromArray(VOXELS))
+    labels = np.zeros(VOXELS.shape, np.uint8)
+    labels[1:3, 4:9, 2:8] = 1
+    labels[2, 9, 3:6] = 4
+    for read in (read_region, read_liver, read_union):
+        region, _ = noted(read, sitk.GetImageFromArray(labels), image, label=4)
+        assert np.array_equal(region.mask_in(), labels == 4)
+
+
+def test_values_beyond_sixteen_bits_and_a_modality_table(tmp_path):
+    write_series(tmp_path / "wide", VOXELS, RescaleSlope=20, RescaleIntercept=-5)
+    assert np.array_equal(read_image(tmp_path / "wide").voxels, VOXELS.astype(int) * 20 - 5)
+    table = np.random.default_rng(2).permutation(VOXELS.size).astype(np.uint16)
+    lookup = item()
+    lookup.add_new("LUTDescriptor", "US", [len(table), 0, 16])
+    lookup.add_new("LUTData", "US", table.tolist())
+    write_series(tmp_path / "table", VOXELS, ModalityLUTSequence=[lookup])
+    assert np.array_equal(read_image(tmp_path / "table").voxels, table[VOXELS])
+
+
+def test_a_frames_own_scale_goes_before_the_shared_one(tmp_path):
+    def scale(index):
+        return {"PixelValueTransformationSequence": [item(RescaleSlope=index + 2, RescaleIntercept=-index)]}
+
+    dataset = pydicom.dcmread(write_enhanced(path := tmp_path / "mr.dcm", VOXELS[:2], [0, 2.5], scale))
+    dataset.SharedFunctionalGroupsSequence[0].update(item(**scale(7)))
+    dataset.save_as(path)
+    assert np.array_equal(read_image(path).voxels, [VOXELS[0] * 2, VOXELS[1].astype(int) * 3 - 1])
+
+
+def test_loss_is_noted_and_a_mosaic_refused(tmp_path):
+    write_series(tmp_path, VOXELS, LossyImageCompression="01")
+    assert noted(read_image, tmp_path)[1] == ["lossy compression"]
+    write_series(tmp_path, VOXELS, ImageType=["ORIGINAL", "PRIMARY", "M", "MOSAIC"])
+    assert "mosaic" in refusal("unknown format", read_image, tmp_path)
+
+
+def test_each_dixon_image_and_each_unmarked_phase_answers_to_its_own_name(tmp_path):
+    names = {"W": "water", "F": "fat", "IP": "in-phase", "OP": "opposed-phase"}
+    for offset, code in enumerate(names):
+        write_series(tmp_path / "dixon", VOXELS[:2] + offset, prefix=code, ImageType=["DERIVED", "PRIMARY", code])
+    for offset, name in enumerate(names.values()):
+        assert np.array_equal(read_image(tmp_path / "dixon", series=f"type={name}").voxels, VOXELS[:2] + offset)
+    write_series(tmp_path / "phases", VOXELS, [0, 2.5, 5] * 2)
+    assert np.array_equal(read_image(tmp_path / "phases", series="phase=2").voxels, VOXELS[3:])
