@@ -28,9 +28,10 @@ from hepatomics.features.texture.matrices import mean_of_rows
 def measure(voxels: NDArray[Any], layout: Layout, plan: FeaturePlan) -> Floats:
     """The features that `plan.names` lists. `voxels` covers the same box as the layout's mask.
 
-    >>> from hepatomics.features.options import Bins, Options
+    >>> from hepatomics.features.options import Bins, EngineOptions
     >>> from hepatomics.features.plan import make_plan
-    >>> plan = make_plan(Options("pyradiomics", Bins(1, None)), (("firstorder", ("Mean",)), ("glcm", ("Contrast",))))
+    >>> options = EngineOptions("pyradiomics", Bins(1, None))
+    >>> plan = make_plan(options, (("firstorder", ("Mean",)), ("glcm", ("Contrast",))))
     >>> measure(np.array([[[1, 3, 5]]]), Layout(np.ones((1, 1, 3), bool), (1, 1, 1)), plan).tolist()
     [3.0, 4.0]
     """

@@ -94,7 +94,8 @@ def make_plan(options: EngineOptions, families: tuple[tuple[str, tuple[str, ...]
     """Each family comes with the names wanted of it, or with `None` for its defaults.
 
     >>> from hepatomics.features.options import Bins
-    >>> make_plan(Options("ibsi", Bins(25, None), aggregations=("2D_avg", "3D_comb")), (("glszm", ("szm_sze",)),)).names
+    >>> options = EngineOptions("ibsi", Bins(25, None), aggregations=("2D_avg", "3D_comb"))
+    >>> make_plan(options, (("glszm", ("szm_sze",)),)).names
     ('szm_sze_2D', 'szm_sze_3D')
     """
     outputs: list[Output] = []
