@@ -6,6 +6,7 @@ from enum import StrEnum
 class Cause(StrEnum):
     ABSENT_VARIABLES = "absent variables"
     AMBIGUOUS_FILE = "ambiguous file"
+    AMBIGUOUS_LABEL = "ambiguous label"
     BIN_WIDTH = "bin width"
     BLANK_CELL = "blank cell"
     BLANK_INCLUSION_CRITERION = "blank inclusion criterion"
@@ -130,6 +131,7 @@ class Cause(StrEnum):
     SERIES_NOT_FOUND = "series not found"
     SEVERAL_FRAMES = "several frames"
     SEVERAL_LABELS = "several labels"
+    SEVERAL_ORGANS = "several organs"
     SEVERAL_SERIES = "several series"
     SEVERAL_TABS = "several tabs"
     SEVERAL_VOLUMES = "several volumes"

@@ -112,12 +112,12 @@ def test_outcomes(cells, positive):
 def test_a_listed_positive_value_may_be_absent_but_not_misspelt():
     outcome, notes = noted(column("F0|F1|F4").outcome, "x", ["F3", "F4"])
     assert (outcome.tolist(), notes) == ([0, 0, 1], ["positive value absent"])
-    refusal("unclear outcome", column("F0|F3|F4").outcome, "x", ["3", "F4"])
+    refusal("positive value absent", column("F0|F3|F4").outcome, "x", ["3", "F4"])
 
 
 def test_unclear_outcomes():
     assert "'1', '2'" in refusal("unclear outcome", column("1|2").outcome, "x")
-    assert "Did you mean 'malignant'" in refusal("unclear outcome", column("malignant|benign").outcome, "x", "malign")
+    assert "Did you mean 'malignant'" in refusal("positive value absent", column("malignant|benign").outcome, "x", "malign")
     assert "Row 1," in refusal("unreadable cell", column("2" + "|0|1" * 5).outcome, "x")
     assert "Row 1," in refusal(
         "unreadable cell", column("malignnat" + "|malignant|benign" * 5).outcome, "x", "malignant"

@@ -166,7 +166,7 @@ def test_overlapping_segments_unite_and_a_tumour_alone_is_not_the_liver(tmp_path
 
     tumour = draw("liver_tumor", np.s_[1:4, 6:12, 7:13])
     spleen = draw("spleen", np.s_[2:5, 15:19, 18:23])
-    refusal("several labels", read_liver, tmp_path, image)
+    refusal("several organs", read_liver, tmp_path, image)
     liver = draw("liver", np.s_[0:5, 2:10, 3:11])
     assert np.array_equal(read_liver(tmp_path, image).mask_in(), liver | tumour)
     assert np.array_equal(read_union(tmp_path, image).mask_in(), liver | tumour | spleen)

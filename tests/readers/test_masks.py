@@ -214,7 +214,7 @@ def test_slicer_segments(data):
         assert "'left lung' (3128.5 mL)" in refusal("several labels", read_region, path, image)
     for options in ({"label": "overlapping sphere"}, {"label": 1, "layer": 1}):
         assert np.array_equal(read_region(layers, image, **options).mask_in(), values[..., 1])
-    refusal("several labels", read_region, layers, image, label=1)
+    refusal("ambiguous label", read_region, layers, image, label=1)
     assert "Did you mean 'ribs'" in refusal("label not found", read_region, layers, image, label="rips")
 
 
@@ -225,11 +225,11 @@ def test_totalsegmentator(data, tmp_path):
         sitk.WriteImage(organs == value, tmp_path / f"{name}.nii.gz")
     for source in (path, tmp_path):
         assert np.array_equal(read_liver(source, image).mask_in(), sitk.GetArrayFromImage(organs) == 5)
-    assert "it is 5" in refusal("several labels", read_liver, organs, image)
+    assert "it is 5" in refusal("several organs", read_liver, organs, image)
 
 
 def test_unnamed_organs_are_not_taken_for_one_liver(data):
     folder = data / "liver/chaos_mr15"
     image = read_image(folder / "t2.nii.gz")
-    refusal("several labels", read_liver, folder / "organs.nii.gz", image)
+    refusal("several organs", read_liver, folder / "organs.nii.gz", image)
     assert read_liver(folder / "organs.nii.gz", image, label=1).voxel_count == 155824

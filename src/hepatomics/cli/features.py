@@ -39,11 +39,12 @@ def extract(
     given = [source, mask, params, Path(organ) if organ else None]
     refuse_to_overwrite([out] if out else [], filter(None, given))
     if mask is not None:
+        # The reader's library and Numba's compiler are imported only as the case is measured.
         with common.loading_quickly():
             from hepatomics.cohort.writing import marked_as_text
             from hepatomics.commands import one_case
 
-        values = one_case.extract(source, mask, params, label, organ=organ, grow_mm=grow_mm, shell_mm=shell_mm)
+            values = one_case.extract(source, mask, params, label, organ=organ, grow_mm=grow_mm, shell_mm=shell_mm)
         names = [marked_as_text([str(path)])[0] for path in (source, mask)]
         common.write_csv([[*names, *values.values()]], ["image", "mask", *values], out)
         return

@@ -86,7 +86,7 @@ def _check_absent(value: str, column: str, negatives: set[str], any_positive: bo
     value = key(value)
     resembles = any(value in word or difflib.SequenceMatcher(None, value, word).ratio() > 0.75 for word in negatives)
     if len(negatives) > 1 and (resembles or not any_positive):
-        raise InputError(problem, nearest_match(value, sorted(negatives)), Cause.UNCLEAR_OUTCOME)
+        raise InputError(problem, nearest_match(value, sorted(negatives)), Cause.POSITIVE_VALUE_ABSENT)
     note(problem, Cause.POSITIVE_VALUE_ABSENT)
 
 

@@ -4,18 +4,18 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import SimpleITK as sitk
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hepatomics import features, readers
 from hepatomics.errors import blaming
 from hepatomics.regions.derive import Scan, derive_region
-from hepatomics.spatial.itk import to_itk
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.regions import RegionRule
 
-Source: TypeAlias = str | os.PathLike[str] | sitk.Image
+if TYPE_CHECKING:
+    import SimpleITK as sitk
+
+Source: TypeAlias = "str | os.PathLike[str] | sitk.Image"
 Params = str | os.PathLike[str] | Mapping[str, Any] | FeatureSettings | None
 
 
@@ -41,7 +41,7 @@ def extract(
     params: Params = None,
     label: int | str | None = None,
     *,
-    organ: Source | None = None,
+    organ: "Source | None" = None,
     grow_mm: float | None = None,
     shell_mm: float | None = None,
 ) -> dict[str, float]:
@@ -59,9 +59,10 @@ def extract(
 
 def feature_maps(
     image: Source, mask: Source, params: Params = None, label: int | str | None = None
-) -> dict[str, sitk.Image]:
+) -> "dict[str, sitk.Image]":
     """For each first-order and texture feature, its value in a window around every voxel of the region."""
     from hepatomics.features.maps import compute_maps
+    from hepatomics.spatial.itk import to_itk
 
     settings = feature_settings(params)
     scan = _read(image, mask, settings, label)
@@ -72,7 +73,7 @@ def feature_maps(
 
 
 def _read(
-    image: Source, mask: Source, settings: FeatureSettings, label: int | str | None, organ: Source | None = None
+    image: Source, mask: Source, settings: FeatureSettings, label: int | str | None, organ: "Source | None" = None
 ) -> Scan:
     scan = readers.read_image(_file(image) or image)
     label = settings.label if label is None else label
@@ -81,4 +82,4 @@ def _read(
 
 
 def _file(source: Source) -> Path | None:
-    return None if isinstance(source, sitk.Image) else Path(source)
+    return Path(source) if isinstance(source, str | os.PathLike) else None

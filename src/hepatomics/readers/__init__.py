@@ -4,7 +4,6 @@ from hepatomics.readers.formats import source_files
 from hepatomics.readers.images import count_screens, read_image, read_screens
 from hepatomics.readers.lesions import largest_lesion, separate_lesions
 from hepatomics.readers.masks import read_liver, read_region, read_union
-from hepatomics.readers.placing import region_on
 
 __all__ = [
     "count_screens",
@@ -14,7 +13,6 @@ __all__ = [
     "read_region",
     "read_screens",
     "read_union",
-    "region_on",
     "separate_lesions",
     "source_files",
 ]

@@ -73,7 +73,7 @@ def read_liver(source: Source, image: Image, *, label: Label | None = None, shar
             raise InputError(
                 f"The mask holds several organs, and none is named as the liver: {listing(segments)}.",
                 "Choose the liver's label; in TotalSegmentator's output it is 5.",
-                Cause.SEVERAL_LABELS,
+                Cause.SEVERAL_ORGANS,
             )
         if not region.voxel_count:
             raise outside_image(outside) if outside else too_small(0)

@@ -48,11 +48,6 @@ def place(region: Region, grid: Grid, *, placed: bool, shares_grid: bool) -> tup
     return replace(moved, grid=grid), outside
 
 
-def region_on(region: Region, grid: Grid) -> Region:
-    """The same part of the patient on another grid, by nearest neighbour. It is empty if it misses that grid."""
-    return region if region.grid == grid else _transfer(region, grid)[0]
-
-
 def is_aligned(source: Grid, grid: Grid, voxels: float = _SAME_VOXEL) -> bool:
     """Whether each voxel of `source` is one of `grid`'s, if that went on for ever."""
     start, steps = _in_voxels_of(source, grid)

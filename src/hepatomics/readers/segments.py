@@ -52,7 +52,7 @@ def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:
             raise InputError(
                 f"Several segments answer to '{text}': {listing(matches)}.",
                 "Choose by a name or a number that only one of them has.",
-                Cause.SEVERAL_LABELS,
+                Cause.AMBIGUOUS_LABEL,
             )
     names = [segment.name for segment in segments if segment.name]
     hint = nearest_match(text, names) if names and value is None else ""
