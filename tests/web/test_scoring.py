@@ -42,8 +42,8 @@ def test_typed_values_give_the_formulas_probability_and_its_doubts(app, formula,
     shown = float(re.search(r'<data value="(.*?)"', page)[1])
     assert shown == pytest.approx(expit(log_odds(1.725, math.exp(2), "02")), abs=1e-12)
     assert "Check the units and the masks: INR." in page
-    assert "filled in from the training patients: AFP." in page
-    assert "7.39 (filled in)" in page
+    assert "imputed from the training patients: AFP." in page
+    assert "7.39 (imputed)" in page
     assert "For research only." in page and "=A1, &lt;b&gt;" in page
     assert form_answers(app.get(f"{reply.url}/again").text) == {name: [text] for name, text in typed.items()}
     app.post(f"{reply.url}/delete")

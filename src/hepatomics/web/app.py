@@ -21,7 +21,7 @@ from hepatomics.web.workspace.folders import Folders, not_found
 from hepatomics.web.workspace.tasks import OUR_FAULT
 from hepatomics.web.workspace.viewing import Shelf
 
-_STATUS = {"not found": 404, Cause.OUTSIDE_THE_FOLDERS: 403, "over a limit": 413}
+_STATUS = {Cause.NOT_FOUND: 404, Cause.OUTSIDE_THE_FOLDERS: 403, Cause.OVER_A_LIMIT: 413}
 
 
 def create_app(folders: Folders, token: str, port: int, workers: int | None = None) -> ASGIApp:
@@ -45,7 +45,7 @@ def create_app(folders: Folders, token: str, port: int, workers: int | None = No
 
 
 def _failed(request: Request, error: Exception) -> Response:
-    folders, place = request.app.state.workspace.folders, getattr(request.state, "place", None)
+    folders = request.app.state.workspace.folders
     if isinstance(error, HTTPException | RequestValidationError):
         error = not_found("page")
     elif isinstance(error, OSError):
@@ -56,5 +56,10 @@ def _failed(request: Request, error: Exception) -> Response:
     status = _STATUS.get(error.cause, 400)
     if request.headers.get("accept") == "application/json":
         return JSONResponse({"problem": folders.worded(error)}, status)
-    where = [f"Case {error.case}" if error.case else "", folders.shown(Path(error.file)) if error.file else ""]
-    return failure_page(status, error.problem, error.remedy, where=", ".join(filter(None, where)), place=place)
+    where = []
+    if error.case:
+        where.append(f"Case {error.case}")
+    if error.file:
+        where.append(folders.shown(Path(error.file)))
+    place = getattr(request.state, "place", None)
+    return failure_page(status, error.problem, error.remedy, where=", ".join(where), place=place)

@@ -35,8 +35,8 @@ class Workspace:
         return {"key": key, **choice, **stack.describe()}
 
 
-class Answers(dict[str, list[str]]):
-    def one(self, name: str) -> str:
+class FormAnswers(dict[str, list[str]]):
+    def first(self, name: str) -> str:
         return self.get(name, [""])[0].strip()
 
 
@@ -46,14 +46,15 @@ def _workspace(request: Request) -> Workspace:
 
 
 def _place(request: Request, study: str) -> StudyFolder:
-    place = request.state.place = StudyFolder.named(_workspace(request).folders, study)
+    place = StudyFolder.named(_workspace(request).folders, study)
+    request.state.place = place
     return place
 
 
-async def _answers(request: Request) -> Answers:
-    return Answers(parse_qs((await request.body()).decode(errors="replace"), keep_blank_values=True))
+async def _answers(request: Request) -> FormAnswers:
+    return FormAnswers(parse_qs((await request.body()).decode(errors="replace"), keep_blank_values=True))
 
 
 Here = Annotated[Workspace, Depends(_workspace)]
 Place = Annotated[StudyFolder, Depends(_place)]
-Form = Annotated[Answers, Depends(_answers)]
+Form = Annotated[FormAnswers, Depends(_answers)]

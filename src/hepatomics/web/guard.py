@@ -35,14 +35,14 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
-        request, path = Request(scope), scope["path"]
+        request = Request(scope)
         brings_token = self._is_token(request.query_params.get("token"))
         refusal = self._refusal(request, brings_token)
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                if path.startswith("/static/") and message["status"] == 200:
+                if scope["path"].startswith("/static/") and message["status"] == 200:
                     headers["cache-control"] = "private, max-age=600"
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
@@ -64,8 +64,10 @@ class Guard:
         return secrets.compare_digest((given or "").encode(errors="replace"), self.token.encode())
 
     def _refusal(self, request: Request, brings_token: bool) -> Response | None:
-        headers, host = request.headers, request.headers.get("host", "").lower()
-        if host not in [name + f":{self.port}" * (self.port != 80) for name in ("127.0.0.1", "localhost")]:
+        headers = request.headers
+        host = headers.get("host", "").lower()
+        port_suffix = "" if self.port == 80 else f":{self.port}"
+        if host not in (f"127.0.0.1{port_suffix}", f"localhost{port_suffix}"):
             return failure_page(403, "The app answers only under its own address.", _USE_THE_ADDRESS)
         from_elsewhere = _is_from_elsewhere(request) and not brings_token
         if from_elsewhere or headers.get("origin", f"http://{host}") != f"http://{host}":

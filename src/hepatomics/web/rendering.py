@@ -33,7 +33,7 @@ def page(template: str, status: int = 200, **content: Any) -> HTMLResponse:
 
 
 def failure_page(status: int, problem: str, remedy: str, **content: Any) -> HTMLResponse:
-    return page("failure", status, **{"problem": problem, "remedy": remedy, "where": "", "details": "", **content})
+    return page("failure", status, **{"where": "", "details": "", **content}, problem=problem, remedy=remedy)
 
 
 def link(*parts: object, **query: object) -> str:
@@ -41,8 +41,9 @@ def link(*parts: object, **query: object) -> str:
     >>> link("studies", "a b", "case", name="1/2", status="")
     '/studies/a%20b/case?name=1%2F2'
     """
+    path = "/" + "/".join(quote(str(part), errors="replace") for part in parts)
     asked = urlencode({name: value for name, value in query.items() if value}, doseq=True, errors="replace")
-    return "/" + "/".join(quote(str(part), errors="replace") for part in parts) + (f"?{asked}" if asked else "")
+    return f"{path}?{asked}" if asked else path
 
 
 def go_to(*parts: object, **query: object) -> Response:
@@ -73,4 +74,6 @@ def _duration(seconds: float) -> str:
     """
     if seconds < 90:
         return f"{max(5, 5 * round(seconds / 5))} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"

@@ -15,7 +15,8 @@ from hepatomics.errors import InputError
 from hepatomics.runtime.files import replacing
 from hepatomics.web.workspace.folders import Folders
 
-LOOPBACK, USUAL_PORT = "127.0.0.1", 8765
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 8765
 
 
 def listen(port: int | None) -> socket.socket:
@@ -34,17 +35,20 @@ def listen(port: int | None) -> socket.socket:
 
 def _open_browser(address: str, folders: Folders) -> None:
     """By way of a private file, since other users of the computer can read a command's arguments."""
-    with replacing(page := folders.private("start") / "index.html") as draft:
+    page = folders.private("start") / "index.html"
+    with replacing(page) as draft:
         draft.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">', encoding="utf-8")
     threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
 
 
 def run_server(home: Path, data: Sequence[Path], port: int | None, workers: int | None, opens_browser: bool) -> None:
-    folders, token = Folders.open(home, data), secrets.token_urlsafe(32)
+    folders = Folders.open(home, data)
+    token = secrets.token_urlsafe(32)
     tempfile.tempdir = str(folders.private("scratch"))
     with listen(port) as listener:
         port = listener.getsockname()[1]
-        print(address := f"http://{LOOPBACK}:{port}/?token={token}", flush=True)
+        address = f"http://{LOOPBACK}:{port}/?token={token}"
+        print(address, flush=True)
         print("Open this address in your browser, and keep it to yourself. Ctrl+C stops the app.", file=sys.stderr)
         if opens_browser:
             _open_browser(address, folders)

@@ -26,7 +26,9 @@ def _is_listed(row: CaseRow, only: str, find: str) -> bool:
 @router.get("/cases")
 def case_list(place: Place, only: str = "", find: str = "", start: int = 0) -> Response:
     job, state, check = latest_check(place)
-    cases, start = CaseList(place, check), max(start, 0)
+    cases = CaseList(place, check)
+    start = max(start, 0)
+    end = start + PAGE_SIZE
     listed = [row for row in cases.rows if _is_listed(row, only, find)]
     return page(
         "cases",
@@ -35,8 +37,8 @@ def case_list(place: Place, only: str = "", find: str = "", start: int = 0) -> R
         state=state,
         cases=cases,
         counts=Counter(row.status for row in cases.rows),
-        rows=listed[start : start + PAGE_SIZE],
-        following=start + PAGE_SIZE if start + PAGE_SIZE < len(listed) else 0,
+        rows=listed[start:end],
+        following=end if end < len(listed) else 0,
         only=only,
         find=find,
     )
@@ -69,7 +71,7 @@ def case(place: Place, name: str, only: str = "") -> Response:
 def _case_page(place: StudyFolder, name: str, only: str, error: str | None = None) -> Response:
     cases = CaseList(place, latest_check(place).record)
     row = cases.rows[cases.position(name)]
-    listed = [one for one in cases.rows if one is row or _is_listed(one, only, "")]
+    listed = [other for other in cases.rows if other is row or _is_listed(other, only, "")]
     return page(
         "case",
         400 if error else 200,
@@ -91,10 +93,10 @@ def _case_page(place: StudyFolder, name: str, only: str, error: str | None = Non
 @router.post("/case")
 def exclude(place: Place, name: str, form: Form, only: str = "") -> Response:
     try:
-        if form.one("include"):
+        if form.first("include"):
             CaseList(place).include(name)
         else:
-            CaseList(place).exclude(name, form.one("reason"), whole_patient=bool(form.one("patient")))
+            CaseList(place).exclude(name, form.first("reason"), whole_patient=bool(form.first("patient")))
     except InputError as error:
         return _case_page(place, name, only, place.folders.worded(error))
     return go_to("studies", place.name, "case", name=name, only=only)

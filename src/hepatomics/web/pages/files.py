@@ -21,11 +21,14 @@ def folder(here: Here, path: str = "", find: str = "") -> dict[str, Any]:
     place = folders.readable(path)
     entries = folders.listing(place, find)
     if place == folders.home:
-        entries[:0] = [Entry(str(one), folders.shown(one), is_folder=True) for one in folders.data]
+        entries[:0] = [Entry(str(data), folders.shown(data), is_folder=True) for data in folders.data]
+        parent = None
+    else:
+        parent = folders.shown(place.parent) if folders.holds(place.parent) else ""
     return {
         "path": folders.shown(place),
         "name": str(place),
-        "parent": None if place == folders.home else folders.shown(place.parent) if folders.holds(place.parent) else "",
+        "parent": parent,
         "entries": [asdict(entry) for entry in entries[:MOST_LISTED]],
         "more": max(len(entries) - MOST_LISTED, 0),
     }
@@ -38,8 +41,9 @@ def begin_upload(here: Here) -> dict[str, Any]:
 
 @router.put("/uploads/{batch}")
 async def upload(here: Here, batch: int, name: str, request: Request) -> dict[str, Any]:
+    size = int(request.headers.get("content-length", 0))
     try:
-        with uploads.receiving(here.folders, batch, name, int(request.headers.get("content-length", 0))) as write:
+        with uploads.receiving(here.folders, batch, name, size) as write:
             async for piece in request.stream():
                 write(piece)
     except ClientDisconnect:

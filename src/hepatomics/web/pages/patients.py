@@ -50,7 +50,8 @@ def _job(here: Workspace, number: int) -> Job:
 def result(here: Here, number: int) -> Response:
     job = _job(here, number)
     state = job.state
-    return page("scored", job=job, state=state, record=job.read(RECORD, PatientRecord) if state == "done" else None)
+    record = job.read(RECORD, PatientRecord) if state == "done" else None
+    return page("scored", job=job, state=state, record=record)
 
 
 @router.post("/scored/{number}/delete")

@@ -24,16 +24,17 @@ def run_list(place: Place) -> Response:
 
 @router.post("/runs")
 def start(here: Here, place: Place) -> Response:
-    return go_to("studies", place.name, "runs", start_job(place, "run", workers=here.workers).task.subject)
+    job = start_job(place, "run", workers=here.workers)
+    return go_to("studies", place.name, "runs", job.task.subject)
 
 
 @router.get("/compare")
-def compare(place: Place, run: Annotated[list[str], Query()] = []) -> Response:  # noqa: B006
-    runs = [one for one in reversed(runs_of(place)) if one.name in run and one.results]
+def compare(place: Place, ticked: Annotated[list[str], Query(alias="run")] = []) -> Response:  # noqa: B006
+    runs = [run for run in reversed(runs_of(place)) if run.name in ticked and run.results]
     if len(runs) < 2:
         error = "To compare runs, tick two or more that have finished."
         return page("runs", 400, place=place, runs=runs_of(place), busy=running_job(place), error=error)
-    results = [one.results for one in runs if one.results]
+    results = [run.results for run in runs if run.results]
     return page("compare", place=place, runs=runs, aucs=auc_table(results), differences=differences(results))
 
 
@@ -50,7 +51,8 @@ def run_file(place: Place, name: str, file: str, download: bool = False) -> Resp
 
 @router.get("/runs/{name}/results.zip")
 def archive(place: Place, name: str) -> Response:
-    if (run := Run.named(place, name)).results is None:
+    run = Run.named(place, name)
+    if run.results is None:
         raise InputError("This run has no results.", "Wait for it to finish, or run the study again.")
 
     def pieces() -> Iterator[bytes]:
@@ -62,14 +64,18 @@ def archive(place: Place, name: str) -> Response:
     return StreamingResponse(pieces(), media_type="application/zip", headers={"content-disposition": "attachment"})
 
 
+def _job(place: Place, number: int) -> Job:
+    return Job.at(place.folders, place.inside(STATE, "jobs", str(number)))
+
+
 @router.get("/jobs/{number}")
 def progress(place: Place, number: int) -> Response:
-    return page("progress", job=Job.at(place.folders, place.inside(STATE, "jobs", str(number))))
+    return page("progress", job=_job(place, number))
 
 
 @router.post("/jobs/{number}/cancel")
 def cancel(place: Place, number: int) -> Response:
-    job = Job.at(place.folders, place.inside(STATE, "jobs", str(number)))
+    job = _job(place, number)
     job.cancel()
     steps = {"run": ("runs", job.task.subject), "check": ("cases",)}
     return go_to("studies", place.name, *steps.get(job.task.kind, ()))

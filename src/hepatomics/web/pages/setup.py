@@ -20,10 +20,11 @@ router = APIRouter(prefix="/studies/{study}")
 
 def _columns_page(place: StudyFolder, status: int = 200, **content: Any) -> Response:
     study = place.load()
+    roles = unread = None
     try:
-        roles, unread = Roles(place), None
+        roles = Roles(place)
     except InputError as error:
-        roles, unread = None, error
+        unread = error
     content = {"answers": None, "study": study, "needed": sheet_columns(study), **content}
     return page("columns", status, place=place, roles=roles, unread=unread, **content)
 
@@ -36,7 +37,7 @@ def columns(place: Place) -> Response:
 @router.post("/sheets/{key}")
 def sheet(place: Place, key: Literal["sheet", "clinical_sheet"], form: Form) -> Response:
     try:
-        choose_sheet(place, key, form.one(key))
+        choose_sheet(place, key, form.first(key))
     except InputError as error:
         return _columns_page(place, 400, error=place.folders.worded(error))
     return go_to("studies", place.name, "columns")
@@ -56,9 +57,8 @@ def save_columns(place: Place, form: Form) -> Response:
 
 
 def _settings_page(settings: Settings, status: int = 200, **content: Any) -> Response:
-    return page(
-        "settings", status, place=settings.place, groups=settings.groups, **{"answers": None, "said": (), **content}
-    )
+    content = {"answers": None, "said": (), **content}
+    return page("settings", status, place=settings.place, groups=settings.groups, **content)
 
 
 @router.get("/settings")
@@ -84,11 +84,11 @@ def study_file(place: Place, saved: bool = False) -> Response:
 
 @router.post("/file")
 def save_study_file(place: Place, form: Form) -> Response:
-    text, version = form.get("text", [""])[0], form.one("version")
+    text = form.get("text", [""])[0]
+    version = form.first("version")
     try:
         save_text(place.file, text, place.folders, version)
     except InputError as error:
-        return page(
-            "file", 400, place=place, text=text, version=version, saved=False, error=place.folders.worded(error)
-        )
+        problem = place.folders.worded(error)
+        return page("file", 400, place=place, text=text, version=version, saved=False, error=problem)
     return go_to("studies", place.name, "file", saved=1)

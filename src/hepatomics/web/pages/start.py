@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from hepatomics.errors import InputError
 from hepatomics.study.loading import recipe_text
-from hepatomics.web.context import Answers, Form, Here, Place
+from hepatomics.web.context import Form, FormAnswers, Here, Place
 from hepatomics.web.rendering import go_to, page
 from hepatomics.web.workspace.runs import jobs_of, running_job, runs_of, start_job
 from hepatomics.web.workspace.studies import all_studies, create_study, new_folder, recipes
@@ -26,13 +26,19 @@ def home(here: Here) -> Response:
 
 @router.get("/new")
 def new_study() -> Response:
-    return page("new", recipes=recipes(), answers=Answers())
+    return page("new", recipes=recipes(), answers=FormAnswers())
 
 
 @router.post("/new")
 def create(here: Here, form: Form) -> Response:
     try:
-        place = create_study(here.folders, *map(form.one, ("title", "recipe", "sheet", "patients")))
+        place = create_study(
+            here.folders,
+            title=form.first("title"),
+            recipe=form.first("recipe"),
+            sheet=form.first("sheet"),
+            patients=form.first("patients"),
+        )
     except InputError as error:
         return page("new", 400, recipes=recipes(), answers=form, error=here.folders.worded(error))
     return go_to("studies", place.name, "columns")
@@ -45,7 +51,7 @@ def choose_demo() -> Response:
 
 @router.post("/demo")
 def demo(here: Here, form: Form) -> Response:
-    if recipe := form.one("recipe"):
+    if recipe := form.first("recipe"):
         recipe_text(recipe)
     place = new_folder(here.folders, f"demo {recipe}")
     start_job(place, "demo", recipe, here.workers)
@@ -55,15 +61,16 @@ def demo(here: Here, form: Form) -> Response:
 @router.get("/studies/{study}")
 def study(place: Place) -> Response:
     """Leads to the step that comes next."""
-    for demo in jobs_of(place, "demo")[:1]:
-        if (state := demo.state) == "running" or not place.file.exists():
-            return page("simulating", job=demo, state=state, name=place.name)
+    if demos := jobs_of(place, "demo"):
+        state = demos[0].state
+        if state == "running" or not place.file.exists():
+            return page("simulating", job=demos[0], state=state, name=place.name)
     job = running_job(place)
     if job and job.task.kind == "run":
         return go_to("studies", place.name, "runs", job.task.subject)
-    return go_to(
-        "studies", place.name, "runs" if runs_of(place) and not job else "cases" if jobs_of(place) else "columns"
-    )
+    if runs_of(place) and not job:
+        return go_to("studies", place.name, "runs")
+    return go_to("studies", place.name, "cases" if jobs_of(place) else "columns")
 
 
 @router.post("/studies/{study}/demo")

@@ -54,18 +54,22 @@ def save_text(file: Path, text: str, folders: Folders, version: str | None = Non
 def edit_study(file: Path, edits: Mapping[Key, Any], folders: Folders) -> None:
     if not edits:
         return
-    yaml, stream = YAML(), io.StringIO()
-    yaml.width, yaml.preserve_quotes = 120, True
+    yaml = YAML()
+    yaml.width = 120
+    yaml.preserve_quotes = True
     yaml.indent(sequence=4, offset=2)
     yaml.representer.add_representer(type(None), lambda self, _: self.represent_scalar(_NULL, "null"))
     with _one_at_a_time:
-        recipe = parse_yaml(text := study_text(folders.writable(file))).get("recipe")
+        text = study_text(folders.writable(file))
+        recipe = parse_yaml(text).get("recipe")
         inherited = parse_yaml(recipe_text(str(recipe))) if recipe else {}
-        vet_nodes(root := yaml.compose(text))
+        root = yaml.compose(text)
+        vet_nodes(root)
         document = yaml.constructor.construct_document(root)
         for key, value in edits.items():
             _change(document, key, value, inherited)
         _close_emptied(document)
+        stream = io.StringIO()
         yaml.dump(document, stream)
         save_text(file, stream.getvalue(), folders)
 
@@ -76,7 +80,8 @@ def _change(document: CommentedMap, key: Key, value: Any, inherited: Any) -> Non
         if not isinstance(parent.get(name), Mapping):
             at_top = parent is document
             _put(parent, name, _spelt_out(name if at_top else "", parent.get(name), name in inherited), at_top)
-        parent, inherited = parent[name], inherited.get(name) if isinstance(inherited.get(name), Mapping) else {}
+        parent = parent[name]
+        inherited = inherited[name] if isinstance(inherited.get(name), Mapping) else {}
     if value is not REMOVE:
         _put(parent, key[-1], _on_one_line(value), parent is document)
     elif key[-1] in inherited and key[0] not in ("split", "features"):
@@ -106,7 +111,7 @@ def _put(parent: CommentedMap, name: str, value: Any, at_top: bool) -> None:
 def _spelt_out(section: str, short: Any, is_inherited: bool) -> CommentedMap:
     """A section that was absent or in its short form, with the same meaning."""
     if section == "features" and not is_inherited:
-        filters = _on_one_line([one.filter for one in ANY_UNIT.filters])
+        filters = _on_one_line([entry.filter for entry in ANY_UNIT.filters])
         return CommentedMap(bin_count=ANY_UNIT.bin_count, filters=filters)
     if not short:
         return CommentedMap()

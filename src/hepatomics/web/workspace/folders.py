@@ -45,7 +45,8 @@ class Folders:
 
     def readable(self, path: Path | str) -> Path:
         """A relative path starts at the app's folder."""
-        if not self.holds(path := self.home / path):
+        path = self.home / path
+        if not self.holds(path):
             remedy = "Move it into the app's folder, or start the app again with --data and the folder that holds it."
             raise InputError(
                 "This lies outside the folders that the app may read.", remedy, Cause.OUTSIDE_THE_FOLDERS, path
@@ -53,7 +54,8 @@ class Folders:
         return path
 
     def writable(self, path: Path | str) -> Path:
-        if not _leads_into(path := self.home / path, [self.home]):
+        path = self.home / path
+        if not _leads_into(path, [self.home]):
             remedy = "If it is a link, put the real thing in its place."
             raise InputError(
                 "This lies outside the folder that the app may write to.", remedy, Cause.OUTSIDE_THE_FOLDERS, path
@@ -62,7 +64,8 @@ class Folders:
 
     def private(self, name: str) -> Path:
         """One of the app's own folders, such as its cache."""
-        with writing_to(folder := self.writable(Path(STATE, name))):
+        folder = self.writable(Path(STATE, name))
+        with writing_to(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for entry in folder.iterdir():
                 self.writable(entry)
@@ -79,11 +82,11 @@ class Folders:
         entries = []
         try:
             with os.scandir(self.readable(folder)) as found:
-                for one in found:
-                    wanted = not one.name.startswith(".") and containing.casefold() in one.name.casefold()
-                    if wanted and (not one.is_symlink() or self.holds(Path(one))):
+                for item in found:
+                    wanted = not item.name.startswith(".") and containing.casefold() in item.name.casefold()
+                    if wanted and (not item.is_symlink() or self.holds(Path(item))):
                         with suppress(OSError):
-                            entries.append(Entry(one.name, self.shown(Path(one)), one.is_dir()))
+                            entries.append(Entry(item.name, self.shown(Path(item)), item.is_dir()))
         except OSError as error:
             raise InputError(f"{error.strerror}.", "Choose another folder.", Cause.UNREADABLE_FILE, folder) from None
         return sorted(entries, key=lambda entry: (not entry.is_folder, natural(entry.name)))

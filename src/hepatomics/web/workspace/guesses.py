@@ -42,18 +42,22 @@ class ColumnFacts:
 
 def facts_of(cohort: Cohort, column: str) -> ColumnFacts:
     counts = Counter(cohort.categories(column))
-    blank, is_few = counts.pop("", 0), len(counts) <= _FEW
+    blank = counts.pop("", 0)
+    is_few = len(counts) <= _FEW
     first = list(counts)[:_SHOWN]
     has_paths = bool(first) and all(map(_looks_like_a_path, first))
-    values = [f"{value:.40} ({count:,})" for value, count in counts.most_common()]
-    if has_paths or not is_few:
-        values = [*first[: 1 if has_paths else None], "…"]
+    if has_paths:
+        values = [first[0], "…"]
+    elif is_few:
+        values = [f"{value:.40} ({count:,})" for value, count in counts.most_common()]
+    else:
+        values = [*first, "…"]
     parts = [", ".join(f"{value:.60}" for value in values), f"{blank:,} blank" if blank else ""]
     return ColumnFacts(
-        " · ".join(filter(None, parts)),
-        tuple(value for value, _ in counts.most_common()) if is_few else (),
-        is_few and yes_or_no(list(counts)) is not None,
-        has_paths,
+        preview=" · ".join(filter(None, parts)),
+        levels=tuple(value for value, _ in counts.most_common()) if is_few else (),
+        is_yes_or_no=is_few and yes_or_no(list(counts)) is not None,
+        has_paths=has_paths,
     )
 
 
@@ -66,7 +70,7 @@ class Guesser:
 
     def __init__(self, facts: dict[str, ColumnFacts], taken: Iterable[str]) -> None:
         names = set(map(folded, taken))
-        self._spare = {name: one for name, one in facts.items() if folded(name) not in names}
+        self._spare = {column: facts[column] for column in facts if folded(column) not in names}
 
     def file(self, *names: str) -> str | None:
         """By what the words mean, so that `arterial_scan` passes for `ap_image`."""
@@ -81,9 +85,9 @@ class Guesser:
         for name in map(folded, names):
             # A unit or a remark may follow the name, as in "AFP (ng/mL)".
             words = rf"({re.escape(name)}|{_SYNONYMS.get(name, '$^')})(_?[(\[].*)?"
-            fitting = [one for one in columns if re.fullmatch(words, one)]
+            fitting = [column for column in columns if re.fullmatch(words, column)]
             if fitting := fitting or difflib.get_close_matches(name, columns, 1, _ALIKE):
-                return self._take([columns[one] for one in fitting])
+                return self._take([columns[column] for column in fitting])
         return None
 
     def only_yes_or_no(self) -> str | None:

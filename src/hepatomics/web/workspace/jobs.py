@@ -72,13 +72,14 @@ class Job:
         """`folder` is new, and `place` names the study."""
         job = cls(folders, folder, task.model_copy(update={"started": time.time()}))
         # Without -P, a file in the working folder could stand in for a library.
-        command = [sys.executable, "-P", "-m", "hepatomics.web.workspace.tasks", str(folder), place]
+        program = [sys.executable, "-P", "-m", "hepatomics.web.workspace.tasks"]
+        arguments = [folder, place, workers or -1, folders.home, *folders.data]
         scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.file(_SCRATCH)))
         with _probing, writing_to(folder), job.file("log.txt").open("wb") as log:
             job.file(_SCRATCH).mkdir(mode=0o700)
             job.write("task.json", job.task)
             _children[folder] = subprocess.Popen(
-                [*command, str(workers or -1), *map(str, (folders.home, *folders.data))],
+                [*program, *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -114,7 +115,9 @@ class Job:
         is_alive = self._is_alive()
         if ending := self.ending:
             return "failed" if ending.problem else "done"
-        return "running" if is_alive else "cancelled" if self.file("cancel").exists() else "interrupted"
+        if is_alive:
+            return "running"
+        return "cancelled" if self.file("cancel").exists() else "interrupted"
 
     @property
     def ending(self) -> Ending | None:

@@ -44,10 +44,13 @@ class Question:
         return _as_typed(self.saved if self.guess is None else self.guess)
 
     def is_asked(self, answers: Answers) -> bool:
-        return not self.asked_if or any(one in self.asked_if[1:] for one in answers.get(self.asked_if[0], ()))
+        if not self.asked_if:
+            return True
+        name, *needed = self.asked_if
+        return any(answer in needed for answer in answers.get(name, ()))
 
     def typed(self, answers: Answers) -> list[str]:
-        return [text for one in answers.get(self.name, ()) if (text := one.strip())]
+        return [text.strip() for text in answers.get(self.name, ()) if text.strip()]
 
     def answer(self, answers: Answers) -> Any:
         typed = self.typed(answers)
@@ -55,15 +58,19 @@ class Question:
             raise InputError(f"‘{self.label}’ is empty.", "Fill it in.", Cause.INVALID_SETTING)
         if self.kind in ("choice", "column", "several") and not set(typed) <= self.choices.keys():
             raise InputError(f"‘{self.label}’ has no such choice.", "Choose again.", Cause.INVALID_SETTING)
-        if self.kind in ("flag", "several"):
-            return bool(typed) if self.kind == "flag" else typed
+        if self.kind == "flag":
+            return bool(typed)
+        if self.kind == "several":
+            return typed
         if not typed:
             return None
         if self.kind == "number":
             return self.number(typed[0])
         if self.kind == "number or column" and typed[0] not in self.choices:
             return self.number(typed[0].replace(",", "."), "is neither a number nor a column")
-        return int(typed[0]) if self.kind == "choice" and re.fullmatch(r"[1-9]\d*", typed[0]) else typed[0]
+        if self.kind == "choice" and re.fullmatch(r"[1-9]\d*", typed[0]):
+            return int(typed[0])
+        return typed[0]
 
     def number(self, text: str, fault: str = "is not a number") -> float:
         try:
@@ -93,8 +100,12 @@ def asked(groups: Iterable[Group], answers: Answers) -> list[Question]:
 
 def changes(groups: Iterable[Group], answers: Answers) -> Edits:
     """Only what differs from the study, so that the file keeps to what somebody chose."""
-    given = ((question, question.answer(answers)) for question in asked(groups, answers))
-    return {one.key: value for one, value in given if sorted(_as_typed(value)) != sorted(_as_typed(one.saved))}
+    edits = {}
+    for question in asked(groups, answers):
+        answer = question.answer(answers)
+        if sorted(_as_typed(answer)) != sorted(_as_typed(question.saved)):
+            edits[question.key] = answer
+    return edits
 
 
 def _as_typed(value: Any) -> list[str]:
@@ -106,4 +117,6 @@ def _as_typed(value: Any) -> list[str]:
         return [text for item in value for text in _as_typed(item)]
     if value is None or value is False or value == "":
         return []
-    return ["yes" if value is True else f"{value:.15g}" if isinstance(value, float) else str(value)]
+    if value is True:
+        return ["yes"]
+    return [f"{value:.15g}" if isinstance(value, float) else str(value)]

@@ -27,7 +27,8 @@ def jobs_of(place: StudyFolder, kind: str | None = None) -> list[Job]:
 
 
 def running_job(place: StudyFolder) -> Job | None:
-    return next((job for job in jobs_of(place)[:1] if job.state == "running"), None)
+    jobs = jobs_of(place)
+    return jobs[0] if jobs and jobs[0].state == "running" else None
 
 
 def start_job(
@@ -49,17 +50,19 @@ def start_job(
         return Job.start(place.folders, folder, Task(kind=kind, subject=subject), place.name, workers)
 
 
-class Check(NamedTuple):
+class LatestCheck(NamedTuple):
     job: Job | None = None
     state: State | None = None
     record: CheckRecord | None = None
 
 
-def latest_check(place: StudyFolder) -> Check:
-    if (job := next(iter(jobs_of(place, "check")), None)) is None:
-        return Check()
+def latest_check(place: StudyFolder) -> LatestCheck:
+    checks = jobs_of(place, "check")
+    if not checks:
+        return LatestCheck()
+    job = checks[0]
     state = job.state
-    return Check(job, state, job.read("check.json", CheckRecord) if state == "done" else None)
+    return LatestCheck(job, state, job.read("check.json", CheckRecord) if state == "done" else None)
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        return self.place.inside(*["runs"] * (self.name != _FROM_TERMINAL), self.name)
+        return self.place.inside(self.name) if self.name == _FROM_TERMINAL else self.place.inside("runs", self.name)
 
     @cached_property
     def results(self) -> Results | None:
@@ -127,16 +130,19 @@ class Run:
 
     def write_archive(self, target: IO[bytes]) -> None:
         with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            for name in (name for sizes in self.files_by_folder.values() for name in sizes):
-                archive.write(self.file(name), name)
+            for sizes in self.files_by_folder.values():
+                for name in sizes:
+                    archive.write(self.file(name), name)
 
 
 def runs_of(place: StudyFolder) -> list[Run]:
     """The latest first."""
     jobs = {job.task.subject: job for job in reversed(jobs_of(place, "run")) if job.task.subject.isdecimal()}
-    names = {*jobs, *(path.parent.name for path in place.inside("runs").glob("*/results.json"))} - {_FROM_TERMINAL}
-    from_terminal = [_FROM_TERMINAL] * (place.path / _FROM_TERMINAL / "results.json").exists()
-    return [Run(place, name, jobs.get(name)) for name in [*sorted(names, key=natural, reverse=True), *from_terminal]]
+    finished = {path.parent.name for path in place.inside("runs").glob("*/results.json")} - {_FROM_TERMINAL}
+    names = sorted(finished | jobs.keys(), key=natural, reverse=True)
+    if (place.path / _FROM_TERMINAL / "results.json").exists():
+        names.append(_FROM_TERMINAL)
+    return [Run(place, name, jobs.get(name)) for name in names]
 
 
 def finished_runs(folders: Folders) -> Iterator[Run]:
@@ -167,8 +173,8 @@ def auc_table(runs: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
 def differences(runs: Sequence[Results]) -> dict[str, list[str]]:
     """The settings in which the runs differ."""
     settings = [dict(_flattened(results.study or {})) for results in runs]
-    keys = dict.fromkeys(key for one in settings for key in one)
-    rows = {key: [one.get(key) or words.ABSENT for one in settings] for key in keys}
+    keys = dict.fromkeys(key for study in settings for key in study)
+    rows = {key: [study.get(key) or words.ABSENT for study in settings] for key in keys}
     return {key: values for key, values in rows.items() if len(set(values)) > 1}
 
 
@@ -183,13 +189,18 @@ def _flattened(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, st
     elif isinstance(value, list) and value and isinstance(value[0], Mapping):
         for position, item in enumerate(value, start=1):
             name = f"{position}. {item['step']}" if "step" in item else str(item.get("filter", position))
-            yield from _flattened(True, here := (*path, name + (item.get("tag") or "")))
-            yield from _flattened({key: one for key, one in item.items() if key not in ("step", "filter")}, here)
+            item_path = (*path, name + (item.get("tag") or ""))
+            options = {key: option for key, option in item.items() if key not in ("step", "filter")}
+            yield from _flattened(True, item_path)
+            yield from _flattened(options, item_path)
     elif value is not None:
         yield " › ".join(path), _spoken(value)
 
 
 def _spoken(value: Any) -> str:
     if isinstance(value, list):
-        return ("; " if value and isinstance(value[0], list) else ", ").join(map(_spoken, value))
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        separator = "; " if value and isinstance(value[0], list) else ", "
+        return separator.join(map(_spoken, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)

@@ -51,11 +51,13 @@ class SliceStack:
 
     @property
     def _drawn(self) -> dict[str, Region]:
-        return dict([entry for entry in self.outlines.items() if entry[1].voxel_count][: len(OUTLINES)])
+        not_empty = [(name, region) for name, region in self.outlines.items() if region.voxel_count]
+        return dict(not_empty[: len(OUTLINES)])
 
     def describe(self) -> dict[str, Any]:
         """All that a viewer needs besides the slices. `focus` is the voxel to start at."""
-        grid, (order, _) = self.image.grid, self._axes
+        grid = self.image.grid
+        order, _ = self._axes
         in_colour = thumbnails.HEAT_COLOURS if self.heat is not None else self.unit and thumbnails.VALUE_COLOURS
         return {
             "shape": [grid.shape[axis] for axis in order],
@@ -79,10 +81,12 @@ class SliceStack:
 
     def slice(self, plane: int, number: int) -> bytes:
         """Row by row: the values as float32, any heat likewise, and a byte for each pixel with a bit an outline."""
-        (order, signs), shape = self._axes, self.image.grid.shape
+        order, signs = self._axes
+        shape = self.image.grid.shape
         if plane not in range(3) or number not in range(shape[order[plane]]):
             raise not_found("slice")
-        box = self._box(order[plane], number if signs[plane] > 0 else shape[order[plane]] - 1 - number)
+        axis = order[plane]
+        box = self._box(axis, number if signs[plane] > 0 else shape[axis] - 1 - number)
         layers = [volume[box].astype("<f4") for volume in (self.image.voxels, self.heat) if volume is not None]
         bits = np.zeros(layers[0].shape, np.uint8)
         for bit, region in enumerate(self._drawn.values()):

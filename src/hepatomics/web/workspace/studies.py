@@ -17,11 +17,12 @@ from hepatomics.study.schema import Study
 from hepatomics.study.yaml_file import format_yaml, read_yaml
 from hepatomics.web.workspace.confinement import confine_image, open_cohort, open_study
 from hepatomics.web.workspace.editing import edit_study
-from hepatomics.web.workspace.folders import STATE, Folders, natural, not_found
+from hepatomics.web.workspace.folders import STATE, Folders, not_found
 
 AT_HOME = "~"
 """The name of a study that lies in the app's folder itself."""
-UPLOADS, SCORED = "uploads", "scored"
+UPLOADS = "uploads"
+SCORED = "scored"
 _RESERVED = re.compile(rf"{UPLOADS}|{SCORED}|runs|results|con|prn|aux|nul|(com|lpt)\d")
 
 
@@ -32,7 +33,8 @@ class StudyFolder:
 
     @classmethod
     def named(cls, folders: Folders, name: str) -> "StudyFolder":
-        if (found := cls(folders, name)) not in all_studies(folders):
+        found = cls(folders, name)
+        if found not in all_studies(folders):
             raise not_found("study")
         return found
 
@@ -61,7 +63,8 @@ class StudyFolder:
         return open_study(self.file, self.folders)
 
     def read(self) -> tuple[Study, Cohort]:
-        return (study := self.load()), open_cohort(study, self.folders)
+        study = self.load()
+        return study, open_cohort(study, self.folders)
 
 
 def all_studies(folders: Folders) -> list[StudyFolder]:
@@ -72,7 +75,9 @@ def all_studies(folders: Folders) -> list[StudyFolder]:
         return False
 
     names = [entry.name for entry in folders.listing(folders.home) if is_study(folders.home / entry.name)]
-    return [StudyFolder(folders, name) for name in [AT_HOME] * is_study(folders.home) + sorted(names, key=natural)]
+    if is_study(folders.home):
+        names.insert(0, AT_HOME)
+    return [StudyFolder(folders, name) for name in names]
 
 
 @cache

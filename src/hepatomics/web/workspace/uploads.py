@@ -25,12 +25,14 @@ def new_batch(folders: Folders) -> Path:
 @contextmanager
 def receiving(folders: Folders, batch: int, name: str, size: int) -> Iterator[Callable[[bytes], object]]:
     """Yields a function that takes the file's next bytes. `name` may have folders in it."""
-    parts, folder = name.split("/"), folders.writable(Path(UPLOADS, str(batch)))
+    parts = name.split("/")
+    folder = folders.writable(Path(UPLOADS, str(batch)))
     if not folder.is_dir():
         raise not_found("upload")
     if len(parts) > _MOST_LEVELS or not all(map(_NAME.fullmatch, parts)):
         raise InputError(f"The name {name!r:.100} cannot be stored.", "Rename the file.", Cause.CANNOT_WRITE)
-    if (path := folders.writable(folder.joinpath(*parts))).exists():
+    path = folders.writable(folder.joinpath(*parts))
+    if path.exists():
         raise InputError(f"Two files are called {name!r:.100}.", "Upload them one by one.", Cause.CANNOT_WRITE)
     if shutil.disk_usage(folder).free - size < MIN_FREE_BYTES:
         remedy = "Free some space, or name the file's folder with --data, so that it need not be copied."
