@@ -2,7 +2,7 @@
 
 const HEAT_OPACITY = 0.55;
 
-/** The slice's bytes, laid out as `Stack.slice` says. */
+/** The slice's bytes, laid out as `SliceStack.slice` says. */
 export function unpack(buffer, scan, plane) {
   const [down, across] = [0, 1, 2].filter((axis) => axis !== plane);
   const rows = scan.shape[down], columns = scan.shape[across], count = rows * columns;

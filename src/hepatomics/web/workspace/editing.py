@@ -66,6 +66,8 @@ def edit_study(file: Path, edits: Mapping[Key, Any], folders: Folders) -> None:
         root = yaml.compose(text)
         vet_nodes(root)
         document = yaml.constructor.construct_document(root)
+        # Within braces, a line that the user adds at the end would be a mistake.
+        document.fa.set_block_style()
         for key, value in edits.items():
             _change(document, key, value, inherited)
         _close_emptied(document)
