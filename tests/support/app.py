@@ -1,9 +1,11 @@
 """The browser app: the real server in a process of its own, or behind a test client that needs no socket."""
 
 import contextlib
+import re
 import subprocess
 import time
 from dataclasses import dataclass
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -114,3 +116,34 @@ def submit(client, address, changes=(), status=200):
     reply = client.post(address, data={**form_answers(client.get(address).text), **dict(changes)})
     assert reply.status_code == status, reply.text.partition("<main")[2][:1000]
     return reply
+
+
+def text_of(html):
+    """What a reader sees of a piece of a page, on one line."""
+    without_code = re.sub(r"(?s)<(svg|style)\b.*?</\1>", "", html)
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", without_code)).split())
+
+
+def rows_of(html):
+    """The text in each cell of each row of a page's tables."""
+    rows = re.findall(r"(?s)<tr\b.*?</tr>", html)
+    return [[text_of(cell) for cell in re.findall(r"(?s)<t[hd]\b.*?</t[hd]>", row)] for row in rows]
+
+
+def links_of(html):
+    """Each link's address, by its text."""
+    links = re.findall(r'(?s)<a\b[^>]*?href="([^"]*)"[^>]*>(.*?)</a>', html)
+    return {text_of(text): unescape(address) for address, text in links}
+
+
+def fields_of(html):
+    """The name under which each field is sent, by its label."""
+    labels = dict(re.findall(r'<label for="([^"]*)"[^>]*>(.*?)</label>', html))
+    fields = re.findall(r'<(?:input|select)\b[^>]*? id="([^"]*)" name="([^"]*)"', html)
+    return {unescape(labels[field]): unescape(name) for field, name in fields}
+
+
+def fill_in(client, address, by_label):
+    """Submit a form as a user does, who sees the labels and not the names."""
+    names = fields_of(client.get(address).text)
+    return submit(client, address, {names[label]: answer for label, answer in by_label.items()})
