@@ -1,15 +1,19 @@
 """The user's four paths in real Chromium: set up, check, run, and score a patient."""
 
+import base64
+import io
 import json
 import re
 import shutil
 import zipfile
 
+import numpy as np
 import pytest
+from PIL import Image as Picture
 from playwright.sync_api import expect
 from support.app import cancel_jobs, serving, write_study
 from support.browser import enter, finish, go, launched, pick, picture, shown_slice, step, tab_to, visiting
-from support.cohorts import tiny_rows
+from support.cohorts import save, tiny_rows
 from support.commands import hepatomics, read_rows, write_rows
 
 from hepatomics.study.loading import load_study
@@ -269,3 +273,39 @@ def test_a_link_from_elsewhere_lets_the_browser_in_and_the_token_leaves_the_addr
         page.get_by_role("link").click()
     assert second.value.status == 200
     assert second.value.request.header_value("sec-fetch-site") == "same-origin"
+
+
+def test_the_canvas_shows_each_plane_with_the_patients_sides_where_they_are_named(page, served):
+    folder = served.home / "sides"
+    voxels = np.zeros((12, 24, 28), np.int16)
+    # Towards the head, the front and the patient's left. The lesion is within, so each plane starts there.
+    voxels[6:, :12, 14:] = 100
+    mask = np.zeros(voxels.shape, np.uint8)
+    mask[7:10, 8:11, 15:18] = mask[8, 7:12, 14:19] = 1
+    save(voxels, folder / "image.nrrd")
+    save(mask, folder / "mask.nrrd")
+    write_rows(folder / "cohort.csv", [{"patient": "A", "image": "image.nrrd", "mask": "mask.nrrd"}])
+    page.goto(f"{served.origin}{write_study(folder, 'title: Sides')}/case?name=A")
+    assert shown_slice(page) == 3
+    page.get_by_label("Level").fill("50")
+    page.get_by_label("Width").fill("100")
+    page.get_by_label("lesion").uncheck()
+    for plane, position, bright_sides in (
+        ("Axial", "4 of 12", {"L", "A"}),
+        ("Coronal", "10 of 24", {"L", "H"}),
+        ("Sagittal", "17 of 28", {"A", "H"}),
+    ):
+        page.get_by_label("Plane").select_option(label=plane)
+        expect(page.locator("[data-part=position]")).to_have_text(position)
+        drawn = Picture.open(io.BytesIO(base64.b64decode(picture(page).partition(",")[2]))).convert("L")
+        bright = np.asarray(drawn) > 200
+        right, down = np.argwhere(bright).mean(axis=0)[::-1] / drawn.size - 0.5
+        canvas = page.locator(".screen canvas").bounding_box()
+        beside = set()
+        for side in page.locator(".sides b").all():
+            box = side.bounding_box()
+            x = (box["x"] + box["width"] / 2 - canvas["x"]) / canvas["width"] - 0.5
+            y = (box["y"] + box["height"] / 2 - canvas["y"]) / canvas["height"] - 0.5
+            if (x * right if abs(x) > abs(y) else y * down) > 0:
+                beside.add(side.text_content())
+        assert beside == bright_sides
