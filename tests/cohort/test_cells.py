@@ -117,7 +117,9 @@ def test_a_listed_positive_value_may_be_absent_but_not_misspelt():
 
 def test_unclear_outcomes():
     assert "'1', '2'" in refusal("unclear outcome", column("1|2").outcome, "x")
-    assert "Did you mean 'malignant'" in refusal("positive value absent", column("malignant|benign").outcome, "x", "malign")
+    assert "Did you mean 'malignant'" in refusal(
+        "positive value absent", column("malignant|benign").outcome, "x", "malign"
+    )
     assert "Row 1," in refusal("unreadable cell", column("2" + "|0|1" * 5).outcome, "x")
     assert "Row 1," in refusal(
         "unreadable cell", column("malignnat" + "|malignant|benign" * 5).outcome, "x", "malignant"

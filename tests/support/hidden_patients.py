@@ -119,7 +119,7 @@ def _rows(columns, x):
     return [dict(zip(columns, row, strict=True)) for row in zip(*(c.tolist() for c in columns.values()), strict=True)]
 
 
-def question(cohort, patterns="f[0-9]*"):
+def question(cohort, patterns="f[0-9]*", worded=str):
     """What is asked about a cohort, or about its rows, or None."""
     with collecting_notes():
         cohort = cohort_from_rows(cohort) if isinstance(cohort, list) else cohort
@@ -129,5 +129,5 @@ def question(cohort, patterns="f[0-9]*"):
             require_separate_patients(cohort, features=names, outcome=outcome, ignored=["outcome"])
         except InputError as error:
             assert error.cause == Cause.HIDDEN_PATIENTS
-            return str(error)
+            return worded(error)
     return None

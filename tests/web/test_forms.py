@@ -283,7 +283,7 @@ def test_each_row_can_be_declared_another_patient(app, start, saved):
 
 def test_the_question_about_patients_is_in_the_apps_words():
     rows = [{"Subject no": row.pop("subject"), **row} for row in several_rows_each(0, "subject")[1]]
-    asked = in_app_terms(question(rows))
+    asked = str(question(rows, worded=in_app_terms))
     assert "choose ‘Subject no’ for ‘Patient’" in asked
     assert "choose ‘Each row is another patient’" in asked
     assert "--patient" not in asked

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
-from hepatomics.cohort.hidden.evidence import RepeatEvidence, Search
+from hepatomics.cohort.hidden.evidence import Search
 from hepatomics.cohort.hidden.twins import MOST_FEATURES
 from hepatomics.cohort.loading import NO_PATIENT_COLUMN, PATIENT_COLUMNS, confirms_one_row_each
 from hepatomics.cohort.sheet import folded
@@ -49,7 +49,8 @@ def require_separate_patients(
     )
     if evidence := next(search.evidence(), None):
         problem = f"Do some rows belong to the same patient? {evidence.text}."
-        raise InputError(problem, _remedy(cohort, evidence), Cause.HIDDEN_PATIENTS, cohort.path, column=evidence.column)
+        column = evidence.column if evidence.column and all(cohort.text(evidence.column)) else None
+        raise InputError(problem, _remedy(cohort, column), Cause.HIDDEN_PATIENTS, cohort.path, column=column)
 
 
 def may_hide_patients(cohort: Cohort) -> bool:
@@ -70,11 +71,12 @@ def _cells(cohort: Cohort, modelled: Collection[str], ignored: Collection[str]) 
     return columns
 
 
-def _remedy(cohort: Cohort, evidence: RepeatEvidence) -> str:
+def _remedy(cohort: Cohort, column: str | None) -> str:
+    """`column` may be the patient column as it stands."""
     own = cohort.patient_column
     is_declared = own is not None and cohort.identity == "named" and folded(own) not in PATIENT_COLUMNS
-    if evidence.column and all(cohort.text(evidence.column)):
-        if_so = _option(evidence.column)
+    if column:
+        if_so = _option(column)
     elif own and cohort.identity == "named":
         if_so = f"write the same identifier in column '{own}' on all of a patient's rows"
     else:

@@ -13,17 +13,18 @@ from hepatomics.assembly.kind import kind_of
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note
 from hepatomics.study.schema import Study
+from hepatomics.version import VERSION
 from hepatomics.web.workspace.cohorts import cohort_of, sheet_stamps
 from hepatomics.web.workspace.editing import REMOVE, Edits, edit_study
 from hepatomics.web.workspace.folders import not_found
-from hepatomics.web.workspace.remedies import in_app_terms
+from hepatomics.web.workspace.remedies import APP_REMEDIES
 from hepatomics.web.workspace.studies import StudyFolder
 
 MAX_REASON = 300
 
 
 class CheckRecord(BaseModel):
-    """`fingerprint` tells whether the study and its sheets are still those that were checked."""
+    """`fingerprint` tells whether the release, the study and its sheets are still those of the check."""
 
     fingerprint: str
     problems: list[str]
@@ -46,7 +47,7 @@ class CheckRecord(BaseModel):
 
 def fingerprint(study: Study) -> str:
     settings = study.model_dump(mode="json", exclude={"title": True, "cohort": {"exclude"}})
-    return hashlib.sha256(json.dumps([settings, sheet_stamps(study)]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([VERSION, settings, sheet_stamps(study)]).encode()).hexdigest()
 
 
 @dataclass
@@ -68,6 +69,12 @@ class CaseRow:
         if self.ineligible:
             return "ineligible"
         return "problem" if self.problems else "ready" if self.was_checked else "unchecked"
+
+
+def _in_app_terms(excluded: Excluded) -> str:
+    if excluded.remedy and excluded.cause in APP_REMEDIES:
+        return excluded.reason.removesuffix(excluded.remedy) + APP_REMEDIES[excluded.cause]
+    return excluded.reason
 
 
 class CaseList:
@@ -138,9 +145,8 @@ class CaseList:
                 elif one.is_intended:
                     row.ineligible = one.reason
                 else:
-                    row.problems.append(
-                        in_app_terms(one.reason if one.case == row.case else f"{one.case}: {one.reason}")
-                    )
+                    reason = _in_app_terms(one)
+                    row.problems.append(reason if one.case == row.case else f"{one.case}: {reason}")
         for entry in self.check.notes:
             if entry.case in rows:
                 rows[entry.case].notes.append(entry.text)

@@ -75,7 +75,7 @@ class Folders:
         return (path.relative_to(self.home) if path.is_relative_to(self.home) else path).as_posix()
 
     def worded(self, error: InputError) -> str:
-        return in_app_terms(str(replace(error, file=error.file and self.shown(Path(error.file)))))
+        return str(replace(in_app_terms(error), file=error.file and self.shown(Path(error.file))))
 
     def listing(self, folder: Path, containing: str = "") -> list[Entry]:
         """Folders first, without hidden files and links that lead outside."""

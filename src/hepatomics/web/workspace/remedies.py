@@ -1,23 +1,28 @@
 """Remedies that name a command's options, for someone who has the app's forms instead."""
 
-import re
+from dataclasses import replace
+
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
 
 ONE_ROW_EACH = "Each row is another patient"
-_PATIENT_OPTION = re.compile(r"give --patient .+? \(in a study file, `patient: (.+?)` under `cohort`[^)]*\)")
-_IN_THE_APP = {
-    "with --label or a `label` column": "in the field ‘Lesion's label’",
-    "with --columns, or clinical variables with --clinical": "or clinical variables under Columns",
-    "with --positive, or as `positive` under `outcome`": "under Columns",
-    "Convert an elastogram to kPa with `hepatomics swe`": "For elastography start from its recipe",
-    "`hepatomics check` lists": "A check of the cohort lists",
+APP_REMEDIES = {
+    Cause.COLOUR_PICTURE: "For elastography start from its recipe, or export the plain B-mode picture.",
+    Cause.NO_IMAGE_COLUMNS: "Add them; or name ready-made features or clinical variables under Columns.",
+    Cause.SEVERAL_LABELS: "Choose one by number or name, in the field ‘Lesion's label’.",
+    Cause.UNCLEAR_OUTCOME: "Write 1 and 0, or yes and no; or name the event under Columns.",
 }
 
 
-def in_app_terms(message: str) -> str:
-    for on_the_command_line, in_the_app in _IN_THE_APP.items():
-        message = message.replace(on_the_command_line, in_the_app)
-    return _PATIENT_OPTION.sub(_patient_choice, message)
+def in_app_terms(error: InputError) -> InputError:
+    if error.cause is Cause.HIDDEN_PATIENTS:
+        return replace(error, remedy=_patient_choices(error.column))
+    return replace(error, remedy=APP_REMEDIES.get(error.cause, error.remedy))
 
 
-def _patient_choice(option: re.Match[str]) -> str:
-    return f"choose ‘{ONE_ROW_EACH if option[1] == 'none' else option[1]}’ for ‘Patient’ under Columns"
+def _patient_choices(column: str | None) -> str:
+    chosen = f"‘{column}’" if column else "a column that has the same identifier on all of a patient's rows"
+    return (
+        "Counted as different patients, such rows would make the results look better than they are. "
+        f"If rows share a patient, choose {chosen} for ‘Patient’ under Columns. If not, choose ‘{ONE_ROW_EACH}’ there."
+    )

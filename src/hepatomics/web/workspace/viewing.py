@@ -108,7 +108,7 @@ def _noting(problems: list[str]) -> Iterator[None]:
 
 
 def _worded(error: InputError) -> str:
-    return in_app_terms(str(replace(error, file=error.file and Path(error.file).name)))
+    return str(replace(in_app_terms(error), file=error.file and Path(error.file).name))
 
 
 def _read_case(case: Case, extraction: Extraction, name: str) -> SliceStack:
