@@ -1,61 +1,22 @@
 """Whether a radiomics score, on unseen patients, tells more than the size, the centre and the clinical variables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from hepatomics import clinical, stats
+from hepatomics import stats
+from hepatomics.analysis.covariates import Baseline
 from hepatomics.analysis.results.performance import AddedValue
 from hepatomics.analysis.scored import FEWEST_EACH_WAY, Scored
 from hepatomics.analysis.survival import as_ratio
-from hepatomics.model.table import InputTable, pool
 from hepatomics.stats.calibrate import finite_logit
-from hepatomics.stats.sample import Floats, Ints, floats, indicators
-from hepatomics.study.clinical import Variable
+from hepatomics.stats.sample import Floats, floats, indicators
 
 _EVENTS_FOR_A_PARAMETER = 5
 _FEWEST_SPARE_PATIENTS = 10
 # Out of fold the variance doubles, but only a ratio above 1 is a claim: 1.96 × 1.2 is just over 1.645 × √2.
 _CV_WIDENING = 1.2
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """What a score has to go beyond. `columns` are rows of the cohort × covariates, with NaN for gaps."""
-
-    with_clinical: bool
-    columns: Floats
-    size_columns: Sequence[str]
-    factors: Mapping[str, Ints]
-
-    @property
-    def names(self) -> list[str]:
-        names = ["the clinical variables"] if self.with_clinical else []
-        if self.size_columns:
-            names.append("size")
-        return names + [name.replace("_", " ") for name in self.factors]
-
-
-def covariates(variables: Sequence[Variable], table: InputTable) -> list[Floats]:
-    """A variable that the study cuts into groups also enters whole, since features can echo what the cut hides."""
-    values = clinical.derive(variables, table)
-    columns: list[Floats] = []
-    for variable in variables:
-        columns += clinical.design_columns(variable, values[variable.name]).values()
-        if variable.cuts:
-            whole = variable.model_copy(update={"cuts": (), "levels": (), "reference": None, "kind": "numeric"})
-            columns += clinical.derive([whole], table).values()
-    return columns
-
-
-def by_patient(columns: Floats, patients: Ints) -> Floats:
-    """For pooled rows: each row takes its patient's mean."""
-    first, pooled = pool(columns.T, patients, "mean")
-    means = np.empty((patients.max() + 1, columns.shape[1]))
-    means[patients[first]] = pooled.T
-    return means[patients]
 
 
 def added_value(
@@ -96,8 +57,10 @@ def _effect(scored: Scored, baseline: Baseline, unit: float, by_hazard: bool) ->
     if not cases.are_enough(rows, by_hazard) or unit < 1e-12 or _lacks_a_covariate(known, baseline.columns):
         return stats.Estimate()
     known = np.column_stack([known, *(indicators(factor[rows]) for factor in factors)])
-    event, groups = (cases.event if by_hazard else cases.y)[rows], cases.patients[rows]
-    score, patients = finite_logit(scored.score[rows]) / unit, len(np.unique(groups))
+    event = (cases.event if by_hazard else cases.y)[rows]
+    groups = cases.patients[rows]
+    score = finite_logit(scored.score[rows]) / unit
+    patients = len(np.unique(groups))
     time = cases.time[rows] if by_hazard and cases.time is not None else None
     outcome = event if time is None else _martingale_residuals(time, event)
     x = np.column_stack([stats.adjustment_columns(known, score, outcome, patients), score])
@@ -131,4 +94,6 @@ def _martingale_residuals(time: Floats, event: Floats) -> Floats:
 def _combined(estimates: Sequence[stats.Estimate]) -> stats.Estimate:
     """Weighted by their precision."""
     precision = floats([estimate.se**-2 for estimate in estimates])
-    return stats.Estimate.normal(precision @ [one.value for one in estimates] / precision.sum(), 1 / precision.sum())
+    return stats.Estimate.normal(
+        precision @ [estimate.value for estimate in estimates] / precision.sum(), 1 / precision.sum()
+    )

@@ -1,24 +1,20 @@
-"""The clinical variables: baseline tables, and odds or hazard ratios."""
+"""Baseline characteristics, by set and by outcome."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from hepatomics import clinical, stats
+from hepatomics import stats
 from hepatomics.analysis.results.cohort import (
     BaselineRow,
     BaselineTable,
     Level,
     OutcomeRecord,
-    RatioRow,
-    RatioTable,
     Summary,
 )
-from hepatomics.analysis.results.record import EstimateRecord
 from hepatomics.analysis.scored import Cases, Scored
-from hepatomics.analysis.survival import as_ratio
 from hepatomics.stats.estimate import widened_p
-from hepatomics.stats.sample import Floats, Ints, floats, ratio
+from hepatomics.stats.sample import Floats, Ints, ratio
 from hepatomics.study.clinical import Variable
 
 Values = Mapping[str, Floats]
@@ -40,11 +36,17 @@ def baseline_tables(
         for scored in (scored for name, scored in by_set.items() if name != "train"):
             shown[risk.name][scored.cases.rows] = scored.score
     if len(sets) > 1:
-        levels = (outcome.nonevent, outcome.event, *["Censored earlier"] * (not cohort.known.all()))
+        levels: tuple[str, ...] = (outcome.nonevent, outcome.event)
+        if not cohort.known.all():
+            levels += ("Censored earlier",)
         status = Variable(name=f"{outcome.name} (outcome)", label=outcome.name, kind="categorical", levels=levels)
         shown[status.name] = np.where(cohort.known, cohort.y, 2)
-        yield _table(None, cohort, {name: one.rows for name, one in sets.items()}, [*variables, *risks, status], shown)
-    for name, cases in sets.items() if variables else ():
+        yield _table(
+            None, cohort, {name: cases.rows for name, cases in sets.items()}, [*variables, *risks, status], shown
+        )
+    if not variables:
+        return
+    for name, cases in sets.items():
         groups = {outcome.nonevent: cases.rows[cases.known & (cases.y == 0)], outcome.event: cases.rows[cases.y == 1]}
         table = _table(name, cohort, groups, [*variables, *risks], shown)
         rows = list(table.rows)
@@ -76,21 +78,23 @@ def _table(
 def _row(variable: Variable, values: Floats, described: Sequence[Ints], tested: Sequence[Ints]) -> BaselineRow:
     known = [values[rows][~np.isnan(values[rows])] for rows in described]
     missing = [len(rows) - len(part) for rows, part in zip(described, known, strict=True)]
-    name, label = variable.name, variable.title
+    name = variable.name
+    label = variable.title
     if variable.kind != "categorical":
         test, p, normal = stats.compare_numbers([values[rows] for rows in tested])
         summaries = [_summary(part) for part in known]
         return BaselineRow(name=name, label=label, summaries=summaries, normal=normal, missing=missing, test=test, p=p)
-    counts, once = (
-        np.array([[np.sum(values[rows] == code) for rows in groups] for code in range(len(variable.levels))])
-        for groups in (described, tested)
-    )
+    counts = _level_counts(variable, values, described)
     levels = [
         Level(name=level, counts=row.tolist(), shares=ratio(row, counts.sum(axis=0)).tolist())
         for level, row in zip(variable.levels, counts, strict=True)
     ]
-    test, p = stats.compare_counts(once)
+    test, p = stats.compare_counts(_level_counts(variable, values, tested))
     return BaselineRow(name=name, label=label, levels=levels, missing=missing, test=test, p=p)
+
+
+def _level_counts(variable: Variable, values: Floats, groups: Sequence[Ints]) -> Ints:
+    return np.array([[np.sum(values[rows] == code) for rows in groups] for code in range(len(variable.levels))])
 
 
 def _summary(values: Floats) -> Summary:
@@ -99,51 +103,3 @@ def _summary(values: Floats) -> Summary:
     return Summary(
         n=n, mean=values.mean() if n else None, sd=values.std(ddof=1) if n > 1 else None, median=median, q1=q1, q3=q3
     )
-
-
-def ratio_table(
-    cases: Cases,
-    variables: Sequence[Variable],
-    values: Values,
-    survival: bool,
-    model: str | None,
-    kept: Collection[str],
-) -> RatioTable:
-    """Each variable alone, and those that `model` kept together. Rows that only repeat a patient count once."""
-    columns = {variable.name: values[variable.name][cases.rows] for variable in variables}
-    if len(distinct := cases.first_of_each(cases.y, *columns.values())) == cases.count_patients():
-        cases = cases.take(distinct)
-    terms = {v.name: clinical.design_columns(v, values[v.name][cases.rows]) for v in variables}
-
-    def fit(names: Collection[str]) -> tuple[dict[str, EstimateRecord], stats.Regression]:
-        inputs = {term: column for name in names for term, column in terms[name].items()}
-        x = floats(list(inputs.values())).reshape(len(inputs), len(cases)).T
-        if survival and cases.time is not None:
-            found = stats.cox(x, cases.time, cases.event, groups=cases.patients, firth="auto", profile=True)
-        else:
-            found = stats.logistic(x, cases.y, cases.weights, cases.patients, firth="auto", profile=True)
-        return {
-            term: as_ratio(found.estimate(j)) for j, term in enumerate(inputs, len(found.coef) - len(inputs))
-        }, found
-
-    adjusted, together = fit([name for name in terms if name in kept])
-    rows = []
-    for variable in variables:
-        alone, found = fit([variable.name])
-        reference = clinical.reference_level(variable)
-        levels = [level for level in variable.levels if level != reference] if variable.levels else [None]
-        for (term, estimate), level in zip(alone.items(), levels, strict=True):
-            rows.append(
-                RatioRow(
-                    variable=variable.name,
-                    label=f"ln {variable.title}" if variable.log else variable.title,
-                    level=level,
-                    reference=reference,
-                    n=found.n,
-                    univariable=estimate,
-                    multivariable=adjusted.get(term),
-                    firth=found.firth or (term in adjusted and together.firth),
-                )
-            )
-    measure = "hazard ratio" if survival else "odds ratio"
-    return RatioTable(measure=measure, model=model if adjusted else None, n=together.n, rows=rows)

@@ -12,14 +12,18 @@ _SAMPLES = 200
 
 
 def auc_after_choice(rivals: Sequence[Scored], seed: int) -> float:
-    """Each bootstrap sample of patients picks its best, and the patients that it left out score that one."""
+    """Each bootstrap sample of patients picks its best, and its out-of-bag patients score that one."""
     cases = rivals[0].cases
-    scores, event = np.column_stack([one.score for one in rivals]), cases.y == 1
-    patient, random = codes_of(cases.patients), np.random.default_rng(seed)
-    count, areas = patient.max() + 1, []
+    scores = np.column_stack([rival.score for rival in rivals])
+    event = cases.y == 1
+    patient = codes_of(cases.patients)
+    random = np.random.default_rng(seed)
+    count = patient.max() + 1
+    areas = []
     for _ in range(_SAMPLES):
         drawn = np.bincount(random.integers(count, size=count), minlength=count)[patient]
         best = np.nan_to_num(rank_areas(scores, event, (drawn * cases.weights)[:, None])).argmax()
-        areas.append(rank_areas(scores[:, [best]], event, ((drawn == 0) * cases.weights)[:, None])[0])
+        out_of_bag = (drawn == 0) * cases.weights
+        areas.append(rank_areas(scores[:, [best]], event, out_of_bag[:, None])[0])
     known = [area for area in areas if np.isfinite(area)]
     return float(np.mean(known)) if known else np.nan

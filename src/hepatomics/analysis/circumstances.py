@@ -1,10 +1,8 @@
 """What surrounds the numbers: who was left out, what was noted, the scanners and the software."""
 
-import platform
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib import metadata
 from typing import Any, Literal
 
 import numpy as np
@@ -54,21 +52,21 @@ def set_size(cases: Cases, role: Literal["train", "cv", "test", "all"], external
 
 def flow(patients: Sequence[str], exclusions: Iterable[Any]) -> Flow:
     """`patients` has an entry for each analysed case. An exclusion is anything with the fields of `Exclusion`."""
-    excluded = [Exclusion.model_validate(one) for one in exclusions]
+    excluded = [Exclusion.model_validate(exclusion) for exclusion in exclusions]
     return Flow(
-        patients=len({*patients, *(one.patient for one in excluded)}),
+        patients=len({*patients, *(exclusion.patient for exclusion in excluded)}),
         cases=len(patients) + len(excluded),
         analysed_patients=len(set(patients)),
         analysed_cases=len(patients),
-        causes=dict(Counter(one.cause for one in excluded).most_common()),
+        causes=dict(Counter(exclusion.cause for exclusion in excluded).most_common()),
         exclusions=excluded,
     )
 
 
 def group_notes(notes: Iterable[Note]) -> list[NoteGroup]:
     by_cause: dict[str, list[str]] = {}
-    for one in dict.fromkeys(notes):
-        by_cause.setdefault(str(one.cause), []).append(str(one))
+    for note in dict.fromkeys(notes):
+        by_cause.setdefault(str(note.cause), []).append(str(note))
     return [
         NoteGroup(cause=cause, count=len(texts), examples=texts[:_EXAMPLE_NOTES]) for cause, texts in by_cause.items()
     ]
@@ -90,8 +88,3 @@ def scan_facts(fields: Mapping[str, Sequence[str]]) -> Iterator[ScanFact]:
             shown = dict(counts.most_common(_MOST_VALUES))
             rest = {"others": counts.total() - sum(shown.values())} if len(shown) < len(counts) else {}
             yield ScanFact(name=name, known=counts.total(), counts=shown | rest)
-
-
-def software(*packages: str) -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in ("hepatomics", "NumPy", "SciPy", *packages)}
-    return versions | {"Python": platform.python_version()}

@@ -42,7 +42,8 @@ class Context:
         declared = {} if self.centres is None else {origins.CENTRE: self.centres}
         known = {**declared, **self.origins}
         own_scanner = {
-            f"{name} in the headers" if name in known else name: v for name, v in origins.scanners(self.scans).items()
+            f"{name} in the headers" if name in known else name: cells
+            for name, cells in origins.scanners(self.scans).items()
         }
         return {name: cells for name, cells in (known | own_scanner).items() if len(set(cells)) > 1}
 
@@ -62,14 +63,15 @@ def located(cases: Cases, context: Context, scored: Flags | slice = slice(None))
     settings = origins.as_groups(context.scans)
     columns = {**context.places, **{name: cells for name, cells in settings.items() if name not in context.places}}
     tests = list(origins.confounders(cases.take(scored), columns))
-    filled = (name for name, cells in context.places.items() if origins.is_well_filled(cells))
-    wanted = [main_origin(filled), *(test.name for test in origins.followed(tests, settings))]
+    well_known = (name for name, cells in context.places.items() if origins.is_mostly_known(cells))
+    wanted = [main_origin(well_known), *(test.name for test in origins.followed(tests, settings))]
     centres = np.zeros_like(cases.rows)
     factors = {}
     for name in filter(None, wanted):
         factor = origins.codes(columns[name], cases.patients)
         if (finer := crossed_codes([centres, factor], len(cases))).max() > centres.max():
-            factors[name], centres = factor, finer
+            factors[name] = factor
+            centres = finer
     return Located(replace(cases, centres=centres), context, tests, factors)
 
 

@@ -23,7 +23,8 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
         _, of_new, of_old = np.intersect1d(new.cases.rows, old.cases.rows, return_indices=True)
         if not len(of_new):
             continue
-        new, old = new.take(of_new), old.take(of_old)
+        if not np.array_equal(new.cases.rows, old.cases.rows):
+            new, old = new.take(of_new), old.take(of_old)
         cases = new.cases
         widening = max(new.widening, old.widening)
         gain = difference(new, old)
@@ -45,7 +46,8 @@ def _reclassification(new: Scored, old: Scored, widening: float) -> dict[str, An
     if not (new.is_probability and old.is_probability):
         return {}
     moved = stats.nri_idi(new.cases.y, new.risk, old.risk, *new.design)
-    nri, idi = moved.nri.widened(widening, (-2, 2)), moved.idi.widened(widening)
+    nri = moved.nri.widened(widening, (-2, 2))
+    idi = moved.idi.widened(widening)
     return with_intervals(nri=nri, idi=idi) | {
         "nri_p": nri.p,
         "idi_p": idi.p,
@@ -72,11 +74,13 @@ def overfitting(scores: ByModel) -> Iterator[Overfitting]:
     for model, sets in scores.items():
         if "train" not in sets:
             continue
-        areas = {name: discrimination(one) for name, one in sets.items()}
-        apparent, patients = areas.pop("train"), sets["train"].cases.count_patients()
+        areas = {name: discrimination(scored) for name, scored in sets.items()}
+        apparent = areas.pop("train")
+        patients = sets["train"].cases.count_patients()
         for name, area in areas.items():
             test = stats.delong_unpaired(apparent, patients, area, sets[name].cases.count_patients())
-            drop, p = apparent.value - area.value, None if name == "cv" else test.p
+            drop = apparent.value - area.value
+            p = None if name == "cv" else test.p
             yield Overfitting(model=model, set=name, train_auc=apparent.value, auc=area.value, drop=drop, p=p)
 
 

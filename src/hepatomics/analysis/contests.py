@@ -8,6 +8,7 @@ from hepatomics import stats
 from hepatomics.analysis.evidence import (
     ALPHA,
     Verdict,
+    comparison,
     is_clearly_lower,
     of_model,
     of_pair,
@@ -21,7 +22,9 @@ from hepatomics.analysis.results import Finding, Results
 from hepatomics.analysis.results.performance import AddedValue
 from hepatomics.wording import counted, listed
 
-ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_SIZE = "adds_to_clinical", "adds_to_size", "beats_size"
+ADDS_TO_CLINICAL = "adds_to_clinical"
+ADDS_TO_SIZE = "adds_to_size"
+BEATS_SIZE = "beats_size"
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,8 @@ def _test(results: Results, contest: Contest) -> tuple[float | None, int]:
     """The p-value, and the number of models among which these same patients chose."""
     if contest.is_adding:
         deciding = _added(results, contest)[0]
-        p, in_cv = deciding.ratio.p, "cv" in deciding.sets
+        p = deciding.ratio.p
+        in_cv = "cv" in deciding.sets
     else:
         p = of_pair(results, contest.model, str(contest.against), results.headline_set).deciding.p
         in_cv = results.headline_set == "cv"
@@ -111,30 +115,15 @@ def _adds(results: Results, contest: Contest, p: float, test: str) -> tuple[Verd
     if not results.details[str(contest.score)].terms:
         return "no", f"{unproven}: no feature was worth keeping."
     deciding, *others = _added(results, contest)
-    if deciding.ratio.value is None:
-        place = sets_phrase(results, deciding.sets)
-        figures = f"in {place}, too few patients of each outcome have all that the score must be adjusted for."
-    else:
-        who = "its score" if contest.score == "radiomics" else f"the score of ‘{contest.score}’"
-        adjusted = f", adjusted for {listed(deciding.adjusted_for)}"
-        figures = f"the {deciding.measure} for one SD of {who}{adjusted}, is {_ratio(results, deciding)}, {test}."
     adds = p < ALPHA and _raises_risk(deciding)
-    if adds and not deciding.size_columns:
-        figures += " The data hold no size to adjust for."
-    contradicting = [row for row in others if adds and _contradicts(results, row, deciding)]
-    apart = [row for row in others if row.sets[0] not in deciding.sets and row.ratio.ci]
-    disagreeing = [row for row in others if row in contradicting or (row in apart and _raises_risk(row) != adds)]
+    disagreeing = [row for row in others if _disagrees(results, row, deciding, adds)]
+    worse = _worse_in(results, contest) if contest.against else []
+    figures = _adjusted_ratio(results, deciding, test, adds)
     if disagreeing:
         figures += f" The ratio is {listed(_ratio(results, row) for row in disagreeing)}."
-    worse = []
     if contest.against:
-        figures += f" {capital(new)} has {_difference(results, contest, results.headline_set)}."
-        gain = of_pair(results, contest.model, contest.against, results.headline_set).pooled
-        if gain.ci and gain.ci[0] > 0 and deciding.ratio.ci and not _raises_risk(deciding):
-            figures += " That gain may be owed to what the ratio is adjusted for."
-        worse = _worse_in(results, contest)
-        figures += _elsewhere(results, contest, [name for name in worse if name != results.headline_set], "worse")
-    if adds and not worse and not contradicting:
+        figures += _gain(results, contest, deciding, worse)
+    if adds and not worse and not any(_contradicts(results, row, deciding) for row in others):
         return "yes", f"{subject} adds to {old}: {figures}"
     if results.headline_set in worse and not adds:
         return "no", f"{subject} makes {old} worse: {figures}"
@@ -142,9 +131,41 @@ def _adds(results: Results, contest: Contest, p: float, test: str) -> tuple[Verd
     return "unclear" if is_hopeful else "no", f"{unproven}: {figures}"
 
 
+def _disagrees(results: Results, row: AddedValue, deciding: AddedValue, adds: bool) -> bool:
+    if adds and _contradicts(results, row, deciding):
+        return True
+    stands_apart = row.sets[0] not in deciding.sets and row.ratio.ci is not None
+    return stands_apart and _raises_risk(row) != adds
+
+
+def _adjusted_ratio(results: Results, deciding: AddedValue, test: str, adds: bool) -> str:
+    if deciding.ratio.value is None:
+        place = sets_phrase(results, deciding.sets)
+        return f"in {place}, too few patients of each outcome have all that the score must be adjusted for."
+    who = "its score" if deciding.model == "radiomics" else f"the score of ‘{deciding.model}’"
+    adjusted = f"adjusted for {listed(deciding.adjusted_for)}"
+    text = f"the {deciding.measure} for one SD of {who}, {adjusted}, is {_ratio(results, deciding)}, {test}."
+    if adds and not deciding.size_columns:
+        text += " The data hold no size to adjust for."
+    return text
+
+
+def _gain(results: Results, contest: Contest, deciding: AddedValue, worse: Sequence[str]) -> str:
+    """Sentences on how the discrimination changes."""
+    headline = results.headline_set
+    text = f" {capital(model_phrase(results, contest.model))} has {_difference(results, contest, headline)}."
+    gain = of_pair(results, contest.model, str(contest.against), headline).pooled
+    if gain.ci and gain.ci[0] > 0 and deciding.ratio.ci and not _raises_risk(deciding):
+        text += " That gain may be owed to what the ratio is adjusted for."
+    return text + _elsewhere(results, contest, [name for name in worse if name != headline], "worse")
+
+
 def _beats(results: Results, contest: Contest, p: float, test: str, has_signal: bool) -> tuple[Verdict, str]:
-    model, against, name = contest.model, str(contest.against), results.headline_set
-    new, old = model_phrase(results, model), model_phrase(results, against)
+    model = contest.model
+    against = str(contest.against)
+    name = results.headline_set
+    new = model_phrase(results, model)
+    old = model_phrase(results, against)
     found = of_pair(results, model, against, name)
     if found.deciding.value is None or found.deciding.p is None or _is_empty_comparator(results, against):
         scope = f" {found.where_within}" if found.within and found.pooled.ci else ""
@@ -191,7 +212,7 @@ def _difference(results: Results, contest: Contest, name: str) -> str:
     found = of_pair(results, contest.model, against, name)
     new, old = (of_model(results, model, name).pooled.value for model in (contest.model, against))
     place = set_phrase(results, name)
-    for pair in (pair for pair in results.comparisons if (pair.a, pair.b, pair.set) == (contest.model, against, name)):
+    if pair := comparison(results, contest.model, against, name):
         if found.measure == "AUC":
             new, old = pair.auc_a, pair.auc_b
         if pair.n < max(results.models[model][name].n for model in (contest.model, against)):

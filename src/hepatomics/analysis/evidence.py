@@ -7,6 +7,7 @@ from typing import Literal
 
 from hepatomics.analysis.phrases import figure, within_phrase
 from hepatomics.analysis.results import Results
+from hepatomics.analysis.results.performance import Comparison
 from hepatomics.analysis.results.record import EstimateRecord
 from hepatomics.wording import counted
 
@@ -42,18 +43,23 @@ def is_clearly_lower(other: EstimateRecord, headline: EstimateRecord, scale: Cal
     """Whether two estimates from different patients differ significantly, going by their intervals."""
     if other.value is None or headline.value is None or other.ci is None or headline.ci is None:
         return False
-    value, best = scale(other.value), scale(headline.value)
+    value = scale(other.value)
+    best = scale(headline.value)
     return best - value > math.hypot(scale(other.ci[1]) - value, best - scale(headline.ci[0]))
 
 
 def spelt(found: EstimateRecord, null: float = 0.0) -> str:
     """With enough decimals to show on which side of `null` the interval ends."""
     nearest = min(abs(end - null) for end in found.ci) if found.ci else 1
-    return figure(found.value, found.ci, 2 + (0 < nearest < 0.005) + (0 < nearest < 0.0005))
+    decimals = 2
+    if 0 < nearest < 0.005:
+        decimals = 4 if nearest < 0.0005 else 3
+    return figure(found.value, found.ci, decimals)
 
 
 def of_model(results: Results, model: str, name: str) -> Evidence:
-    found, size = results.models[model].get(name), results.sets[name]
+    found = results.models[model].get(name)
+    size = results.sets[name]
     if found is None:
         return Evidence(size.measure, EstimateRecord(), None, "")
     if size.measure == "AUC":
@@ -65,9 +71,13 @@ def of_model(results: Results, model: str, name: str) -> Evidence:
     return Evidence(size.measure, pooled, within if size.centres > 1 else None, _where_within(results, name))
 
 
+def comparison(results: Results, model: str, against: str, name: str) -> Comparison | None:
+    return next((pair for pair in results.comparisons if (pair.a, pair.b, pair.set) == (model, against, name)), None)
+
+
 def of_pair(results: Results, model: str, against: str, name: str) -> Evidence:
     size = results.sets[name]
-    pair = next((one for one in results.comparisons if (one.a, one.b, one.set) == (model, against, name)), None)
+    pair = comparison(results, model, against, name)
     if pair is None:
         return Evidence(size.measure, EstimateRecord(), None, "")
     pooled: EstimateRecord | None = EstimateRecord(
@@ -75,7 +85,8 @@ def of_pair(results: Results, model: str, against: str, name: str) -> Evidence:
     )
     within = pair.auc_difference_within_centres
     if size.measure == "C-index":
-        pooled, within = pair.c_index_difference, pair.c_index_difference_within_centres
+        pooled = pair.c_index_difference
+        within = pair.c_index_difference_within_centres
     within = (within or EstimateRecord()) if size.centres > 1 else None
     return Evidence(size.measure, pooled or EstimateRecord(), within, _where_within(results, name))
 

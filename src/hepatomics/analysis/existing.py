@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics import stats
-from hepatomics.analysis import circumstances
+from hepatomics.analysis import circumstances, provenance
 from hepatomics.analysis.common import Context, assemble, located
 from hepatomics.analysis.contests import Contest
 from hepatomics.analysis.findings import Questions
@@ -58,11 +58,15 @@ def evaluate(
     if not 0 < len(scores) <= MOST_SCORES:
         raise InputError(f"There are {len(scores)} scores to evaluate.", f"Name from 1 to {MOST_SCORES}.")
     settings = settings or Outcome()
-    cases, scored, details, notes = _cases(outcome, settings, extras, *scores.values()), {}, {}, []
+    cases = _cases(outcome, settings, extras, *scores.values())
+    scored = {}
+    details = {}
+    notes = []
     for name, given in scores.items():
         if not (known := np.isfinite(floats(given))).any():
             raise InputError(f"The score '{name}' has no values.", "Fill it in, or leave it out.", Cause.NO_SCORE)
-        part, values = cases.take(known), floats(given)[known]
+        part = cases.take(known)
+        values = floats(given)[known]
         if not (is_probability := _is_probability(values)):
             text = f"'{name}' is not a probability between 0 and 1, so it has no calibration, NRI or decision curve."
             notes.append(Note(text, Cause.NOT_A_PROBABILITY))
@@ -107,7 +111,8 @@ def validate(
 
 
 def _cases(outcome: ArrayLike, settings: Outcome, extras: Extras, *scores: ArrayLike) -> Cases:
-    patients, time = extras.get("patients"), extras.get("time")
+    patients = extras.get("patients")
+    time = extras.get("time")
     Sample.of(outcome, None, patients, *scores)
     if not len(floats(outcome)) or not Sample.of(outcome, None, None, *([] if time is None else [time])).kept.all():
         raise InputError("Some rows have no outcome, or there are no rows.", "Leave those rows out.", Cause.NO_OUTCOME)
@@ -122,12 +127,12 @@ def _is_probability(values: Floats) -> bool:
 def _results(
     task: Literal["evaluate", "validate"],
     cases: Cases,
-    scored: Mapping[str, Scored],
+    scores: Mapping[str, Scored],
     details: Mapping[str, ModelDetails],
     settings: Outcome,
     extras: Extras,
 ) -> Results:
-    first, *others = list(scored)[:_SCORES_IN_FINDINGS]
+    first, *others = list(scores)[:_SCORES_IN_FINDINGS]
     patients = extras.get("patients")
     context = Context(
         [str(row) for row in cases.rows] if patients is None else list(patients),
@@ -140,12 +145,13 @@ def _results(
         extras.get("knows_patients", patients is not None),
     )
     cohort = located(cases, context)
-    scored = {name: replace(one, cases=cohort.cases.take(one.cases.rows)) for name, one in scored.items()}
+    scores = {name: replace(scored, cases=cohort.cases.take(scored.cases.rows)) for name, scored in scores.items()}
     contests = [Contest("beats_comparator", first, other) for other in others]
+    unscored = {name: len(cases) - len(scored.cases) for name, scored in scores.items()}
     return assemble(
         cohort,
-        {name: {"all": one} for name, one in scored.items()},
-        combinations(scored, 2),
+        {name: {"all": scored} for name, scored in scores.items()},
+        combinations(scores, 2),
         Questions(dict.fromkeys([first, *others], 1), contests),
         task=task,
         title=extras["title"],
@@ -153,13 +159,12 @@ def _results(
         outcome=circumstances.describe_outcome(settings),
         headline_set="all",
         models={
-            name: {"all": performance(one, BOOTSTRAP_SAMPLES, extras.get("seed", 0))} for name, one in scored.items()
+            name: {"all": performance(scored, BOOTSTRAP_SAMPLES, extras.get("seed", 0))}
+            for name, scored in scores.items()
         },
         details=details,
         sets={"all": circumstances.set_size(cohort.cases, "all")},
-        missing={
-            name: gap for name, one in scored.items() if task == "evaluate" and (gap := len(cases) - len(one.cases))
-        },
+        missing={name: count for name, count in unscored.items() if count and task == "evaluate"},
         bootstrap_samples=BOOTSTRAP_SAMPLES,
-        software=circumstances.software(),
+        software=provenance.software(),
     )

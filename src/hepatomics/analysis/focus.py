@@ -7,7 +7,9 @@ from hepatomics.analysis.contests import ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_S
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.results.cohort import SetSize
 from hepatomics.analysis.results.performance import Performance
+from hepatomics.learning.validation.splitting import TEST
 from hepatomics.study.models import ModelSettings
+from hepatomics.study.split import Split
 
 _MOST_COMPARATORS = 5
 Pair = tuple[str, str]
@@ -37,7 +39,9 @@ class Lineup:
 
 def questions(lineup: Lineup, comparisons: Sequence[Pair], knows_size: bool) -> Questions:
     """`comparisons` are those that the study asks for. They come first, so its first is the primary one."""
-    radiomics, combined, clinical = (lineup.best(lineup.with_role(r), r) for r in ("radiomics", "combined", "clinical"))
+    radiomics = lineup.best(lineup.with_role("radiomics"), "radiomics")
+    combined = lineup.best(lineup.with_role("combined"), "combined")
+    clinical = lineup.best(lineup.with_role("clinical"), "clinical")
     asides = {name: "the best radiomics model in cross-validation" for name, count in radiomics.items() if count > 2}
     if "radiomics" not in radiomics and (score := lineup.built_on.get(next(iter(combined), ""))):
         radiomics = {score: len(lineup.with_role("radiomics"))} | radiomics
@@ -46,11 +50,13 @@ def questions(lineup: Lineup, comparisons: Sequence[Pair], knows_size: bool) -> 
     has_successor = any(name == "combined" or lineup.settings[name].score for name in combined)
     signals = radiomics | combined if "radiomics" in radiomics and not has_successor else combined | radiomics
     signals = signals or clinical or lineup.best(list(lineup.performance), "")
-    primary, imaged = next(iter(signals)), list(radiomics or combined)[:1]
+    primary = next(iter(signals))
+    imaged = list(radiomics or combined)[:1]
 
     usual = [(model, against) for model in combined for against in clinical]
     usual += [(model, size) for model in imaged for size in lineup.with_role("size")[:1]]
-    usual += [(model, against) for model in radiomics if not combined for against in clinical]
+    if not combined:
+        usual += [(model, against) for model in radiomics for against in clinical]
     usual += [(primary, name) for name in lineup.with_role("comparator") if name != primary][:_MOST_COMPARATORS]
     # A pair and its reverse are one question.
     pairs: dict[frozenset[str], Pair] = {}
@@ -64,7 +70,8 @@ def questions(lineup: Lineup, comparisons: Sequence[Pair], knows_size: bool) -> 
 
 def _contest(lineup: Lineup, pair: Pair, chosen_from: Mapping[str, int]) -> Contest:
     model, against = pair
-    new, old = lineup.settings[model], lineup.settings[against]
+    new = lineup.settings[model]
+    old = lineup.settings[against]
     rivals = chosen_from.get(model, 1)
     if new.role == "combined" and old.role == "clinical":
         return Contest(ADDS_TO_CLINICAL, model, against, _score_of(lineup, model), rivals * max(1, len(new.score)))
@@ -87,10 +94,17 @@ def headline_set(sets: Mapping[str, SetSize], primary: Mapping[str, Performance]
     def can_be_judged(name: str) -> bool:
         if name not in primary:
             return False
-        found, has_centres = primary[name], sets[name].centres > 1
+        found = primary[name]
+        has_centres = sets[name].centres > 1
         if sets[name].measure == "AUC":
             return bool(found.auc_within_centres_ci if has_centres else found.auc_ci)
         return bool(found.c_index_within_centres_ci if has_centres else found.c_index_ci)
 
     tests = [name for name, size in sets.items() if size.role == "test" and can_be_judged(name)]
     return max(tests, key=lambda name: (sets[name].external, sets[name].patients), default="cv")
+
+
+def deciding_sets(headline: str, split: Split) -> list[str]:
+    """A random test set has patients like those of cross-validation, so the two count together."""
+    is_random = split.test_share and not split.date
+    return ["cv", headline] if is_random and headline == TEST else [headline]

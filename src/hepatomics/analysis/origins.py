@@ -10,7 +10,8 @@ from hepatomics.analysis.scored import Cases
 from hepatomics.stats.sample import Floats, Ints, codes_of, floats
 
 Columns = Mapping[str, Sequence[str]]
-CENTRE, SCANNER = "centre", "scanner"
+CENTRE = "centre"
+SCANNER = "scanner"
 _HEADERS_OF_A_SCANNER = ("manufacturer", "model", "field_strength_t")
 _ALPHA = 0.05
 _MOST_VALUES = 8
@@ -27,13 +28,14 @@ def scanners(headers: Columns) -> dict[str, list[str]]:
 def codes(cells: Sequence[str], patients: Ints) -> Ints:
     """A patient whose cell is blank is compared with nobody, unless the column only marks one centre."""
     labels = np.asarray(cells, dtype=str)
-    found, blank = codes_of(labels), labels == ""
+    found = codes_of(labels)
+    blank = labels == ""
     if len(set(cells)) > 2:
         found[blank] = len(labels) + patients[blank]
     return codes_of(found)
 
 
-def is_well_filled(cells: Sequence[str]) -> bool:
+def is_mostly_known(cells: Sequence[str]) -> bool:
     """One value among blanks marks one centre, however few rows have it."""
     return 2 * list(cells).count("") <= len(cells) or len(set(cells)) == 2
 
@@ -62,7 +64,7 @@ def as_numbers(cells: Sequence[str]) -> Floats | None:
 def followed(tests: Sequence[Confounder], settings: Collection[str]) -> list[Confounder]:
     """Those that the outcome follows, with Bonferroni's correction over the scan settings."""
     tested = sum(test.name in settings for test in tests)
-    return [t for t in tests if t.p is not None and t.p * (tested if t.name in settings else 1) < _ALPHA]
+    return [test for test in tests if test.p is not None and test.p * (tested if test.name in settings else 1) < _ALPHA]
 
 
 def confounders(cases: Cases, columns: Columns) -> Iterator[Confounder]:
@@ -80,7 +82,8 @@ def _by_counts(name: str, levels: list[str], level_of: Ints, cases: Cases) -> Co
     cell_of = 2 * level_of + cases.y.astype(np.intp)
     every = np.bincount(cell_of, minlength=2 * len(levels)).reshape(-1, 2)
     once = np.bincount(cell_of[cases.first_of_each(cell_of)], minlength=every.size).reshape(-1, 2)
-    sizes, events = every.sum(axis=1), every[:, 1]
+    sizes = every.sum(axis=1)
+    events = every[:, 1]
     p = stats.compare_counts(once)[1]
     return Confounder(name=name, levels=levels, cases=sizes.tolist(), events=events.tolist(), p=p)
 

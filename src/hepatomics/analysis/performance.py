@@ -29,7 +29,8 @@ _HISTOGRAM_BINS = 40
 
 def performance(scored: Scored, samples: int, seed: int) -> Performance:
     """`samples` is the number of bootstrap samples, or 0 for none."""
-    cases, score = scored.cases, scored.score
+    cases = scored.cases
+    score = scored.score
     area = discrimination(scored)
     # Where nobody is followed to the horizon, only events are known, and any rate would be theirs alone.
     has_rates = cases.time is None or (cases.known & (cases.y == 0)).any()
@@ -72,9 +73,8 @@ def _chance_p(scored: Scored) -> float:
 
 
 def with_intervals(**estimates: stats.Estimate) -> dict[str, Any]:
-    return {name: one.value for name, one in estimates.items()} | {
-        f"{name}_ci": one.ci for name, one in estimates.items()
-    }
+    values = {name: estimate.value for name, estimate in estimates.items()}
+    return values | {f"{name}_ci": estimate.ci for name, estimate in estimates.items()}
 
 
 def roc_curve(cases: Cases, score: Floats) -> RocCurve | None:
@@ -96,7 +96,8 @@ def thinned(progress: Floats) -> Flags:
 
 def over_folds(scored: Scored, by_repeat: Floats, folds: Ints) -> dict[str, Any]:
     """Spreads over folds and repeats. They describe; no interval or test treats folds as new patients."""
-    cases, found = scored.cases, []
+    cases = scored.cases
+    found = []
     repeats = [stats.auc(cases.y, score, cases.weights) for score in by_repeat]
     # With one patient in each fold, a fold's figures mean nothing.
     if folds.max() + 1 < cases.count_patients():
@@ -132,8 +133,10 @@ def _at_threshold(scored: Scored) -> dict[str, Any]:
 
 
 def _calibration(scored: Scored) -> dict[str, Any]:
-    y, risk = scored.cases.y, scored.risk
-    found, binned = stats.calibration(y, risk, *scored.design), stats.hosmer_lemeshow(y, risk, *scored.design)
+    y = scored.cases.y
+    risk = scored.risk
+    found = stats.calibration(y, risk, *scored.design)
+    binned = stats.hosmer_lemeshow(y, risk, *scored.design)
     predicted, observed = found.curve
     if not len(predicted):
         return with_intervals(brier=found.brier)
@@ -165,9 +168,8 @@ def _calibration(scored: Scored) -> dict[str, Any]:
 
 def _decision_curve(cases: Cases, risk: Floats) -> DecisionCurve:
     cuts = _DECISION_THRESHOLDS
-    benefit, treat_all = (
-        stats.net_benefit(cases.y, given, cuts, cases.weights) for given in (risk, np.ones(len(risk)))
-    )
+    benefit = stats.net_benefit(cases.y, risk, cuts, cases.weights)
+    treat_all = stats.net_benefit(cases.y, np.ones(len(risk)), cuts, cases.weights)
     # A gain of less than one true positive in the whole set is no gain.
     useful = benefit - np.maximum(treat_all, 0) >= ratio(1, cases.weights.sum()) - 1e-12
     runs = np.flatnonzero(np.diff(np.pad(useful, 1))).reshape(-1, 2).tolist()

@@ -14,12 +14,14 @@ from hepatomics.study.schema import Study
 
 def sample_size(model: str, training: Training, study: Study, cv: Scored) -> SampleSize | None:
     """It counts every candidate, kept or not, and takes the better of two R²."""
-    sample, candidates = Sample.of(cv.cases.y, *cv.design), _candidates(model, training, study)
+    sample = Sample.of(cv.cases.y, *cv.design)
+    candidates = _candidates(model, training, study)
     if not sample.both_classes or not candidates:
         return None
     share = sample.mean(sample.y)[0]
     loss = log_likelihood(sample, finite_logit(sample.take(cv.risk))) / sample.weights.sum()
-    most, usual = stats.max_r2(share), stats.riley(candidates, share)
+    most = stats.max_r2(share)
+    usual = stats.riley(candidates, share)
     seen = min(1 - (1 - most) * np.exp(-2 * loss), 0.9 * most)
     needed = stats.riley(candidates, share, seen) if seen > usual.r2 else usual
     events = cv.cases.count_patients(cv.cases.y == 1)

@@ -29,8 +29,9 @@ class Cases:
     weights: Floats = field(init=False)
 
     def __post_init__(self) -> None:
-        # Each set, and each subgroup, is weighted for its own censoring.
-        y, weights = self.event, np.ones(len(self.rows))
+        # Each set, and each subgroup, has its own inverse probability of censoring weights.
+        y = self.event
+        weights = np.ones(len(self.rows))
         if self.time is not None and self.horizon is not None:
             y, weights = stats.horizon_outcome(self.time, self.event, self.horizon)
         object.__setattr__(self, "y", y)
@@ -103,10 +104,13 @@ class Scored:
     """For calibration, where `score` only ranks the rows."""
     widening: float = 1.0
     """The factor by which the usual standard errors fall short."""
+    estimates: dict[tuple[str, bool], stats.Estimate] = field(default_factory=dict, init=False, repr=False)
+    """What `discrimination` has found so far, since every comparison asks for it again."""
 
     def take(self, which: Any) -> Self:
         own = None if self.fold_thresholds is None else self.fold_thresholds[which]
-        cases, score = self.cases.take(which), self.score[which]
+        cases = self.cases.take(which)
+        score = self.score[which]
         return replace(self, cases=cases, score=score, fold_thresholds=own, probability=self.risk[which])
 
     @property

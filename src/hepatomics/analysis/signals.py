@@ -23,7 +23,8 @@ def signal(results: Results, model: str, rivals: int = 1, aside: str | None = No
 
 
 def other_sets(results: Results) -> list[Finding]:
-    model, names = results.primary_model, other_tests(results)
+    model = results.primary_model
+    names = other_tests(results)
     if not names:
         return []
     text = " ".join(_in_set(results, model, name) for name in names)
@@ -32,7 +33,8 @@ def other_sets(results: Results) -> list[Finding]:
 
 
 def _in_set(results: Results, model: str, name: str) -> str:
-    found, place = of_model(results, model, name), set_phrase(results, name)
+    found = of_model(results, model, name)
+    place = set_phrase(results, name)
     if found.pooled.ci is None:
         return capital(f"{place} has too few usable patients of each outcome to judge it.")
     text = f"Its {found.measure} is {found.text(f'in {place}')}"
@@ -46,7 +48,8 @@ def _in_set(results: Results, model: str, name: str) -> str:
 def _verdict(results: Results, model: str, who: str, p: float, rivals: int) -> tuple[Verdict, str]:
     if results.headline_set not in results.models[model]:
         return "unclear", f"{who} has no values in {set_phrase(results, results.headline_set)}."
-    found, where = of_model(results, model, results.headline_set), _headline_place(results, model)
+    found = of_model(results, model, results.headline_set)
+    where = _headline_place(results, model)
     if found.pooled.ci is None:
         return "unclear", f"{NOTHING}: there are too few patients of each outcome in {where} to judge {who}."
     figures = _figures(results, model, rivals)
@@ -99,7 +102,8 @@ def _doubt(results: Results, model: str, who: str, p: float, rivals: int) -> str
 
 
 def _points_the_same_way(results: Results, model: str) -> bool:
-    value, p = of_model(results, model, "cv").deciding.value, results.models[model]["cv"].chance_p
+    value = of_model(results, model, "cv").deciding.value
+    p = results.models[model]["cv"].chance_p
     return value is not None and value > 0.5 and p is not None and p < _POINTS_THE_SAME_WAY
 
 
@@ -112,7 +116,7 @@ def _praise(results: Results, model: str) -> str:
     if results.task == "run" and model != results.primary_model:
         return "is better than chance"
     judged = [of_model(results, model, name) for name in {results.headline_set, "cv"} & results.sets.keys()]
-    lowest = min(part.value for one in judged for part in (one.pooled, one.deciding) if part.value is not None)
+    lowest = min(part.value for found in judged for part in (found.pooled, found.deciding) if part.value is not None)
     if results.headline_set == "cv":
         lowest = min(lowest, results.models[model]["cv"].auc_after_choice or lowest)
     how = _grade(lowest)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from hepatomics.model.table import REGION_SIZE
+import numpy as np
+
+from hepatomics.model.table import REGION_SIZE, InputTable
+from hepatomics.stats.sample import Floats, floats
 
 _VOLUME = r".*(shape(2d)?_(meshvolume|voxelvolume|pixelsurface|meshsurface)|morph_vol(ume)?)"
 _DIAMETER = r".*shape(2d)?_(maximum(3d)?diameter|majoraxislength)"
@@ -39,3 +42,15 @@ def size_columns(names: Iterable[str]) -> list[str]:
         by_region.setdefault(re.split("shape|morph", plain[name])[0], name)
     typed = [name for name in like(_TYPED) if name != REGION_SIZE and "shape" not in plain[name]]
     return [*list(by_region.values())[:_MOST_OF_A_KIND], *typed[:_MOST_OF_A_KIND]]
+
+
+def lesion_sizes(table: InputTable) -> dict[str, Floats]:
+    """The size columns that vary, and that at least half of the rows have."""
+    sizes = {}
+    for name in size_columns(map(str, table.keys())):
+        if np.asarray(table[name]).dtype.kind in "iuf":
+            size = floats(table[name])
+            known = np.isfinite(size)
+            if len(np.unique(size[known])) > 1 and known.mean() >= 0.5:
+                sizes[name] = np.where(known, size, np.nan)
+    return sizes

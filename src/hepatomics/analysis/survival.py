@@ -22,7 +22,8 @@ def as_ratio(effect: stats.Estimate) -> EstimateRecord:
 
 
 def risk_groups(scored: Scored) -> RiskGroups | None:
-    cases, cut = scored.cases, scored.risk_cut
+    cases = scored.cases
+    cut = scored.risk_cut
     if (time := cases.time) is None or cut is None or (high := scored.score > cut).all() or not high.any():
         return None
     ticks = stats.round_ticks(0, time.max())

@@ -8,9 +8,14 @@ from hepatomics.analysis.phrases import figure, model_phrase, models_phrase, p_p
 from hepatomics.analysis.results import Results, Worry
 from hepatomics.wording import counted, listed
 
-_OVERFIT, _BADLY_OVERFIT, _TOO_GOOD = 0.1, 0.2, 0.99
-_VERY_FEW, _FEW = 10, 30
-_MANY_EXCLUDED, _MANY_MISSING, _MANY_CENSORED = 0.1, 0.2, 0.3
+_OVERFIT = 0.1
+_BADLY_OVERFIT = 0.2
+_TOO_GOOD = 0.99
+_VERY_FEW = 10
+_FEW = 30
+_MANY_EXCLUDED = 0.1
+_MANY_MISSING = 0.2
+_MANY_CENSORED = 0.3
 
 
 def worries(results: Results) -> list[Worry]:
@@ -42,9 +47,11 @@ def _size(results: Results) -> Iterator[Worry]:
 def _confounding(results: Results) -> Iterator[Worry]:
     for factor in followed(results.confounders, [fact.name for fact in results.scans]):
         if factor.expected:
-            totals, template = factor.expected, "{:.2f} times those expected in ‘{}’"
+            totals = factor.expected
+            template = "{:.2f} times those expected in ‘{}’"
         else:
-            totals, template = factor.cases, "{:.0%} of ‘{}’"
+            totals = factor.cases
+            template = "{:.0%} of ‘{}’"
         # A level with a case or two would always be the extreme.
         fewest = min(_VERY_FEW, sorted(factor.cases)[-2])
         levels = zip(factor.levels, factor.cases, factor.events, totals, strict=True)
@@ -63,16 +70,20 @@ def _losses(results: Results) -> Iterator[Worry]:
         causes = "; ".join(f"{cause}: {count}" for cause, count in flow.causes.items())
         many = len(flow.exclusions) > _MANY_EXCLUDED * flow.cases
         text = f"Exclusions: {len(flow.exclusions):,} of {counted(flow.cases, 'case')} ({causes})."
-        yield Worry(code="exclusions", text=text + " Those left may not be typical." * many, serious=many)
+        if many:
+            text += " Those left may not be typical."
+        yield Worry(code="exclusions", text=text, serious=many)
     if gaps := {name: count for name, count in results.missing.items() if count > _MANY_MISSING * flow.analysed_cases}:
         named = ", ".join(f"{name} ({count / flow.analysed_cases:.0%})" for name, count in list(gaps.items())[:5])
-        more = f" and {len(gaps) - 5:,} more" * (len(gaps) > 5)
+        more = f" and {len(gaps) - 5:,} more" if len(gaps) > 5 else ""
         yield Worry(code="missing_values", text=f"Many values are missing: {named}{more}.")
     yield from _lacking_in_a_set(results)
     size = results.sets[results.headline_set]
     if size.censored > _MANY_CENSORED * size.cases:
         text = f"Follow-up ends before the horizon for {size.censored:,} of {counted(size.cases, 'case')}."
-        yield Worry(code="censoring", text=f"{text} The weighting assumes that those patients are like the others.")
+        yield Worry(
+            code="censoring", text=f"{text} The censoring weights assume that those patients are like the others."
+        )
 
 
 def _lacking_in_a_set(results: Results) -> Iterator[Worry]:
@@ -81,17 +92,22 @@ def _lacking_in_a_set(results: Results) -> Iterator[Worry]:
             most = table.sizes[place] / 2
             lacking = [row.label for row in table.rows if row.name in results.missing and row.missing[place] > most]
             if lacking and name != "train":
-                text = (
-                    f"Most patients of {set_phrase(results, name)} lack {listed(lacking)}, which models must fill in."
-                )
+                text = f"Most patients of {set_phrase(results, name)} lack {listed(lacking)}, which models must impute."
                 yield Worry(code="missing_values", text=text, serious=True)
 
 
+def _has_signal(results: Results, model: str) -> bool:
+    return any(
+        (finding.code, finding.model, finding.verdict) == ("signal", model, "yes") for finding in results.findings
+    )
+
+
 def _fit(results: Results) -> Iterator[Worry]:
-    name, where = results.headline_set, set_phrase(results, results.headline_set)
-    answered = {finding.model: finding for finding in results.findings if finding.code == "signal"}
+    name = results.headline_set
+    where = set_phrase(results, results.headline_set)
+
     spoken_of = {model for finding in results.findings for model in (finding.model, finding.against)}
-    spoken_of &= {model for model, one in results.details.items() if one.kind not in ("size", "comparator")}
+    spoken_of &= {model for model, details in results.details.items() if details.kind not in ("size", "comparator")}
     in_cv = {fall.model: fall.drop or 0 for fall in results.overfitting if fall.set == "cv"}
     for fall in results.overfitting:
         if fall.model in spoken_of and fall.set == name and fall.drop is not None and fall.drop > _OVERFIT:
@@ -103,11 +119,12 @@ def _fit(results: Results) -> Iterator[Worry]:
             )
             yield Worry(code="overfitting", text=text, serious=fall.drop > _BADLY_OVERFIT, model=fall.model)
     model = results.primary_model
-    found, who = results.models[model][name], model_phrase(results, model)
+    found = results.models[model][name]
+    who = model_phrase(results, model)
     if found.auc is not None and found.auc >= _TOO_GOOD:
         text = f"An AUC of {figure(found.auc, decimals=3)} is rare. Check that no input gives the outcome away."
         yield Worry(code="too_good", text=text, model=model)
-    if answered[model].verdict == "yes" and found.unreliability_p is not None and found.unreliability_p < ALPHA:
+    if _has_signal(results, model) and found.unreliability_p is not None and found.unreliability_p < ALPHA:
         text = (
             f"The probabilities of {who} are off in {where}: calibration slope {figure(found.calibration_slope)} and "
             f"intercept {figure(found.calibration_in_the_large)}, against an ideal 1 and 0 "
@@ -135,8 +152,8 @@ def _models(results: Results) -> Iterator[Worry]:
     for model, details in every:
         who = model_phrase(results, model)
         shares = [term.chosen_share for term in details.terms if term.chosen_share is not None]
-        answered = any((one.code, one.model, one.verdict) == ("signal", model, "yes") for one in results.findings)
-        if answered and (rare := sum(share < 0.5 for share in shares)) > len(shares) / 2:
+        rare = sum(share < 0.5 for share in shares)
+        if _has_signal(results, model) and rare > len(shares) / 2:
             text = f"{rare} of the {len(shares)} inputs of {who} were chosen in under half of the folds."
             yield Worry(code="unstable_selection", text=f"{text} Other patients would give another list.", model=model)
             break

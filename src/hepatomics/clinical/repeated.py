@@ -12,13 +12,14 @@ _PATIENTS_FOR_A_HABIT = 5
 
 
 def require_repeated(derived: Mapping[str, Floats], patients: Sequence[str], pooled: bool) -> None:
-    """The blank rows would be filled from other patients and, if `pooled`, outvote the patient's own value.
+    """The blank rows would be imputed from other patients and, if `pooled`, outvote the patient's own value.
 
     Unpooled, a lesion's value may really be missing, so only a habit of the whole sheet is refused.
     """
     codes = np.unique(np.asarray(patients, dtype=str), return_inverse=True)[1]
     for name, values in derived.items():
-        known, own = ~np.isnan(values), np.full(len(codes), np.nan)
+        known = ~np.isnan(values)
+        own = np.full(len(codes), np.nan)
         own[codes[known]] = values[known]
         gaps = np.flatnonzero(~known & ~np.isnan(own[codes]))
         if not len(gaps) or (values != own[codes])[known].any():

@@ -45,7 +45,8 @@ def meld(
     >>> print(meld(2.0, 1.2, 1.5, bilirubin_unit="mg/dL", creatinine_unit="mg/dL").round(2))
     15.34
     """
-    b, c = standard("bilirubin", bilirubin, bilirubin_unit), standard("creatinine", creatinine, creatinine_unit)
+    b = standard("bilirubin", bilirubin, bilirubin_unit)
+    c = standard("creatinine", creatinine, creatinine_unit)
     return _meld(b, c, standard("inr", inr)) - 6.43 * grade("cholestatic_or_alcoholic", cholestatic_or_alcoholic)
 
 
@@ -97,7 +98,8 @@ def meld_3(
     """MELD 3.0 (Kim 2021), rounded. `sex` is "female" or "male"."""
     b = np.log(np.maximum(standard("bilirubin", bilirubin, bilirubin_unit), 1))
     c = np.log(_held_creatinine(creatinine, creatinine_unit, dialysis, most=3))
-    a, d = 3.5 - np.clip(standard("albumin", albumin, albumin_unit), 1.5, 3.5), _sodium_deficit(sodium)
+    a = 3.5 - np.clip(standard("albumin", albumin, albumin_unit), 1.5, 3.5)
+    d = _sodium_deficit(sodium)
     clotting = 9.09 * np.log(np.maximum(standard("inr", inr), 1))
     liver = 4.56 * b + 0.82 * d - 0.24 * d * b + clotting
     return _whole(1.33 * grade("sex", sex) + liver + 11.14 * c + 1.85 * a - 1.83 * a * c + 6)
@@ -118,8 +120,10 @@ def child_pugh(
     >>> print(child_pugh(2.0, 3.0, 1.5, "none", "none", bilirubin_unit="mg/dL", albumin_unit="g/dL"))
     7.0
     """
-    b, a = standard("bilirubin", bilirubin, bilirubin_unit), standard("albumin", albumin, albumin_unit)
-    ratio, signs = standard("inr", inr), grade("ascites", ascites) + grade("encephalopathy", encephalopathy)
+    b = standard("bilirubin", bilirubin, bilirubin_unit)
+    a = standard("albumin", albumin, albumin_unit)
+    ratio = standard("inr", inr)
+    signs = grade("ascites", ascites) + grade("encephalopathy", encephalopathy)
     return _given(
         5 + signs + (b >= 2) + (b > 3) + (a <= 3.5) + (a < 2.8) + (ratio >= 1.7) + (ratio > 2.3), a + b + ratio
     )
@@ -164,7 +168,8 @@ def csph(
     varices: ArrayLike, platelets: ArrayLike, spleen: ArrayLike, *, platelets_unit: str, spleen_unit: str
 ) -> Floats:
     """1 for clinically significant portal hypertension: varices, or platelets under 100 with a spleen over 12 cm."""
-    count, length = standard("platelets", platelets, platelets_unit), standard("spleen", spleen, spleen_unit)
+    count = standard("platelets", platelets, platelets_unit)
+    length = standard("spleen", spleen, spleen_unit)
     return _given(np.maximum(grade("varices", varices), (count < 100) & (length > 12)), count + length)
 
 

@@ -17,7 +17,8 @@ def standard(name: str, values: ArrayLike, unit: str | None = None) -> Floats:
     >>> standard("albumin", [35, 42], "g/L").tolist()
     [3.5, 4.2]
     """
-    quantity, given = QUANTITIES[name], np.asarray(values, dtype=np.float64)
+    quantity = QUANTITIES[name]
+    given = np.asarray(values, dtype=np.float64)
     try:
         factor = quantity.per_standard_unit(name, unit)
     except ValueError as error:
@@ -35,7 +36,8 @@ def standard(name: str, values: ArrayLike, unit: str | None = None) -> Floats:
         )
     known = given[~np.isnan(given)]
     if quantity.usual_median and len(known) >= _ENOUGH_FOR_A_MEDIAN:
-        median, (low, high) = np.median(known), quantity.usual_median
+        median = np.median(known)
+        low, high = quantity.usual_median
         fitting = [other for other, size in quantity.units.items() if low <= median / size <= high]
         if fitting and not low <= median / factor <= high:
             raise InputError(

@@ -109,7 +109,8 @@ def _levels_seen(variable: Variable, table: ClinicalTable) -> tuple[str, ...]:
     meanings = [cells.key(meaning) for meaning in variable.coding.values()]
 
     def order(word: str) -> tuple[int, bool, float, str]:
-        number, coded = cells.as_number(word), meanings.index(word) if word in meanings else len(meanings)
+        number = cells.as_number(word)
+        coded = meanings.index(word) if word in meanings else len(meanings)
         return coded, number is None and cells.truth(word) != 0, number or 0, word
 
     return tuple(spellings[word] for word in sorted(spellings, key=order))

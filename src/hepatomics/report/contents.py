@@ -8,7 +8,7 @@ from hepatomics.report import words
 from hepatomics.report.checklists import checklists
 from hepatomics.report.document import SIMULATED, SIMULATED_MODEL, Document, Section
 from hepatomics.report.methods import methods
-from hepatomics.report.sections import answer, clinical, models, patients, performance, usefulness
+from hepatomics.report.sections import answer, clinical, models, patients, performance, subgroups, survival, usefulness
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.schema import Study
 
@@ -22,15 +22,16 @@ def compose(results: Results, pictures: Sequence[Overlay] = (), extra: Sequence[
         *extra,
         performance.performance(results),
         usefulness.calibration(results),
-        usefulness.subgroups(results),
-        usefulness.survival(results, study.outcome.time if study else None),
+        subgroups.subgroups(results),
+        survival.survival(results, study.outcome.time if study else None),
         clinical.clinical(results),
         models.models(results),
         methods(results, study),
         checklists(results, study),
     ]
     facts = [f"Outcome: {results.outcome.name}", words.counted(results.flow.analysed_patients, "patient")]
-    facts += [words.counted(results.feature_count, "feature")] * bool(results.feature_count)
+    if results.feature_count:
+        facts.append(words.counted(results.feature_count, "feature"))
     facts.append(words.counted(len(results.models), "score" if results.task == "evaluate" else "model"))
     banner = SIMULATED_MODEL if results.task == "validate" else SIMULATED
     return Document(results.title, sections, " · ".join(facts), results.simulated, banner)

@@ -26,7 +26,9 @@ def write_report(
     `sections` follow the overlays. `progress` is told how many of the figures are drawn.
     """
     document = compose(results, pictures, sections)
-    figures, names, drawings = document.all(Figure), labels(document), {}
+    figures = document.all(Figure)
+    names = labels(document)
+    drawings = {}
     for part in ("figures", "tables"):
         (folder / part).mkdir(parents=True, exist_ok=True)
     for figure in figures:

@@ -5,8 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-BLUE, VERMILION, GREEN, PINK, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
-INK, GREY, FAINT = "#1A1A1A", "#6B6B6B", "#D9D9D9"
+BLUE = "#0072B2"
+VERMILION = "#D55E00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+ORANGE = "#E69F00"
+SKY = "#56B4E9"
+INK = "#1A1A1A"
+GREY = "#6B6B6B"
+FAINT = "#D9D9D9"
 
 SERIES = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, INK, "#882255", "#999933", "#332288")
 # Colour alone cannot separate ten curves, nor any in a grey print.

@@ -54,14 +54,16 @@ def ratio(value: float | None, ends: Interval) -> str:
     ('1.001 (0.995–1.006)', '388 (0.00012–194154)')
     """
 
-    def spelt(one: float | None) -> str:
-        return number(one, 3 if one is None or 0.01 <= one < 100 else None)
+    def spelt(figure: float | None) -> str:
+        return number(figure, 3 if figure is None or 0.01 <= figure < 100 else None)
 
     return spelt(value) if value is None or ends is None else f"{spelt(value)} ({'–'.join(map(spelt, ends))})"
 
 
 def percent(share: float | None) -> str:
-    return ABSENT if share is None else f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
+    if share is None:
+        return ABSENT
+    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
 
 
 def model_name(results: Results, model: str) -> str:
@@ -73,7 +75,7 @@ def set_name(results: Results, name: str) -> str:
     if size.role != "test":
         return {"train": "Training set (apparent)", "cv": "Cross-validation", "all": "All patients"}[size.role]
     phrase = set_phrase(results, name).removeprefix("the ")
-    return phrase[0].upper() + phrase[1:]
+    return capital(phrase)
 
 
 def unseen_sets(results: Results) -> list[str]:
@@ -91,15 +93,18 @@ def event_definition(results: Results) -> str:
     outcome = results.outcome
     if outcome.horizon is None:
         return f"‘{group_name(results, True)}’"
-    values = f" = {' or '.join(outcome.positive)}" * bool(outcome.positive)
+    values = f" = {' or '.join(outcome.positive)}" if outcome.positive else ""
     return f"‘{outcome.name}{values}’ by {time_phrase(outcome.horizon, outcome.time_unit)}"
 
 
 def events_in(results: Results, name: str) -> str:
     """Counted as they are scored: by patient where a patient's rows are pooled."""
-    size, pooled = results.sets[name], results.details[results.primary_model].pooled
-    events, among = (size.patients_with_event, size.patients) if pooled else (size.events, size.cases)
-    return f"{counted(events, 'event')} ({percent(events / among)}{' of cases' * (among != size.patients)})"
+    size = results.sets[name]
+    pooled = results.details[results.primary_model].pooled
+    share = percent(size.event_share(by_patient=pooled))
+    if not pooled and size.cases != size.patients:
+        share += " of cases"
+    return f"{counted(size.patients_with_event if pooled else size.events, 'event')} ({share})"
 
 
 def scored_in(results: Results, name: str) -> dict[str, Performance]:

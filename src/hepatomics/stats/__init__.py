@@ -1,8 +1,8 @@
 """Clinical statistics on arrays, equal to R's.
 
 `y` is 1 for an event and 0 for none. `groups` names each row's patient, and makes intervals and tests allow for
-patients with several rows. `weights` are censoring weights, as from `horizon_outcome`. Rows that lack a value are
-left out, and what cannot be estimated is NaN.
+patients with several rows. `weights` are inverse probability of censoring weights, as from `horizon_outcome`.
+Rows that lack a value are left out, and what cannot be estimated is NaN.
 """
 
 from hepatomics.stats.adjustment import adjustment_columns

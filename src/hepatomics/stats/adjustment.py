@@ -16,7 +16,8 @@ from hepatomics.stats.skew import log_floor
 # The sum of the squared t-values for score and outcome. Chance passes it once in 150.
 _WORTH_ADDING = 10.0
 _PATIENTS_FOR_A_SHAPE = 15
-_CUTS, _BENDS = 100, 9
+_CUTS = 100
+_BENDS = 9
 _MOST_IN_PRODUCTS = 30
 
 
@@ -46,7 +47,8 @@ def adjustment_columns(covariates: Floats, score: Floats, outcome: Floats, patie
 
 def _prepared(covariates: Floats, score: Floats) -> tuple[Floats, list[Floats]]:
     """Standardised and complete, a skewed one as its logarithm; and the skewed ones on their own scale."""
-    columns, other_scales = [], []
+    columns = []
+    other_scales = []
     for values in covariates.T:
         known = np.isfinite(values)
         if len(np.unique(values[known])) < 2:

@@ -36,7 +36,8 @@ class ICC:
         return self._limit(0.025)
 
     def _limit(self, level: float) -> Floats:
-        (subjects, error, readers), (n, k) = self._squares, self._shape
+        subjects, error, readers = self._squares
+        n, k = self._shape
         quantile = special.fdtri(n - 1, self._df, level)
         return _correlation(subjects / quantile, error, readers, n, k)
 
@@ -52,13 +53,15 @@ def icc(ratings: ArrayLike, form: Literal["1,1", "2,1", "3,1"] = "2,1") -> ICC:
     values = floats(ratings)
     if values.ndim < 2 or values.shape[1] < 2 or form not in ("1,1", "2,1", "3,1"):
         raise InputError("An ICC needs a column for each of two or more readers, and the form 1,1, 2,1 or 3,1.")
-    known, k = np.isfinite(values).all(axis=1, keepdims=True), values.shape[1]
+    known = np.isfinite(values).all(axis=1, keepdims=True)
+    k = values.shape[1]
     count = known.sum(axis=(0, 1))
     n = np.where(count > 1, count, np.nan)
     values = np.where(known, values, 0)
     centred = np.where(known, values - values.sum(axis=(0, 1)) / (n * k), 0)
     varies = (centred**2).sum(axis=(0, 1)) > 1e-26 * (values**2).sum(axis=(0, 1))
-    by_subject, by_reader = centred.mean(axis=1, keepdims=True), centred.sum(axis=0, keepdims=True) / n
+    by_subject = centred.mean(axis=1, keepdims=True)
+    by_reader = centred.sum(axis=0, keepdims=True) / n
     subjects = np.where(varies, k * (by_subject**2).sum(axis=(0, 1)) / (n - 1), np.nan)
     readers = n * (by_reader**2).sum(axis=(0, 1)) / (k - 1)
     df = n * (k - 1) if form == "1,1" else (n - 1) * (k - 1)
@@ -67,7 +70,8 @@ def icc(ratings: ArrayLike, form: Literal["1,1", "2,1", "3,1"] = "2,1") -> ICC:
         readers = error
     value = _correlation(subjects, error, readers, n, k)
     with np.errstate(divide="ignore", invalid="ignore"):
-        a, b = k * value * readers, (n * (1 + (k - 1) * value) - k * value) * error
+        a = k * value * readers
+        b = (n * (1 + (k - 1) * value) - k * value) * error
         satterthwaite = (a + b) ** 2 / (a**2 / (k - 1) + b**2 / df)
         error_df = np.where((form == "2,1") & np.isfinite(satterthwaite), satterthwaite, df)
         return ICC(value, subjects / error, (subjects, error, readers), (n, k), error_df)
@@ -96,13 +100,15 @@ def kappa(a: ArrayLike, b: ArrayLike, weighting: Literal["none", "linear", "quad
     """
     pairs = np.column_stack([a, b])
     pairs = pairs[(pairs == pairs).all(axis=1)]
-    codes, n = codes_of(pairs).reshape(pairs.shape), len(pairs)
+    codes = codes_of(pairs).reshape(pairs.shape)
+    n = len(pairs)
     if (k := codes.max(initial=0) + 1) < 2:
         return Estimate()
     joint = np.bincount(codes[:, 0] * k + codes[:, 1], minlength=k * k).reshape(k, k) / n
     distance = np.abs(np.subtract.outer(np.arange(k), np.arange(k))) / (k - 1)
     credit = 1 - {"none": np.sign(distance), "linear": distance, "quadratic": distance**2}[weighting]
-    rows, columns = joint.sum(axis=1), joint.sum(axis=0)
+    rows = joint.sum(axis=1)
+    columns = joint.sum(axis=0)
     chance = rows @ credit @ columns
     value = ((joint * credit).sum() - chance) / (1 - chance)
 

@@ -40,7 +40,9 @@ def bootstrap_roc(
     classes = [order[rows[order]] for rows in (sample.y, ~sample.y)]
     below = [np.searchsorted(level_of[rows], np.arange(len(levels) + 1)) for rows in classes]
     has_event = np.bincount(sample.patients, sample.y) > 0
-    cuts, random, step = cuts_below(levels), np.random.default_rng(seed), max(1, _CELLS_AT_ONCE // len(order))
+    cuts = cuts_below(levels)
+    random = np.random.default_rng(seed)
+    step = max(1, _CELLS_AT_ONCE // len(order))
 
     found = []
     for start in range(0, samples, step):
@@ -50,7 +52,8 @@ def bootstrap_roc(
             for rows, places in zip(classes, below, strict=True)
         )
         area = np.einsum("ij,ij->i", np.diff(missed), specific[:, 1:] + specific[:, :-1]) / 2
-        each, best = np.arange(len(counts)), first_best((specific - missed)[:, :-1])
+        each = np.arange(len(counts))
+        best = first_best((specific - missed)[:, :-1])
         found.append(np.column_stack([area, cuts[best], 1 - missed[each, best], specific[each, best]]))
     table = np.concatenate(found)
     table = table[~np.isnan(table[:, 0])]

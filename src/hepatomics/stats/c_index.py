@@ -38,7 +38,8 @@ def concordant_pairs(time: ArrayLike, event: ArrayLike, risk: ArrayLike) -> tupl
 
 def _c_and_influence(sample: Sample, time: Floats, risk: Floats) -> tuple[float, Floats]:
     right, wrong, tied = pairs_of_each_row(time, risk, sample.y)
-    agreeing, pairs = right + tied / 2, right + wrong + tied
+    agreeing = right + tied / 2
+    pairs = right + wrong + tied
     if not pairs.any():
         return np.nan, np.full(len(time), np.nan)
     value = float(agreeing.sum() / pairs.sum())
@@ -48,12 +49,16 @@ def _c_and_influence(sample: Sample, time: Floats, risk: Floats) -> tuple[float,
 def pairs_of_each_row(time: Floats, risk: Floats, event: Flags) -> Ints:
     """Count by halving time, as a merge sort does: each pair is met at the highest bit in which its moments differ."""
     # A row censored at the time of an event outlived it.
-    moment, rank, size = codes_of(2 * codes_of(time) + ~event), codes_of(risk), len(risk)
+    moment = codes_of(2 * codes_of(time) + ~event)
+    rank = codes_of(risk)
+    size = len(risk)
     counts = np.zeros((3, size), dtype=np.intp)
     for bit in range(int(moment.max(initial=0)).bit_length()):
-        start, late = (moment >> (bit + 1)) * size, (moment >> bit) & 1 == 1
+        start = (moment >> (bit + 1)) * size
+        late = (moment >> bit) & 1 == 1
         for rows, partners in ((event & ~late, late), (late, event & ~late)):
-            keys, own = np.sort((start + rank)[partners]), start[rows]
+            keys = np.sort((start + rank)[partners])
+            own = start[rows]
             edges = np.searchsorted(keys, [own, own + rank[rows], own + rank[rows] + 1, own + size])
             lower, tied, higher = np.diff(edges, axis=0)
             counts[:, rows] += (lower, higher, tied) if partners is late else (higher, lower, tied)

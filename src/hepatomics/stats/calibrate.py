@@ -69,7 +69,8 @@ def calibration(
     score = brier(y, probability, weights, groups)
     if not sample.both_classes:
         return Calibration(score)
-    logits, residual = finite_logit(risk), sample.y - risk
+    logits = finite_logit(risk)
+    residual = sample.y - risk
     line = logistic(logits, sample.y, sample.weights, sample.patients)
     level = logistic(np.empty((len(risk), 0)), sample.y, sample.weights, sample.patients, offset=logits)
     deviance = 2 * (line.loglik - log_likelihood(sample, logits)) if np.isfinite(line.se[1]) else np.nan
@@ -119,7 +120,8 @@ def hosmer_lemeshow(
 def finite_logit(risk: Floats) -> Floats:
     """A probability of exactly 0 or 1 is taken for a rounded one, half as far from its end as any other."""
     inner = risk[(risk > 0) & (risk < 1)]
-    lowest, highest = logit(inner.min(initial=0.01)) - np.log(2), logit(inner.max(initial=0.99)) + np.log(2)
+    lowest = logit(inner.min(initial=0.01)) - np.log(2)
+    highest = logit(inner.max(initial=0.99)) + np.log(2)
     return floats(np.clip(logit(risk), lowest, highest))
 
 

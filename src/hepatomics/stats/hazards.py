@@ -38,8 +38,10 @@ def cox(
     """
     sample = Sample.of(event, None, groups, x, time)
     design = Design.of(columns_of(x)[sample.kept] * sample.y.any(), intercept=False)
-    risk_sets, start = _RiskSets(sample, sample.take(time), ties), np.zeros(design.basis.shape[1])
-    ordinary, with_penalty = partial(risk_sets.likelihood, design.basis), partial(risk_sets.penalised, design.basis)
+    risk_sets = _RiskSets(sample, sample.take(time), ties)
+    start = np.zeros(design.basis.shape[1])
+    ordinary = partial(risk_sets.likelihood, design.basis)
+    with_penalty = partial(risk_sets.penalised, design.basis)
     best = maximise(ordinary, start)
     penalised = bool(len(start)) and (not best.converged if firth == "auto" else firth)
     if penalised:
@@ -60,7 +62,8 @@ def cox_score_p(x: ArrayLike, time: ArrayLike, event: ArrayLike, groups: ArrayLi
     """The score test of each column alone, as R's `coxph` gives it; the robust one when `groups` cluster rows."""
 
     def test(sample: Sample, values: Floats) -> Floats:
-        risk_sets, flat = _RiskSets(sample, sample.take(time), "efron"), np.ones(len(values))
+        risk_sets = _RiskSets(sample, sample.take(time), "efron")
+        flat = np.ones(len(values))
         if not sample.y.any():
             return np.full(values.shape[1], np.nan)
         total, means = risk_sets.means(values, flat)

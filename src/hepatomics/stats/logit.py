@@ -42,7 +42,8 @@ def logistic(
     shift = np.zeros(len(np.asarray(y))) if offset is None else offset
     sample = Sample.of(y, weights, groups, x, shift)
     design = Design.of(columns_of(x)[sample.kept], intercept=True)
-    problem, start = _Problem(design.basis, sample, sample.take(shift)), np.zeros(design.basis.shape[1])
+    problem = _Problem(design.basis, sample, sample.take(shift))
+    start = np.zeros(design.basis.shape[1])
     best = maximise(problem.ordinary, start)
     penalised = bool(len(sample.y)) and (not best.converged if firth == "auto" else firth)
     if penalised:
@@ -85,6 +86,8 @@ class _Problem:
         )
 
     def _at(self, logit: Floats) -> Likelihood:
-        risk, rest, weights = expit(logit), expit(-logit), self.sample.weights
+        risk = expit(logit)
+        rest = expit(-logit)
+        weights = self.sample.weights
         score = (weights * np.where(self.sample.y, rest, -risk)) @ self.x
         return Likelihood(log_likelihood(self.sample, logit), score, (self.x.T * (weights * risk * rest)) @ self.x)

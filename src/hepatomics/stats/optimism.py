@@ -39,8 +39,10 @@ def correct_optimism(
     `counts` says how often each sample drew each row, and `refitted` holds its model's probabilities for all rows.
     Both are samples × rows.
     """
-    sample, points = Sample.of(y, weights, None, probability), floats(at)
-    drawn, risks = sample.take(floats(counts).T), sample.take(floats(refitted).T)
+    sample = Sample.of(y, weights, None, probability)
+    points = floats(at)
+    drawn = sample.take(floats(counts).T)
+    risks = sample.take(floats(refitted).T)
     blocks = np.array_split(np.arange(risks.shape[1]), 1 + risks.size // _CELLS_AT_ONCE)
     gains = np.hstack(
         [
@@ -67,27 +69,29 @@ def out_of_bag(
 
     It takes what `correct_optimism` takes. That removes only part of the optimism of a model with many candidates.
     """
-    sample, points = Sample.of(y, weights, None, probability), floats(at)
+    sample = Sample.of(y, weights, None, probability)
+    points = floats(at)
     risks = sample.take(floats(refitted).T)
-    unseen = (sample.take(floats(counts).T) == 0) & np.isfinite(risks)
-    if not unseen.any():
+    is_out_of_bag = (sample.take(floats(counts).T) == 0) & np.isfinite(risks)
+    if not is_out_of_bag.any():
         return Corrected(risks.shape[1], np.nan, np.nan, np.nan, np.nan, np.full(len(points), np.nan))
     # Each sample ranks its own rows, so that no model is marked down for another's scale.
-    carried = unseen * sample.weights[:, None]
+    carried = is_out_of_bag * sample.weights[:, None]
     pairs = (sample.y @ carried) * (~sample.y @ carried)
     area = ratio(np.nansum(pairs * rank_areas(np.nan_to_num(risks), sample.y, carried)), pairs.sum())
-    rows = np.nonzero(unseen)[0]
-    stacked = Sample.of(sample.y[rows], sample.weights[rows] / unseen.sum(axis=1)[rows], None)
-    _, brier, intercept, slope, *curve = _figures(stacked, risks[unseen][:, None], np.ones((len(rows), 1)), points)[
-        :, 0
-    ]
+    rows = np.nonzero(is_out_of_bag)[0]
+    stacked = Sample.of(sample.y[rows], sample.weights[rows] / is_out_of_bag.sum(axis=1)[rows], None)
+    _, brier, intercept, slope, *curve = _figures(
+        stacked, risks[is_out_of_bag][:, None], np.ones((len(rows), 1)), points
+    )[:, 0]
     apparent = _figures(sample, sample.take(probability)[:, None], np.ones((len(risks), 1)), points)[4:, 0]
     return Corrected(risks.shape[1], float(area), brier, intercept, slope, apparent - floats(curve))
 
 
 def _figures(sample: Sample, risks: Floats, counts: Floats, points: Floats) -> Floats:
     """For each column: the AUC, Brier score, calibration intercept and slope, and the curve at the points."""
-    weights, y = counts * sample.weights[:, None], sample.y
+    weights = counts * sample.weights[:, None]
+    y = sample.y
     brier = ratio((weights * (y[:, None] - risks) ** 2).sum(axis=0), weights.sum(axis=0))
     curves = np.full((len(points), risks.shape[1]), np.nan)
     for curve, risk, times in zip(curves.T, risks.T, counts.T.astype(np.intp), strict=True):

@@ -54,7 +54,8 @@ class Regression:
     def wald_p(self, indices: Sequence[int]) -> float:
         """The p-value of several coefficients together, such as the levels of one factor."""
         known = [index for index in indices if np.isfinite(self.covariance[index, index])]
-        coef, covariance = self.coef[known], self.covariance[np.ix_(known, known)]
+        coef = self.coef[known]
+        covariance = self.covariance[np.ix_(known, known)]
         return Significance.chi_square(float(coef @ solve(covariance, coef)), len(known)).p if known else np.nan
 
 
@@ -82,9 +83,12 @@ class Design:
 
     @classmethod
     def of(cls, x: Floats, intercept: bool) -> Self:
-        n, count = len(x), x.shape[1] + 1
+        n = len(x)
+        count = x.shape[1] + 1
         columns = np.column_stack([np.ones(n), x])
-        basis, to_raw, estimable = np.zeros((n, count)), np.eye(count), np.zeros(count, dtype=bool)
+        basis = np.zeros((n, count))
+        to_raw = np.eye(count)
+        estimable = np.zeros(count, dtype=bool)
         for j, column in enumerate(columns.T):
             rest = column
             for _ in range(2):  # Gram-Schmidt needs a second pass to be orthogonal in floating point.
@@ -93,16 +97,19 @@ class Design:
                 to_raw[:, j] -= to_raw @ overlap
             estimable[j] = rest @ rest > 1e-20 * (column @ column)
             scale = np.sqrt(n / (rest @ rest)) if estimable[j] else 0.0
-            basis[:, j], to_raw[:, j] = rest * scale, to_raw[:, j] * scale
+            basis[:, j] = rest * scale
+            to_raw[:, j] = to_raw[:, j] * scale
         first = 0 if intercept else 1
         used = first + np.flatnonzero(estimable[first:])
         return cls(basis[:, used], to_raw[first:, used], estimable[first:])
 
     def report(self, optimum: Optimum, covariance: Floats, loglik: float, firth: bool = False) -> Regression:
-        coef, covariance = self.to_raw @ optimum.coef, self.to_raw @ covariance @ self.to_raw.T
+        coef = self.to_raw @ optimum.coef
+        covariance = self.to_raw @ covariance @ self.to_raw.T
         unknown = ~self.estimable | (not optimum.converged) | (np.diag(covariance) <= 0)
         covariance[unknown] = covariance[:, unknown] = np.nan
-        se, (n, parameters) = np.sqrt(np.diag(covariance)), self.basis.shape
+        se = np.sqrt(np.diag(covariance))
+        n, parameters = self.basis.shape
         return Regression(
             coef=coef,
             covariance=covariance,
@@ -127,10 +134,12 @@ def solve(matrix: Floats, right: Floats) -> Floats:
 
 def maximise(likelihood: Callable[[Floats], Likelihood], start: Floats, tolerance: float = 1e-10) -> Optimum:
     """Newton's method with halved steps, on coefficients of a `Design`'s basis."""
-    coef, at = start, likelihood(start)
+    coef = start
+    at = likelihood(start)
     for _ in range(200):
         step = solve(at.information, at.score)
-        gain, length = step @ at.score, float(np.linalg.norm(step))
+        gain = step @ at.score
+        length = float(np.linalg.norm(step))
         step *= min(1.0, 50 / max(length, 1e-300))
         for _ in range(30):
             if (trial := likelihood(coef + step)).value >= at.value - 1e-11 * (1 + abs(at.value)):
@@ -138,7 +147,8 @@ def maximise(likelihood: Callable[[Floats], Likelihood], start: Floats, toleranc
             step /= 2
         else:
             return Optimum(coef, at, False, True)
-        coef, at = coef + step, trial
+        coef = coef + step
+        at = trial
         if gain < tolerance:
             # A step that is still long when it gains nothing is on its way to infinity.
             return Optimum(coef, at, length < 1e-3, length >= 1e-3)
@@ -166,10 +176,13 @@ def profiled(fit: Regression, design: Design, penalised: Callable[[Floats], Like
             np.sqrt(2 * max(best.at.value - maximise(held, np.zeros(free.shape[1]), 1e-13).at.value, 0)) - less
         )
 
-    low, high, p = fit.ci_low.copy(), fit.ci_high.copy(), fit.p.copy()
+    low = fit.ci_low.copy()
+    high = fit.ci_high.copy()
+    p = fit.p.copy()
     for j in np.flatnonzero(np.isfinite(fit.se)):
         row = design.to_raw[j]
-        along, free = solve(best.at.information, row), np.linalg.svd(row[None])[2][1:].T
+        along = solve(best.at.information, row)
+        free = np.linalg.svd(row[None])[2][1:].T
         along /= row @ along
         p[j] = Significance.chi_square(root_deviance(-fit.coef[j], along, free) ** 2, 1).p
         for ends, side in ((low, -1), (high, 1)):

@@ -30,7 +30,8 @@ def auc_columns(y: ArrayLike, x: ArrayLike, weights: ArrayLike | None = None) ->
 
 def rank_areas(x: Floats, y: Flags, weights: Floats) -> Floats:
     """The AUC of each complete column. `weights` has one column for all, or one for each."""
-    events, others = y @ weights, ~y @ weights
+    events = y @ weights
+    others = ~y @ weights
     return floats(ratio(y @ (weights * midranks(x, weights)) - events**2 / 2, events * others))
 
 

@@ -119,7 +119,8 @@ class Sample:
 
     def two_class_variance(self, influence: Floats) -> float:
         """Obuchowski's (1997) variance for clustered rows, which is DeLong's when each patient has one row."""
-        events, others = self.by_patient(influence * self.y), self.by_patient(influence * ~self.y)
+        events = self.by_patient(influence * self.y)
+        others = self.by_patient(influence * ~self.y)
         counts = [np.count_nonzero(self.by_patient(floats(rows))) for rows in (self.y, ~self.y)]
         if min(counts) < 2:
             return np.nan
@@ -132,6 +133,7 @@ class Sample:
         if self.plain:
             return 1.0
         weighted = scores * self.weights[:, None]
-        assumed, totals = weighted.T @ scores, self.by_patient(weighted)
+        assumed = weighted.T @ scores
+        totals = self.by_patient(weighted)
         spread = np.trace(np.linalg.pinv(assumed, hermitian=True) @ (totals.T @ totals))
         return float(ratio(spread, np.linalg.matrix_rank(assumed, hermitian=True)))

@@ -20,17 +20,20 @@ def lowess(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 def local_lines(x: Floats, y: Floats, weights: Floats, at: Floats) -> Floats:
     """At each point, the value of a line fitted to the nearest two thirds of the rows with tricube weights."""
-    ordered, nearest = np.sort(x), min(len(x), max(2, int(_SPAN * len(x) + 1e-7)))
+    ordered = np.sort(x)
+    nearest = min(len(x), max(2, int(_SPAN * len(x) + 1e-7)))
     first = np.searchsorted((ordered[: len(x) - nearest] + ordered[nearest:]) / 2, at)
     radius = np.maximum(np.maximum(at - ordered[first], ordered[first + nearest - 1] - at), 1e-300)
-    centre, fitted = x.mean(), []
+    centre = x.mean()
+    fitted = []
     shifted = x - centre
     terms = weights[:, None] * np.column_stack([np.ones(len(x)), shifted, shifted**2, y, shifted * y])
     for block in np.array_split(np.arange(len(at)), 1 + len(at) * len(x) // _CELLS_AT_ONCE):
         distance = np.minimum(np.abs(x - at[block, None]), radius[block, None]) / radius[block, None]
         kernel = 1 - distance * distance * distance
         kernel *= kernel * kernel
-        kernel[distance <= 0.001], kernel[distance > 0.999] = 1, 0
+        kernel[distance <= 0.001] = 1
+        kernel[distance > 0.999] = 0
         sums = kernel @ terms
         _, mean_x, mean_xx, mean_y, mean_xy = ratio(sums, sums[:, :1]).T
         spread = mean_xx - mean_x**2

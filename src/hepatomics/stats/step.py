@@ -31,7 +31,8 @@ def stepwise(
         return fit([column for name, columns in terms.items() if name in names for column in columns]).aic
 
     kept = set() if direction == "forward" else set(terms)
-    steps, path = [], [aic(kept)]
+    steps = []
+    path = [aic(kept)]
     while moves := [name for name in terms if direction == "both" or (name in kept) == (direction == "backward")]:
         after = {name: aic(kept ^ {name}) for name in moves}
         # Between equals the later term moves, so a copy of an earlier column is the one to go.

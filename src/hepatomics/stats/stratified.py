@@ -35,7 +35,8 @@ def auc_within(
     sample = Sample.of(y, weights, groups, *scores)
 
     def pairs(rows: Flags, values: Floats) -> tuple[Floats, Floats]:
-        event, weight = sample.y[rows], sample.weights[rows]
+        event = sample.y[rows]
+        weight = sample.weights[rows]
         every = weight * np.where(event, weight @ ~event, weight @ event)
         if not every.any():
             return every, every
@@ -65,7 +66,8 @@ def concordance_within(
 
 def ranks_within(score: ArrayLike, strata: ArrayLike, weights: ArrayLike | None = None) -> Floats:
     """Each score's rank in its stratum, from −0.5 to 0.5. They tell nothing about the stratum."""
-    values, stratum = floats(score), codes_of(strata)
+    values = floats(score)
+    stratum = codes_of(strata)
     weight = np.ones(len(values)) if weights is None else floats(weights)
     ranks = np.zeros(len(values))
     for code in np.unique(stratum[weight > 0]):

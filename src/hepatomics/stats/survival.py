@@ -55,21 +55,26 @@ def kaplan_meier(time: ArrayLike, event: ArrayLike) -> KaplanMeier:
     at_risk = (events + censored)[::-1].cumsum()[::-1]
     survival = np.cumprod(1 - events / np.maximum(at_risk, 1))
     log_se = np.sqrt(np.cumsum(ratio(events, at_risk * floats(at_risk - events))))
-    low, high = survival * np.exp(-Z95 * log_se), np.minimum(survival * np.exp(Z95 * log_se), 1)
+    low = survival * np.exp(-Z95 * log_se)
+    high = np.minimum(survival * np.exp(Z95 * log_se), 1)
     return KaplanMeier(np.append(0.0, times), survival, survival * log_se, low, high, at_risk, events, censored)
 
 
 def logrank(time: ArrayLike, event: ArrayLike, arm: ArrayLike) -> LogRank:
     """Whether the groups named by `arm` share one survival curve. For clustered rows, use `cox_score_p`."""
     sample = Sample.of(event, None, None, time)
-    moment, group = codes_of(sample.take(time)), codes_of(np.asarray(arm)[sample.kept])
+    moment = codes_of(sample.take(time))
+    group = codes_of(np.asarray(arm)[sample.kept])
     leaving, deaths = np.zeros((2, moment.max(initial=0) + 1, group.max(initial=0) + 1))
     np.add.at(leaving, (moment, group), 1)
     np.add.at(deaths, (moment, group), sample.y)
     at_risk = leaving[::-1].cumsum(axis=0)[::-1]
-    total, died = np.maximum(at_risk.sum(axis=1), 1), deaths.sum(axis=1)
-    share, spread = at_risk / total[:, None], died * (total - died) / np.maximum(total - 1, 1)
-    observed, expected = deaths.sum(axis=0), died @ share
+    total = np.maximum(at_risk.sum(axis=1), 1)
+    died = deaths.sum(axis=1)
+    share = at_risk / total[:, None]
+    spread = died * (total - died) / np.maximum(total - 1, 1)
+    observed = deaths.sum(axis=0)
+    expected = died @ share
     covariance = (np.diag(spread @ share) - (share.T * spread) @ share)[1:, 1:]
     excess = (observed - expected)[1:]
     df = int(np.linalg.matrix_rank(covariance)) if len(excess) else 0
@@ -86,7 +91,8 @@ def horizon_outcome(time: ArrayLike, event: ArrayLike, horizon: float) -> tuple[
     >>> [part.round(9).tolist() for part in horizon_outcome([1, 2, 3, 9], [1, 0, 1, 0], horizon=5)]
     [[1.0, 0.0, 1.0, 0.0], [1.0, 0.0, 1.5, 1.5]]
     """
-    times, curve = floats(time), kaplan_meier(time, event)
+    times = floats(time)
+    curve = kaplan_meier(time, event)
     y = (floats(event) == 1) & (times <= horizon)
     followed = np.cumprod(1 - curve.censored / np.maximum(curve.at_risk - curve.events, 1))
     just_before = np.maximum(np.searchsorted(curve.times, np.fmin(times, horizon)) - 1, 0)

@@ -99,7 +99,8 @@ def compare_counts(counts: ArrayLike) -> tuple[str, float]:
 
 def _rarities(rows: Ints, columns: Ints) -> Floats | None:
     """Fill every table with these margins, cell by cell; the last row and column follow from the others."""
-    room, rarity = columns[None].copy(), np.zeros(1)
+    room = columns[None].copy()
+    rarity = np.zeros(1)
     for total in rows[:-1]:
         left = np.full(len(room), total)
         for j in range(len(columns)):
@@ -109,7 +110,9 @@ def _rarities(rows: Ints, columns: Ints) -> Floats | None:
                 return None
             parent = np.repeat(np.arange(len(room)), choices)
             cell = least[parent] + np.arange(len(parent)) - (choices.cumsum() - choices)[parent]
-            room, left, rarity = room[parent], left[parent] - cell, rarity[parent] + special.gammaln(cell + 1)
+            room = room[parent]
+            left = left[parent] - cell
+            rarity = rarity[parent] + special.gammaln(cell + 1)
             room[:, j] -= cell
     return floats(rarity + special.gammaln(room + 1).sum(axis=1))
 

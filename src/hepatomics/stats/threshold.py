@@ -34,7 +34,8 @@ def at_threshold(
     0.5
     """
     sample = Sample.of(y, weights, groups, score)
-    event, positive = sample.y, sample.take(score) >= threshold
+    event = sample.y
+    positive = sample.take(score) >= threshold
     right = event == positive
     tp, fp, tn, fn = (
         int(rows.sum()) for rows in (positive & right, positive & ~right, ~positive & right, ~positive & ~right)
@@ -49,7 +50,8 @@ def proportion(sample: Sample, hit: Flags, among: Flags) -> Estimate:
     if not among.any():
         return Estimate()
     share, influence = sample.mean(hit, among)
-    share, weights = min(share, 1.0), sample.weights * among
+    share = min(share, 1.0)
+    weights = sample.weights * among
     variance = sample.variance(influence)
     if variance > 1e-20:
         n = min(share * (1 - share) / variance, weights.sum() ** 2 / (weights @ weights))
@@ -70,12 +72,14 @@ def compare_predictive_values(
 ) -> tuple[Estimate, Estimate]:
     """PPV and NPV of `a` less those of `b`. The p-values are from Leisenring's (2000) generalised score test."""
     sample = Sample.of(y, weights, groups, positive_a, positive_b)
-    a, b = sample.take(positive_a) != 0, sample.take(positive_b) != 0
+    a = sample.take(positive_a) != 0
+    b = sample.take(positive_b) != 0
     return _difference(sample, sample.y, a, b), _difference(sample, ~sample.y, ~a, ~b)
 
 
 def _difference(sample: Sample, right: Flags, a: Flags, b: Flags) -> Estimate:
-    (share_a, influence_a), (share_b, influence_b) = sample.mean(right, a), sample.mean(right, b)
+    share_a, influence_a = sample.mean(right, a)
+    share_b, influence_b = sample.mean(right, b)
     wald = Estimate.normal(share_a - share_b, sample.variance(influence_a - influence_b), within=(-1, 1))
     if np.isnan(wald.value) or wald.value == 0:
         return wald
@@ -95,7 +99,8 @@ def net_benefit(
     >>> net_benefit([0, 0, 1, 1], [0.1, 0.6, 0.7, 0.9], [0.5]).tolist()
     [0.25]
     """
-    sample, cuts = Sample.of(y, weights, None, probability), floats(thresholds)
+    sample = Sample.of(y, weights, None, probability)
+    cuts = floats(thresholds)
     order = np.argsort(risk := sample.take(probability))
     first = np.searchsorted(risk[order], cuts)
     true, false = (

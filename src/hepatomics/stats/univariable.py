@@ -40,7 +40,8 @@ def univariable_p(
 
 def two_samples(a: ArrayLike, b: ArrayLike, test: Literal["t", "welch", "mann-whitney"]) -> Significance:
     """One test with its statistic: t for `a` less `b`, or the U of `a`."""
-    values, in_a = np.append(floats(a), floats(b)), np.repeat([1, 0], [np.size(a), np.size(b)])
+    values = np.append(floats(a), floats(b))
+    in_a = np.repeat([1, 0], [np.size(a), np.size(b)])
     sample = Sample.of(in_a, None, None, values)
     if not sample.both_classes or len(sample.y) < 3 or np.ptp(known := sample.take(values)) == 0:
         return Significance()
@@ -76,7 +77,8 @@ def by_complete_columns(
 ) -> Floats:
     """Run a test on blocks of centred columns that vary and lack the same rows."""
     values = columns_of(x)
-    known, p = np.isfinite(values), np.full(values.shape[1], np.nan)
+    known = np.isfinite(values)
+    p = np.full(values.shape[1], np.nan)
     whole = known.all(axis=0)
     alike = {b"": np.flatnonzero(whole).tolist()}
     for column in np.flatnonzero(~whole).tolist():
@@ -117,7 +119,8 @@ def _student(sample: Sample, x: Floats) -> _StatisticDfAndP:
 
 def _welch(sample: Sample, x: Floats) -> _StatisticDfAndP:
     difference, (m, n), squares = _moments(sample, x)
-    a, b = ratio(squares[0], m * (m - 1)), ratio(squares[1], n * (n - 1))
+    a = ratio(squares[0], m * (m - 1))
+    b = ratio(squares[1], n * (n - 1))
     df = ratio((a + b) ** 2, ratio(a**2, m - 1) + ratio(b**2, n - 1))
     t = ratio(difference, np.sqrt(a + b))
     return t, df, np.where(a + b == 0, 0, t_p(t, df))
@@ -125,7 +128,8 @@ def _welch(sample: Sample, x: Floats) -> _StatisticDfAndP:
 
 def _mann_whitney(sample: Sample, x: Floats) -> _StatisticDfAndP:
     """The normal approximation, corrected for ties and for continuity."""
-    n, events = len(x), sample.y.sum()
+    n = len(x)
+    events = sample.y.sum()
     ranks = midranks(x) - n / 2
     variance = events * (n - events) / (n * (n - 1)) * (ranks**2).sum(axis=0)
     excess = sample.y @ ranks

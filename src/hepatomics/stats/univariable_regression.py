@@ -11,29 +11,39 @@ def logistic_lines(x: Floats, y: Flags, weights: Floats) -> tuple[Floats, Floats
 
     `weights` has one column for all, or one for each.
     """
-    weights, event = np.broadcast_to(weights, x.shape), y[:, None]
+    weights = np.broadcast_to(weights, x.shape)
+    event = y[:, None]
     (lowest, highest), (other_lowest, other_highest) = (
         (x.min(axis=0, where=rows, initial=np.inf), x.max(axis=0, where=rows, initial=-np.inf))
         for rows in ((weights > 0) & event, (weights > 0) & ~event)
     )
     active = np.flatnonzero((lowest < other_highest) & (other_lowest < highest))
-    found, x, weights = np.full((3, x.shape[1]), np.nan), x[:, active], weights[:, active]
-    intercept, slope = logit(y @ weights / weights.sum(axis=0)), np.zeros(len(active))
+    found = np.full((3, x.shape[1]), np.nan)
+    x = x[:, active]
+    weights = weights[:, active]
+    intercept = logit(y @ weights / weights.sum(axis=0))
+    slope = np.zeros(len(active))
     for _ in range(50):
         if not len(active):
             break
         risk = expit(intercept + slope * x)
-        spread, residual = weights * risk * (1 - risk), weights * (event - risk)
+        spread = weights * risk * (1 - risk)
+        residual = weights * (event - risk)
         total = spread.sum(axis=0)
         centred = x - (centre := ratio((spread * x).sum(axis=0), total))
         information = (spread * centred**2).sum(axis=0)
-        step, lift = ratio((residual * centred).sum(axis=0), information), ratio(residual.sum(axis=0), total)
+        step = ratio((residual * centred).sum(axis=0), information)
+        lift = ratio(residual.sum(axis=0), total)
         gain = step**2 * information + lift**2 * total
         # No step moves the typical log-odds by more than 2.
         damping = 1 / np.maximum(1, np.sqrt(gain / total) / 2)
-        slope, intercept = slope + damping * step, intercept + damping * (lift - step * centre)
+        slope = slope + damping * step
+        intercept = intercept + damping * (lift - step * centre)
         if (done := gain < 1e-16).any():
             found[:, active[done]] = intercept[done], slope[done], information[done] ** -0.5
-            active, intercept, slope = active[~done], intercept[~done], slope[~done]
-            x, weights = x[:, ~done], weights[:, ~done]
+            active = active[~done]
+            intercept = intercept[~done]
+            slope = slope[~done]
+            x = x[:, ~done]
+            weights = weights[:, ~done]
     return found[0], found[1], found[2]

@@ -40,6 +40,9 @@ class SetSize(Record):
     measure: Literal["AUC", "C-index"] = "AUC"
     """What its verdicts rest on: the C-index where too few patients have a known outcome at the horizon."""
 
+    def event_share(self, by_patient: bool) -> float:
+        return self.patients_with_event / self.patients if by_patient else self.events / self.cases
+
 
 class Exclusion(Record):
     patient: str
@@ -57,6 +60,10 @@ class Flow(Record):
     analysed_cases: int
     causes: dict[str, int] = Field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()
+
+    @property
+    def excluded_cases(self) -> int:
+        return self.cases - self.analysed_cases
 
 
 class NoteGroup(Record):
@@ -142,6 +149,10 @@ class Confounder(Record):
     expected: Floats = ()
     """With follow-up times the test is the log-rank test, and these are the events that equal hazards would give."""
 
+    @property
+    def event_shares(self) -> list[float]:
+        return [events / cases for events, cases in zip(self.events, self.cases, strict=True)]
+
 
 class ScanFact(Record):
     """A header field over all cases: `counts` for a text, and the range and median for a number."""
@@ -170,3 +181,8 @@ class SampleSize(Record):
     for_optimism: int
     for_overall_risk: int
     required: int
+
+    @property
+    def is_enough(self) -> bool:
+        """Results of 0.1.0 did not count every candidate, so they cannot show it."""
+        return self.patients >= self.required and self.parameters >= self.candidates

@@ -20,6 +20,12 @@ class Confusion(Record):
     tn: int
     fn: int
 
+    @property
+    def by_outcome(self) -> list[list[tuple[int, float | None]]]:
+        """For events, then the others: those called positive, then negative, each with its share of that outcome."""
+        rows = [(self.tp, self.fn), (self.fp, self.tn)]
+        return [[(count, count / sum(row) if any(row) else None) for count in row] for row in rows]
+
 
 class CalibrationBin(Record):
     n: int
@@ -81,7 +87,7 @@ class Optimism(Record):
 
     samples: int
     method: Literal["out-of-bag", "optimism"] = "optimism"
-    """Scored on the patients that each sample left out, or with Harrell's estimate of the optimism taken off."""
+    """Scored on each sample's out-of-bag patients, or with Harrell's estimate of the optimism taken off."""
     auc: Number
     brier: Number
     calibration_slope: Number

@@ -6,7 +6,7 @@ from hepatomics.report.checklists.items import CLEAR, METRICS, TRIPOD_AI
 from hepatomics.report.document import Block, Paragraph, Section, Table
 from hepatomics.study.schema import Study
 
-HEADER = ["Item", "What is asked", "Status", "ChecklistEvidence"]
+HEADER = ["Item", "What is asked", "Status", "Evidence"]
 
 
 def checklists(results: Results, study: Study | None) -> Section:

@@ -12,7 +12,10 @@ from hepatomics.report.words import counted, listed
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import Agreement, Correlation, Elimination, Lasso
 
-SHOWN, NOT_DONE, AUTHORS, NOT_APPLICABLE = "Shown", "Not done", "For the authors", "Does not apply"
+SHOWN = "Shown"
+NOT_DONE = "Not done"
+AUTHORS = "For the authors"
+NOT_APPLICABLE = "Does not apply"
 
 
 class ChecklistEvidence(NamedTuple):
@@ -31,33 +34,36 @@ def gather(results: Results, study: Study | None) -> dict[str, ChecklistEvidence
     return evidence
 
 
+def _shown(text: str) -> ChecklistEvidence:
+    return ChecklistEvidence(SHOWN, text)
+
+
+def _for_authors(text: str) -> ChecklistEvidence:
+    return ChecklistEvidence(AUTHORS, text)
+
+
 def _if(met: object, text: str, otherwise: str = NOT_DONE) -> ChecklistEvidence:
-    return ChecklistEvidence(SHOWN, text) if met else ChecklistEvidence(otherwise)
+    return _shown(text) if met else ChecklistEvidence(otherwise)
 
 
 def _of_patients(results: Results) -> Entries:
-    flow, has_baseline = results.flow, any(table.rows for table in results.baseline)
-    yield "counts", ChecklistEvidence(SHOWN, "See the patient flow.")
-    yield (
-        "flow",
-        ChecklistEvidence(AUTHORS, "The patient flow starts at the sheet. Add those who were screened out before."),
-    )
+    flow = results.flow
+    has_baseline = any(table.rows for table in results.baseline)
+    yield "counts", _shown("See the patient flow.")
+    yield "flow", _for_authors("The patient flow starts at the sheet. Add those who were screened out before.")
     yield "baseline", _if(has_baseline, "See the baseline tables.", AUTHORS)
-    excluded = f"{flow.cases - flow.analysed_cases:,} of {counted(flow.cases, 'case')} excluded; see Patients."
+    excluded = f"{flow.excluded_cases:,} of {counted(flow.cases, 'case')} excluded; see Patients."
     # What was done to ready-made values before they came is not known.
     yield "data checks", ChecklistEvidence(SHOWN if results.scans else AUTHORS, excluded)
     if size := results.sample_size:
         needed = f"{size.patients:,} patients, where Riley’s criteria ask for {size.required:,}."
-        yield "sample size", ChecklistEvidence(AUTHORS, f"{needed} Say how the number was arrived at.")
-        yield "dimension", ChecklistEvidence(AUTHORS, f"{size.events_per_parameter:.2g} events for each parameter.")
+        yield "sample size", _for_authors(f"{needed} Say how the number was arrived at.")
+        yield "dimension", _for_authors(f"{size.events_per_parameter:.2g} events for each parameter.")
     if results.scans:
-        yield (
-            "scans",
-            ChecklistEvidence(AUTHORS, "The table of scans has what the headers hold. Add contrast and timing."),
-        )
+        yield "scans", _for_authors("The table of scans has what the headers hold. Add contrast and timing.")
     if results.confounders:
         checked = listed(factor.name for factor in results.confounders)
-        yield "confounders", ChecklistEvidence(AUTHORS, f"The outcome was tested against {checked}. Name any others.")
+        yield "confounders", _for_authors(f"The outcome was tested against {checked}. Name any others.")
 
 
 def _of_performance(results: Results) -> Entries:
@@ -71,9 +77,9 @@ def _of_performance(results: Results) -> Entries:
         _if(found.calibration_slope_ci, f"Curves, and a slope of {words.number(found.calibration_slope)}."),
     )
     if found.auc is not None and results.subgroups:
-        yield "performance", ChecklistEvidence(SHOWN, f"{auc} See also Centres and subgroups.")
+        yield "performance", _shown(f"{auc} See also Centres and subgroups.")
     else:
-        yield "performance", ChecklistEvidence(AUTHORS, f"{auc} No centres or subgroups were named.")
+        yield "performance", _for_authors(f"{auc} No centres or subgroups were named.")
     yield "thresholds", _if(found.threshold is not None, f"Positive from {words.number(found.threshold, 3)}.", AUTHORS)
     yield "comparisons", _if(results.comparisons, "DeLong’s test; see Performance.")
     yield "testing", ChecklistEvidence(SHOWN if results.task == "run" else AUTHORS, "See Methods.")
@@ -92,18 +98,12 @@ def _of_images(results: Results, study: Study) -> Entries:
     yield "preprocessing", ChecklistEvidence(SHOWN if is_comparable else AUTHORS, steps)
     standard = "the IBSI’s" if settings.convention == "ibsi" else "PyRadiomics’"
     if "directional" in (settings.families or ()):
-        yield (
-            "extractor",
-            ChecklistEvidence(AUTHORS, "hepatomics. No standard covers its features for single directions."),
-        )
+        yield "extractor", _for_authors("hepatomics. No standard covers its features for single directions.")
     else:
-        yield (
-            "extractor",
-            ChecklistEvidence(SHOWN, f"hepatomics, with {standard} definitions; see Methods for the version."),
-        )
-    yield "settings", ChecklistEvidence(SHOWN, "See Methods; study.yaml has every setting.")
+        yield "extractor", _shown(f"hepatomics, with {standard} definitions; see Methods for the version.")
+    yield "settings", _shown("See Methods; study.yaml has every setting.")
     if len(study.images) == 1:
-        yield "sequences", ChecklistEvidence(SHOWN, "One image for each case.")
+        yield "sequences", _shown("One image for each case.")
     else:
         yield (
             "sequences",
@@ -117,8 +117,8 @@ def _several_beat_one(results: Results, study: Study) -> bool:
         used = {image for image in study.images for term in details.terms if term.name.startswith(f"{image}_")}
         return len(used) if details.kind == "radiomics" else 0
 
-    won = ((one.model, one.against) for one in results.findings if (one.code, one.verdict) == ("beats_model", "yes"))
-    return any(image_count(str(model)) > image_count(str(against)) == 1 for model, against in won)
+    won = [finding for finding in results.findings if (finding.code, finding.verdict) == ("beats_model", "yes")]
+    return any(image_count(str(finding.model)) > image_count(str(finding.against)) == 1 for finding in won)
 
 
 def _of_selection(results: Results, study: Study) -> Entries:
@@ -140,12 +140,12 @@ def _of_selection(results: Results, study: Study) -> Entries:
 def _of_training(results: Results, study: Study) -> Entries:
     if not study.cohort.columns:
         yield "deep", ChecklistEvidence(NOT_APPLICABLE, "No deep learning.")
-    yield "pipeline", ChecklistEvidence(SHOWN, "See Methods.")
-    yield "training", ChecklistEvidence(SHOWN, "See Methods, under Models and Validation.")
+    yield "pipeline", _shown("See Methods.")
+    yield "training", _shown("See Methods, under Models and Validation.")
     if results.by_patient:
-        yield "split", ChecklistEvidence(SHOWN, "By patient. All that is learnt was fitted within each fold.")
+        yield "split", _shown("By patient. All that is learnt was fitted within each fold.")
     else:
-        yield "split", ChecklistEvidence(AUTHORS, "Confirm that no patient has rows under two names.")
+        yield "split", _for_authors("Confirm that no patient has rows under two names.")
     lacking = counted(len(results.missing), "input")
     yield (
         "missing",
@@ -153,33 +153,21 @@ def _of_training(results: Results, study: Study) -> Entries:
             SHOWN, f"Values of {lacking} were missing; see Methods." if results.missing else "No input lacked a value."
         ),
     )
-    yield (
-        "imbalance",
-        ChecklistEvidence(SHOWN, f"{words.events_in(results, 'train')} in training. No resampling or class weights."),
-    )
+    yield "imbalance", _shown(f"{words.events_in(results, 'train')} in training. No resampling or class weights.")
     tests = [size for size in results.sets.values() if size.role == "test"]
     if any(not size.external for size in tests):
         yield "internal test", ChecklistEvidence(SHOWN if results.by_patient else AUTHORS, "A held-out test set.")
     else:
-        yield (
-            "internal test",
-            ChecklistEvidence(AUTHORS, f"Nested {modelling.folds(results, study)}, but no held-out internal set."),
-        )
+        yield "internal test", _for_authors(f"Nested {modelling.folds(results, study)}, but no held-out internal set.")
     if tests:
         external = f"{counted(sum(size.external for size in tests), 'test set')} from centres that did not train."
-        yield (
-            "external test",
-            ChecklistEvidence(
-                AUTHORS,
-                external
-                if any(size.external for size in tests)
-                else "No test set is known to come from another centre.",
-            ),
-        )
+        if not any(size.external for size in tests):
+            external = "No test set is known to come from another centre."
+        yield "external test", _for_authors(external)
     else:
         yield "external test", ChecklistEvidence(NOT_DONE)
     if study.cohort.centre:
-        yield "centres", ChecklistEvidence(AUTHORS, f"See the results by ‘{study.cohort.centre}’.")
+        yield "centres", _for_authors(f"See the results by ‘{study.cohort.centre}’.")
     against = {
         results.details[pair.b].kind
         for pair in results.comparisons
@@ -189,35 +177,26 @@ def _of_training(results: Results, study: Study) -> Entries:
     clinical = against & {"clinical", "comparator"}
     yield (
         "clinical comparison",
-        ChecklistEvidence(AUTHORS, "See Performance. Say whether the comparator is usual practice.")
+        _for_authors("See Performance. Say whether the comparator is usual practice.")
         if clinical
         else ChecklistEvidence(NOT_DONE),
     )
     yield "any comparator", _if(clinical or "size" in against, "See Performance.")
     details = results.details[results.primary_model]
-    shown = [
-        name
-        for name, part in [
-            ("SHAP values", details.shap),
-            ("a nomogram", details.nomogram),
-            ("a formula", details.formula),
-        ]
-        if part
-    ]
+    parts = {"SHAP values": details.shap, "a nomogram": details.nomogram, "a formula": details.formula}
+    shown = [name for name, part in parts.items() if part]
     yield "explanation", _if(shown, words.capital(listed(shown)) + ".")
     yield (
         "feature statistics",
-        _if(any(d.features for d in results.details.values()), "See Inside the models.", AUTHORS),
+        _if(any(model.features for model in results.details.values()), "See Inside the models.", AUTHORS),
     )
-    yield (
-        "full model",
-        ChecklistEvidence(
-            SHOWN, "The folder models holds each whole model." + " See also its formula." * bool(details.formula)
-        ),
-    )
+    whole = "The folder models holds each whole model."
+    if details.formula:
+        whole += " See also its formula."
+    yield "full model", _shown(whole)
     for key, file in [
         ("feature file", "features.csv"),
         ("study file", "study.yaml"),
         ("model file", "the folder models"),
     ]:
-        yield key, ChecklistEvidence(AUTHORS, f"Ready to share: {file}.")
+        yield key, _for_authors(f"Ready to share: {file}.")

@@ -12,9 +12,19 @@ from numpy.typing import NDArray
 
 LATIN_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans")
 ASIAN_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "WenQuanYi Zen Hei"),
-    *("Microsoft YaHei", "SimHei", "Yu Gothic", "Malgun Gothic"),
-    *("PingFang SC", "Hiragino Sans GB", "Heiti SC", "Arial Unicode MS"),
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Noto Sans SC",
+    "Source Han Sans SC",
+    "WenQuanYi Zen Hei",
+    "Microsoft YaHei",
+    "SimHei",
+    "Yu Gothic",
+    "Malgun Gothic",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Heiti SC",
+    "Arial Unicode MS",
 )
 POINTS_PER_INCH = 72
 _fonts_lock = threading.Lock()
@@ -58,7 +68,7 @@ def _glyph(run: str, bold: bool) -> Glyph:
         vertices, codes = outline(run)
         # A letter is as wide as the distance by which it pushes the next one along.
         advance = outline(f"{run}|")[0][:, 0].max() - outline("|")[0][:, 0].max()
-    return Glyph(vertices, codes, float(advance), any("missing from" in str(one.message) for one in caught))
+    return Glyph(vertices, codes, float(advance), any("missing from" in str(warning.message) for warning in caught))
 
 
 @cache

@@ -14,7 +14,8 @@ _WITHIN_WORDS = "(?<=[_ /\u2e80-\u9fff-])|(?<=[a-z])(?=[A-Z])"
 
 def wrapped(text: str, inches: float, lines: int = 3, size: float = TEXT_SIZE, bold: bool = False) -> str:
     """Break a label between its parts. One that is too long even so loses its middle, as names differ at the ends."""
-    text, measure = " ".join(printable(text).split()), partial(text_width, size=size, bold=bold)
+    text = " ".join(printable(text).split())
+    measure = partial(text_width, size=size, bold=bold)
     if measure(text) <= inches:
         return text
     for breaks in (_BETWEEN_WORDS, _WITHIN_WORDS, ""):

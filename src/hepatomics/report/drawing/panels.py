@@ -12,8 +12,11 @@ from hepatomics.report.drawing.fonts import text_width
 from hepatomics.report.drawing.labels import wrapped
 from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, TEXT_SIZE, Box, Pen, Sheet, text_height
 
-TICK, TITLE_SIZE, LABEL_SIZE = 0.035, 8.5, 8
-GUTTER, UNDER_AXIS = 0.58, 0.38
+TICK = 0.035
+TITLE_SIZE = 8.5
+LABEL_SIZE = 8
+GUTTER = 0.58
+UNDER_AXIS = 0.38
 GUIDE = Pen(dashes=(4, 4))
 
 
@@ -85,7 +88,9 @@ class Panel:
         self.sheet.shape(self.at([start, end, end, start], row + np.array([-1, -1, 1, 1]) / 3), fill=colour)
 
     def draw_x_axis(self) -> None:
-        box, sheet, free = self.box, self.sheet, 0.0
+        box = self.box
+        sheet = self.sheet
+        free = 0.0
         places = self.at(list(self.x.ticks), 0)[:, 0]
         ticks = [(x, box.bottom, x, box.bottom + TICK) for x in places]
         sheet.segments([(box.left, box.bottom, box.right, box.bottom), *ticks], Pen())
@@ -98,7 +103,8 @@ class Panel:
         sheet.text(box.left + box.width / 2, box.bottom + 0.19, label, "middle", "start", size=size)
 
     def draw_y_axis(self) -> None:
-        box, sheet = self.box, self.sheet
+        box = self.box
+        sheet = self.sheet
         places = self.at(0, list(self.y.ticks))[:, 1]
         ticks = [(box.left, y, box.left - TICK, y) for y in places]
         sheet.segments([(box.left, box.top, box.left, box.bottom), *ticks], Pen())
@@ -117,11 +123,14 @@ def grid(
     top: float = MARGIN,
 ) -> list[Panel]:
     """A panel for each title and pair of axes. `shape` is its height over its width; `below` is kept free under it."""
-    pitch, panels = FULL_WIDTH / max(columns, 2), []
+    pitch = FULL_WIDTH / max(columns, 2)
+    panels = []
     width = pitch - GUTTER - 0.12
     for start in range(0, len(axes), columns):
         row = axes[start : start + columns]
-        titles = ["\n".join(wrapped(part, width + 0.1, 3, TITLE_SIZE) for part in one[0].split("\n")) for one in row]
+        titles = [
+            "\n".join(wrapped(part, width + 0.1, 3, TITLE_SIZE) for part in title.split("\n")) for title, _, _ in row
+        ]
         top += max(text_height(title, TITLE_SIZE) if title else 0 for title in titles) + 0.06
         for column, (title, (_, x, y)) in enumerate(zip(titles, row, strict=True)):
             panels.append(panel := Panel(sheet, Box(column * pitch + GUTTER, top, width, width * shape), x, y))

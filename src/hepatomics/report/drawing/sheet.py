@@ -11,9 +11,13 @@ from hepatomics.report.drawing.fonts import POINTS_PER_INCH, text_width
 from hepatomics.report.palette import GREY, INK
 
 # A journal's two columns, and its one.
-FULL_WIDTH, HALF_WIDTH = 6.8, 3.3
-TEXT_SIZE, MARGIN = 7.5, 0.05
-_LEADING, _ASCENT, _DESCENT = 1.22, 0.75, 0.2
+FULL_WIDTH = 6.8
+HALF_WIDTH = 3.3
+TEXT_SIZE = 7.5
+MARGIN = 0.05
+_LEADING = 1.22
+_ASCENT = 0.75
+_DESCENT = 0.2
 
 Anchor = Literal["start", "middle", "end"]
 SHARE_BEFORE: dict[Anchor, float] = {"start": 0, "middle": 0.5, "end": 1}
@@ -81,8 +85,10 @@ class Words:
 
     @property
     def box(self) -> Box:
-        length, size = text_width(self.text, self.size, self.bold), self.size / POINTS_PER_INCH
-        before, height = SHARE_BEFORE[self.anchor] * length, (_ASCENT + _DESCENT) * size
+        length = text_width(self.text, self.size, self.bold)
+        size = self.size / POINTS_PER_INCH
+        before = SHARE_BEFORE[self.anchor] * length
+        height = (_ASCENT + _DESCENT) * size
         if self.upright:
             return Box(self.x - _ASCENT * size, self.y + before - length, height, length)
         return Box(self.x - before, self.y - _ASCENT * size, length, height)
@@ -108,7 +114,8 @@ class Sheet:
     @property
     def size(self) -> tuple[float, float]:
         boxes = [Box(0, 0, 1, 0.2), *(mark.box for mark in self.marks), *(words.box for words in self.words)]
-        width, height = max(box.right for box in boxes), max(box.bottom for box in boxes)
+        width = max(box.right for box in boxes)
+        height = max(box.bottom for box in boxes)
         return round(float(width) + MARGIN, 2), round(float(height) + MARGIN, 2)
 
     def shape(self, points: Any, pen: Pen | None = None, **look: Any) -> None:
@@ -131,7 +138,8 @@ class Sheet:
 
     def arrow(self, start: tuple[float, float], end: tuple[float, float], colour: str = GREY) -> None:
         along = np.subtract(end, start) / np.hypot(*np.subtract(end, start))
-        neck, across = end - 0.07 * along, 0.03 * along[::-1] * (1, -1)
+        neck = end - 0.07 * along
+        across = 0.03 * along[::-1] * (1, -1)
         self.shape([start, neck], Pen(colour, 0.8))
         self.shape([end, neck + across, neck - across], fill=colour)
 

@@ -10,19 +10,22 @@ from hepatomics.study.schema import Study
 
 
 def patients(results: Results, study: Study | None) -> Iterator[str]:
-    flow, outcome = results.flow, results.outcome
+    flow = results.flow
+    outcome = results.outcome
     if results.simulated:
         yield (
             "The model came from simulated patients." if results.task == "validate" else "All patients were simulated."
         )
-    cases = f" ({counted(flow.analysed_cases, 'case')})" * (flow.analysed_cases != flow.analysed_patients)
+    cases = f" ({counted(flow.analysed_cases, 'case')})" if flow.analysed_cases != flow.analysed_patients else ""
     yield f"We analysed {counted(flow.analysed_patients, 'patient')}{cases}."
     if results.by_patient is False:
         yield "The data did not name the patients, so each row was taken for another patient."
-    if left_out := flow.cases - flow.analysed_cases:
+    if flow.excluded_cases:
         causes = listed(f"{cause} ({count:,})" for cause, count in flow.causes.items())
-        yield f"We excluded {counted(left_out, 'case')}{': ' * bool(causes)}{causes}."
-    for column, limit in study.cohort.limits.items() if study else ():
+        excluded = f"We excluded {counted(flow.excluded_cases, 'case')}"
+        yield f"{excluded}: {causes}." if causes else f"{excluded}."
+    limits = study.cohort.limits if study else {}
+    for column, limit in limits.items():
         rules = [
             f"{name.replace('_', ' ')} {value:g}" for name, value in limit.model_dump(exclude_defaults=True).items()
         ]
@@ -44,7 +47,8 @@ def split(results: Results, study: Study) -> Iterator[str]:
     rule = study.split
     external = "all centres but the largest" if isinstance(rule.external, str) else listed(rule.external)
     # With a single centre, there is none to hold out.
-    external *= any(size.external for size in results.sets.values())
+    if not any(size.external for size in results.sets.values()):
+        external = ""
     if external:
         yield f"Patients from {external} were held out for external testing."
     who = "The other patients" if external else "Patients"

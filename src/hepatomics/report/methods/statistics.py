@@ -10,7 +10,7 @@ from hepatomics.study.schema import Study
 AUC_METHODS = {
     "DeLong": "DeLong’s method",
     "clustered DeLong": "DeLong’s method, allowing for several cases in a patient",
-    "censoring-weighted DeLong": "DeLong’s method, weighted for censoring",
+    "censoring-weighted DeLong": "DeLong’s method with inverse probability of censoring weights",
 }
 
 
@@ -20,7 +20,8 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
         yield f"Baseline characteristics were compared with these tests: {listed(tests)}."
     if ratios := results.ratios:
         model = "logistic" if ratios.measure == "odds ratio" else "Cox"
-        yield f"{ratios.measure.capitalize()}s came from {model} regression in the training set."
+        kinds = "univariable and multivariable" if ratios.model else "univariable"
+        yield f"{ratios.measure.capitalize()}s came from {kinds} {model} regression in the training set."
     methods = listed(dict.fromkeys(AUC_METHODS.get(entry.auc_method, entry.auc_method) for entry in found), "or")
     yield f"Discrimination was measured by the area under the ROC curve (AUC), with intervals by {methods}."
     if any(entry.widening > 1 for entry in found):
@@ -38,17 +39,22 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if results.bootstrap_samples:
         yield f"Intervals without a formula came from {results.bootstrap_samples:,} bootstrap samples of patients."
     if any(entry.calibration for entry in found):
-        checks = ["smooth curves", "the Brier score", "the slope and intercept"]
-        checks += ["the Hosmer-Lemeshow test"] * any(entry.hosmer_lemeshow_p is not None for entry in found)
-        checks += ["the unreliability index"] * any(entry.unreliability_p is not None for entry in found)
+        checks = ["smooth curves", "the Brier score", "the calibration slope and intercept"]
+        if any(entry.hosmer_lemeshow_p is not None for entry in found):
+            checks.append("the Hosmer-Lemeshow test")
+        if any(entry.unreliability_p is not None for entry in found):
+            checks.append("the unreliability index")
         yield f"Calibration was assessed with {listed(checks)}."
     if any(entry.decision for entry in found):
         yield "Clinical usefulness was assessed with decision curves."
     if pairs := results.comparisons:
         ways = ["DeLong’s test"]
-        ways += ["the category-free net reclassification improvement"] * any(pair.nri is not None for pair in pairs)
-        ways += ["the integrated discrimination improvement"] * any(pair.idi is not None for pair in pairs)
-        ways += ["the differences in predictive values"] * any(pair.ppv_difference for pair in pairs)
+        if any(pair.nri is not None for pair in pairs):
+            ways.append("the category-free net reclassification improvement")
+        if any(pair.idi is not None for pair in pairs):
+            ways.append("the integrated discrimination improvement")
+        if any(pair.ppv_difference for pair in pairs):
+            ways.append("the differences in predictive values")
         yield f"Models were compared by {listed(ways)}."
     if any(entry.c_index is not None for entry in found):
         yield "The ranking of event times was measured by the C-index."

@@ -93,8 +93,10 @@ def draw_calibration(sets: Sequence[tuple[str, CalibrationCurve]], sheet: Sheet)
 
 
 def draw_decision(sets: Panels, sheet: Sheet) -> None:
-    treat_all, treat_none = Pen(GREY, 0.8), Pen(INK, 0.8, (1, 1.5))
-    top = max(0.02, *(max(*one.curve.treat_all, *one.curve.net_benefit) for _, curves in sets for one in curves))
+    treat_all = Pen(GREY, 0.8)
+    treat_none = Pen(INK, 0.8, (1, 1.5))
+    every = [series.curve for _, curves in sets for series in curves]
+    top = max(0.02, *(max(*curve.treat_all, *curve.net_benefit) for curve in every))
     axes = replace(Axis.unit("Threshold probability"), low=0, high=1), Axis.covering("Net benefit", [-0.1 * top, top])
     panels = grid(sheet, [(title, *axes) for title, _ in sets], _columns(len(sets)), 0.8)
     for panel, (_, curves) in zip(panels, sets, strict=True):
@@ -132,5 +134,6 @@ def _survival_curve(panel: Panel, curve: SurvivalCurve, pen: Pen) -> None:
 
     panel.sheet.shape(np.vstack([steps(curve.ci_low), steps(curve.ci_high)[::-1]]), fill=pen.colour, opacity=0.14)
     panel.sheet.shape(steps(curve.survival), pen)
-    times, shares = curve.censored_times, np.array(curve.censored_survival)
+    times = curve.censored_times
+    shares = np.array(curve.censored_survival)
     panel.segments(times, shares - 0.018, times, shares + 0.018, Pen(pen.colour, 0.7))

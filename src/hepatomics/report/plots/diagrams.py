@@ -8,7 +8,9 @@ from hepatomics.report.drawing.panels import column_width
 from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, Box, Pen, Sheet, text_height
 from hepatomics.report.palette import BLUE
 
-PADDING, ARROW, CARD_WIDTH = 0.08, 0.26, 2.2
+PADDING = 0.08
+ARROW = 0.26
+CARD_WIDTH = 2.2
 Card = Sequence[str]
 """A heading and the lines under it."""
 
@@ -47,18 +49,22 @@ def draw_pipeline(steps: Sequence[Card], sheet: Sheet) -> None:
 def draw_confusion(sets: Sequence[tuple[str, Confusion]], groups: tuple[str, str], sheet: Sheet) -> None:
     """`groups` names those with the event, then those without."""
     labels = ["Observed:\n" + wrapped(group, 1.0, 4) for group in groups]
-    columns, cell = 4 if len(sets) == 4 else 3, 0.62 if len(sets) == 4 else 0.75
+    columns = 4 if len(sets) == 4 else 3
+    cell = 0.62 if len(sets) == 4 else 0.75
     titles = [wrapped(title, 2 * cell, 3, 8) for title, _ in sets]
     above = 0.1 + max(text_height(title, 8) for title in titles)
     for index, (_, counts) in enumerate(sets):
-        x, y = column_width(labels) + (2 * cell + 0.18) * (index % columns), 2.4 * (index // columns) + above
+        x = column_width(labels) + (2 * cell + 0.18) * (index % columns)
+        y = 2.4 * (index // columns) + above
         sheet.text(x, y - 0.05, titles[index], level="end", size=8)
-        for row, pair in enumerate([(counts.tp, counts.fn), (counts.fp, counts.tn)]):
+        for row, calls in enumerate(counts.by_outcome):
             middle = y + (row + 0.5) * cell
-            for column, count in enumerate(pair):
-                share, box = count / max(sum(pair), 1), Box(x + column * cell, y + row * cell, cell - 0.01, cell - 0.01)
-                sheet.rectangle(box, BLUE, opacity=0.05 + 0.55 * share)
-                sheet.text(box.left + cell / 2, middle, f"{count}\n{share:.0%}" if sum(pair) else "0", "middle", size=8)
+            for column, (count, share) in enumerate(calls):
+                box = Box(x + column * cell, y + row * cell, cell - 0.01, cell - 0.01)
+                sheet.rectangle(box, BLUE, opacity=0.05 + 0.55 * (share or 0))
+                sheet.text(
+                    box.left + cell / 2, middle, "0" if share is None else f"{count}\n{share:.0%}", "middle", size=8
+                )
             if index % columns == 0:
                 sheet.text(x - 0.08, middle, labels[row], "end")
         for column, call in enumerate(["Called\npositive", "Called\nnegative"]):
@@ -78,7 +84,8 @@ def _card(
     sheet: Sheet, card: Card, left: float, top: float, width: float, fill: str = "#EDF5FA", height: float = 0
 ) -> float:
     """Returns its lower edge."""
-    box, (heading, body) = Box(left, top, width, height or _height(card, width)), _parts(card, width)
+    box = Box(left, top, width, height or _height(card, width))
+    heading, body = _parts(card, width)
     sheet.rectangle(box, fill, Pen(width=0.7))
     sheet.text(left + width / 2, top + PADDING, heading, "middle", "start", bold=True)
     sheet.text(left + width / 2, top + PADDING + text_height(heading), body, "middle", "start")

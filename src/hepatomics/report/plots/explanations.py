@@ -11,7 +11,9 @@ from hepatomics.report.drawing.panels import TITLE_SIZE, UNDER_AXIS, Axis, colum
 from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, Pen, Sheet
 from hepatomics.report.palette import BLUE, INK, VERMILION, diverging, hex_of
 
-SUMMARY_FEATURES, DEPENDENCE_FEATURES, CASE_FEATURES = 15, 6, 7
+SUMMARY_FEATURES = 15
+DEPENDENCE_FEATURES = 6
+CASE_FEATURES = 7
 SHADES = diverging(np.linspace(-1, 1, 11), middle="#B0B0B0")
 
 
@@ -68,11 +70,12 @@ def draw_cases(shap: Shap, sheet: Sheet) -> None:
     # From the average at the bottom, up to the case's score at the top.
     ends = [shap.base + np.cumsum(pushes[::-1])[::-1] for _, pushes in steps]
     score = Axis.covering(f"Score ({shap.scale})", [shap.base, *np.concatenate(ends)])
-    left, top = max(column_width(labels) for labels, _ in steps), MARGIN
+    left = max(column_width(labels) for labels, _ in steps)
+    top = MARGIN
     for case, (labels, pushes), reached in zip(shap.cases, steps, ends, strict=True):
         title = f"{case.title}: probability {case.probability:.2f}"
         sheet.text(left, top, wrapped(title, FULL_WIDTH - left, 1, TITLE_SIZE), level="start", size=TITLE_SIZE)
-        values = ["+" * (push > 0) + words.number(push, 3) for push in pushes]
+        values = [("+" if push > 0 else "") + words.number(push, 3) for push in pushes]
         panel = rows(sheet, labels, score, values, spacing=0.05, top=top + 0.18, columns=(left, 0.6))
         for row, (push, end) in enumerate(zip(pushes, reached, strict=True)):
             panel.bar(end - push, end, row, VERMILION if push > 0 else BLUE)
@@ -83,7 +86,8 @@ def draw_cases(shap: Shap, sheet: Sheet) -> None:
 
 def _steps(shap: Shap, case: ShapCase) -> tuple[list[str], list[float]]:
     ranked = sorted(shap.features, key=lambda feature: -abs(feature.shap[case.row]))
-    shown, others = ranked[:CASE_FEATURES], ranked[CASE_FEATURES:]
+    shown = ranked[:CASE_FEATURES]
+    others = ranked[CASE_FEATURES:]
     labels = [_with_value(feature, feature.values[case.row]) for feature in shown]
     pushes = [feature.shap[case.row] for feature in shown]
     if others or abs(case.rest) > 1e-9:
@@ -96,4 +100,5 @@ def _with_value(feature: ShapFeature, value: float | None) -> str:
         return f"{wrapped(feature.name, 2.6, 2)} = {words.number(value, None)}"
     variable, _, level = feature.name.rpartition(": ")
     opposite = {"yes": "no", "no": "yes"}.get(level, f"≤{level[1:]}" if level.startswith(">") else f"not {level}")
-    return wrapped(f"{variable}: {level if value == 1 else opposite if value == 0 else 'not given'}", 3.0, 2)
+    shown = {1.0: level, 0.0: opposite}.get(-1 if value is None else value, "not given")
+    return wrapped(f"{variable}: {shown}", 3.0, 2)

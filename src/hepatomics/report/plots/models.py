@@ -12,14 +12,17 @@ from hepatomics.report.drawing.panels import Axis, column_width, grid, rows
 from hepatomics.report.drawing.sheet import FULL_WIDTH, HALF_WIDTH, MARGIN, Box, Pen, Sheet, text_height
 from hepatomics.report.palette import BLUE, FAINT, INK, SERIES, VERMILION, diverging, hex_of
 
-NAME_WIDTH, NUMBERED_CELLS = 3.0, 12
+NAME_WIDTH = 3.0
+NUMBERED_CELLS = 12
 
 
 def draw_funnel(steps: Sequence[tuple[str, int]], sheet: Sheet) -> None:
-    labels, largest = [wrapped(step, 2.2, 2) for step, _ in steps], max(kept for _, kept in steps) or 1
+    labels = [wrapped(step, 2.2, 2) for step, _ in steps]
+    largest = max(kept for _, kept in steps) or 1
     left = column_width(labels)
     for row, (label, (_, kept)) in enumerate(zip(labels, steps, strict=True)):
-        width, y = max(2.8 * kept / largest, 0.015 * bool(kept)), 0.2 + 0.3 * row
+        width = max(2.8 * kept / largest, 0.015) if kept else 0
+        y = 0.2 + 0.3 * row
         sheet.rectangle(Box(left + 1.4 - width / 2, y - 0.11, width, 0.22), BLUE)
         sheet.text(left - 0.08, y, label, "end")
         sheet.text(left + 1.47 + width / 2, y, f"{kept:,}", size=8)
@@ -29,7 +32,8 @@ def draw_lasso(path: LassoPathRecord, sheet: Sheet) -> None:
     x = np.log10(path.penalties)
     nearest = int(np.argmin(np.abs(x - np.log10(path.chosen))))
     curves = sorted(path.coefficients.values(), key=lambda values: -abs(values[nearest]))
-    mean, error = np.array(path.cv_mean, float), np.array(path.cv_se, float)
+    mean = np.array(path.cv_mean, float)
+    error = np.array(path.cv_se, float)
     penalty = Axis.covering("Penalty λ, as its logarithm to base 10", x)
     sizes = Axis.covering("Standardised coefficient", [0, *np.ravel(curves)])
     losses = Axis.covering(words.capital(path.measure), [mean - error, mean + error])
@@ -66,12 +70,14 @@ def draw_weights(terms: Sequence[TermRecord], sheet: Sheet) -> None:
 
 
 def draw_correlations(correlations: Correlations, sheet: Sheet) -> None:
-    count, matrix = len(correlations.names), np.array(correlations.matrix, float)
+    count = len(correlations.names)
+    matrix = np.array(correlations.matrix, float)
     labels = [f"{wrapped(name, NAME_WIDTH, 2)}  ({number})" for number, name in enumerate(correlations.names, 1)]
     left = column_width(labels)
     width = min(0.42, (FULL_WIDTH - left) / count)
     height = max(width, *map(text_height, labels))
-    colours, bottom = diverging(np.nan_to_num(matrix)), MARGIN + count * height
+    colours = diverging(np.nan_to_num(matrix))
+    bottom = MARGIN + count * height
     for row, label in enumerate(labels):
         y = MARGIN + (row + 0.5) * height
         sheet.text(left - 0.08, y, label, "end")
@@ -80,10 +86,8 @@ def draw_correlations(correlations: Correlations, sheet: Sheet) -> None:
             cell = Box(left + column * width, y - height / 2, width - 0.008, height - 0.008)
             sheet.rectangle(cell, hex_of(colours[row, column]))
             if count <= NUMBERED_CELLS and column < row:
-                text, ink = (
-                    words.number(correlations.matrix[row][column]),
-                    "#FFFFFF" if matrix[row, column] < -0.8 else INK,
-                )
+                text = words.number(correlations.matrix[row][column])
+                ink = "#FFFFFF" if matrix[row, column] < -0.8 else INK
                 sheet.text(cell.left + width / 2, y, text, "middle", size=6, colour=ink)
     shades = diverging(np.linspace(-1, 1, 65))
     colour_bar(sheet, max(left + count * width, 2), bottom + 0.25, shades, ("−1", "Spearman’s ρ", "1"))

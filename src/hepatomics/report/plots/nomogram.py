@@ -14,8 +14,11 @@ from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, Pen, Sheet
 from hepatomics.report.palette import FAINT, INK, VERMILION
 from hepatomics.report.render.naming import is_numeric
 
-LEFT, RIGHT = 2.15, FULL_WIDTH - 0.3
-LABEL_SIZE, LANE, TICK = 7, 0.13, 0.04
+LEFT = 2.15
+RIGHT = FULL_WIDTH - 0.3
+LABEL_SIZE = 7
+LANE = 0.13
+TICK = 0.04
 
 
 @dataclass
@@ -39,12 +42,16 @@ def draw_nomogram(nomogram: NomogramRecord, sheet: Sheet, patient_points: Sequen
         ("Total points", _marks([(points, str(points)) for points in range(0, total + 1, step)], total)),
         ("Probability", _marks([(tick.points, tick.label) for tick in nomogram.risk], total)),
     ]
-    names, levels, y = [wrapped(name, LEFT - 0.35, 4) for name, _ in rulers], [], 0.0
+    names = [wrapped(name, LEFT - 0.35, 4) for name, _ in rulers]
+    levels = []
+    y = 0.0
     for index, (name, (_, marks)) in enumerate(zip(names, rulers, strict=True)):
         room = 0.065 * name.count("\n") + 0.05
-        y += 0.12 + max(room, LANE) + 0.15 * (index == len(rulers) - 2)
+        is_total = index == len(rulers) - 2
+        y += 0.12 + max(room, LANE) + (0.15 if is_total else 0)
         levels.append(y)
-        y += 0.05 + max(room, LANE * any(mark.side > 0 for mark in marks))
+        has_labels_below = any(mark.side > 0 for mark in marks)
+        y += 0.05 + max(room, LANE if has_labels_below else 0)
     for points, length, level, end, colour in [
         (np.arange(0, 101, 10), 100, levels[0], levels[-3] + 0.1, FAINT),
         (np.arange(0, 101, 2), 100, levels[0], levels[0] - TICK / 2, INK),
@@ -55,10 +62,8 @@ def draw_nomogram(nomogram: NomogramRecord, sheet: Sheet, patient_points: Sequen
         sheet.text(MARGIN, level, name, bold=not 0 < index < len(rulers) - 2)
         _draw_ruler(sheet, marks, level)
     if len(patient_points):
-        inputs, summed = (
-            list(zip(_place(patient_points, 100), levels[1:-2], strict=True)),
-            _place(sum(patient_points), total),
-        )
+        inputs = list(zip(_place(patient_points, 100), levels[1:-2], strict=True))
+        summed = _place(sum(patient_points), total)
         sheet.segments([(x, level, x, levels[0]) for x, level in inputs], Pen(VERMILION, 0.8, (1, 1.5)))
         sheet.dots([*inputs, (summed, levels[-2]), (summed, levels[-1])], VERMILION, 4)
         sheet.shape([summed, levels[-2], summed, levels[-1]], Pen(VERMILION, 0.8))
@@ -82,10 +87,8 @@ def _marks(ticks: Sequence[tuple[float, str]], length: float) -> list[_Mark]:
     numeric = len(ticks) > 4 and all(is_numeric(text) for _, text in ticks)
     marks = []
     for points, text in sorted(tick for tick in ticks if -1e-6 <= tick[0] <= length + 1e-6):
-        x, label = (
-            float(_place(points, length)),
-            wrapped(text, 1.4 if numeric else min(1.4, 6 / len(ticks)), 1, LABEL_SIZE),
-        )
+        x = float(_place(points, length))
+        label = wrapped(text, 1.4 if numeric else min(1.4, 6 / len(ticks)), 1, LABEL_SIZE)
         marks.append(_Mark(x, label, x, text_width(label, LABEL_SIZE) / 2 + 0.03))
     free = {-1: LEFT - 0.25, 1: LEFT - 0.25}
     for mark in marks:

@@ -14,7 +14,10 @@ from hepatomics.report.drawing.sheet import FULL_WIDTH, Box, Pen, Picture, Sheet
 from hepatomics.report.render.thumbnails import coloured, looked_up, outline_colours, scales
 from hepatomics.spatial.overlay import Overlay
 
-GAP, TITLE_HEIGHT, BLACK, WHITE = 0.06, 0.32, "#000000", "#FFFFFF"
+GAP = 0.06
+TITLE_HEIGHT = 0.32
+BLACK = "#000000"
+WHITE = "#FFFFFF"
 
 
 def overlay_figure(name: str, caption: str, overlays: Sequence[Overlay], note: str = "") -> Figure:
@@ -24,9 +27,12 @@ def overlay_figure(name: str, caption: str, overlays: Sequence[Overlay], note: s
 
 def draw_overlays(overlays: Sequence[Overlay], sheet: Sheet) -> None:
     columns = 3 if len(overlays) in (1, 2, 3, 5, 6, 9) else 4
-    pitch, colours, bars = FULL_WIDTH / columns, outline_colours(overlays), scales(overlays)
+    pitch = FULL_WIDTH / columns
+    colours = outline_colours(overlays)
+    bars = scales(overlays)
     for index, overlay in enumerate(overlays):
-        left, top = index % columns * pitch + GAP, index // columns * (pitch + TITLE_HEIGHT) + TITLE_HEIGHT
+        left = index % columns * pitch + GAP
+        top = index // columns * (pitch + TITLE_HEIGHT) + TITLE_HEIGHT
         title = "\n".join(wrapped(text, pitch - GAP, 1) for text in (overlay.case, overlay.title) if text)
         sheet.text(left, top - 0.03, title, level="end")
         _draw_case(sheet, overlay, coloured(overlay, bars), colours, Box(left, top, pitch - GAP, pitch - GAP))
@@ -54,7 +60,8 @@ def _draw_case(sheet: Sheet, overlay: Overlay, rgb: Any, colours: dict[str, str]
                 outline = np.clip(start + (np.asarray(points) - 0.5) * pixel, start, start + extent)
                 sheet.shape(outline, Pen(colours[name], 0.8))
     for text, (row, column) in overlay.marks.items():
-        (x, y), label = start + pixel * (column + 0.5, row + 0.5), wrapped(text, 0.6, 1, 6)
+        x, y = start + pixel * (column + 0.5, row + 0.5)
+        label = wrapped(text, 0.6, 1, 6)
         width = text_width(label, 6) + 0.05
         sheet.rectangle(Box(x - width / 2, y - 0.06, width, 0.12), BLACK, Pen(WHITE, 0.4))
         sheet.text(x, y, label, "middle", size=6, colour=WHITE)

@@ -20,9 +20,11 @@ class Label:
 def labels(document: Document) -> dict[Figure | Table, Label]:
     found = {}
     for kind in (Figure, Table):
-        blocks, counts = document.all(kind), Counter[str]()
+        blocks = document.all(kind)
+        counts = Counter[str]()
         for block, stem in zip(blocks, file_stems(block.name for block in blocks), strict=True):
-            counts[series := "S" * getattr(block, "folded", False)] += 1
+            series = "S" if isinstance(block, Table) and block.folded else ""
+            counts[series] += 1
             found[block] = Label(f"{kind.__name__} {series}{counts[series]}", stem)
     return found
 

@@ -71,10 +71,12 @@ def _path(vertices: Any, codes: Any) -> Path:
 
 
 def _shape(shape: Shape, renderer: Any, placing: Any) -> None:
-    context, (points, starts) = _context(renderer), shape.strokes
+    context = _context(renderer)
+    points, starts = shape.strokes
     codes = np.where(starts, Path.MOVETO, Path.LINETO)
     if shape.fill:
-        points, codes = np.vstack([points, points[:1]]), np.append(codes, Path.CLOSEPOLY)
+        points = np.vstack([points, points[:1]])
+        codes = np.append(codes, Path.CLOSEPOLY)
     if pen := shape.pen:
         context.set_foreground(to_rgba(pen.colour, shape.opacity), isRGBA=True)
         context.set_linewidth(pen.width)
@@ -86,7 +88,8 @@ def _shape(shape: Shape, renderer: Any, placing: Any) -> None:
 
 
 def _picture(picture: Picture, renderer: Any, placing: Any) -> None:
-    box, image = picture.box, Image.fromarray(picture.rgb[::-1]).convert("RGBA")
+    box = picture.box
+    image = Image.fromarray(picture.rgb[::-1]).convert("RGBA")
     corner = placing.transform((box.left, box.bottom))
     if renderer.option_scale_image():
         stretch = Affine2D().scale(box.width, box.height).scale(POINTS_PER_INCH)
@@ -99,7 +102,8 @@ def _picture(picture: Picture, renderer: Any, placing: Any) -> None:
 
 
 def _lettering(words: Words) -> tuple[Any, Any]:
-    letters, box = glyphs(words.text, words.bold), words.box
+    letters = glyphs(words.text, words.bold)
+    box = words.box
     starts = np.cumsum([0, *(letter.advance for letter in letters[:-1])])
     along, up = np.concatenate([letter.vertices for letter in letters]).T
     along += np.repeat(starts, [len(letter.codes) for letter in letters])

@@ -12,7 +12,8 @@ from PIL import Image, ImageDraw, ImageFont
 from hepatomics.report.palette import OUTLINES
 from hepatomics.spatial.overlay import Overlay
 
-VALUE_COLOURS, HEAT_COLOURS = "viridis", "inferno"
+VALUE_COLOURS = "viridis"
+HEAT_COLOURS = "inferno"
 HEAT_OPACITY = 0.55
 
 
@@ -39,10 +40,12 @@ def window(overlay: Overlay) -> tuple[float, float]:
     low, high = np.percentile(known.astype(np.float64), [0.5, 99.5])
     if focus.size and np.ptp(ends := np.percentile(focus.astype(np.float64), [1, 99])):
         reach = 0.75 * np.ptp(ends)
-        low, high = max(min(low, ends[0]), ends[0] - reach), min(max(high, ends[1]), ends[1] + reach)
+        low = max(min(low, ends[0]), ends[0] - reach)
+        high = min(max(high, ends[1]), ends[1] + reach)
         # A picture's own grey scale is right as it is; a crop of a scan would be all contrast.
         if overlay.pixels.dtype != np.uint8 and not overlay.unit:
-            low, high = min(low, ends[0] - reach / 2), max(high, ends[1] + reach / 2)
+            low = min(low, ends[0] - reach / 2)
+            high = max(high, ends[1] + reach / 2)
     return float(low), float(high if high > low else low + 1)
 
 
@@ -80,7 +83,8 @@ def looked_up(colour_map: str, share: NDArray[Any]) -> NDArray[np.uint8]:
 
 def thumbnails(overlays: Sequence[Overlay], side: int) -> list[bytes]:
     """Square JPEG pictures."""
-    colours, bars = outline_colours(overlays), scales(overlays)
+    colours = outline_colours(overlays)
+    bars = scales(overlays)
     return [_thumbnail(overlay, coloured(overlay, bars), colours, side) for overlay in overlays]
 
 

@@ -19,7 +19,8 @@ from hepatomics.report.render.naming import labels, printable
 from hepatomics.report.render.thumbnails import outline_key, thumbnails
 from hepatomics.report.render.word_tables import table_xml
 
-TEXT_WIDTH, TALLEST_FIGURE = Mm(174), Mm(215)
+TEXT_WIDTH = Mm(174)
+TALLEST_FIGURE = Mm(215)
 SHORT_TABLE_ROWS = 20
 # Size in points, bold, space before, space after, kept with the next paragraph.
 STYLES = {
@@ -57,16 +58,20 @@ def write_word(document: Document, drawings: Mapping[Figure, Drawing], path: Pat
 class _Writer:
     def __init__(self, document: Document, drawings: Mapping[Figure, Drawing]) -> None:
         self.file: Any = docx.Document()
-        self.drawings, self.labels = drawings, labels(document)
+        self.drawings = drawings
+        self.labels = labels(document)
         self.styles = {name: self._style(name, *look) for name, look in STYLES.items()}
         self.styles["List Bullet"] = self.file.styles["List Bullet"].style_id
         page = self.file.sections[0]
-        page.page_width, page.page_height = Mm(210), Mm(297)
+        page.page_width = Mm(210)
+        page.page_height = Mm(297)
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(18)
         page.footer_distance = Mm(8)
         page.footer.paragraphs[0]._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
         properties = self.file.core_properties
-        properties.title, properties.author, properties.comments = printable(document.title)[:255], "", ""
+        properties.title = printable(document.title)[:255]
+        properties.author = ""
+        properties.comments = ""
         if document.simulated:
             page.header.paragraphs[0].add_run(document.banner)
             page.header.paragraphs[0]._p.style = self.styles["Table Heading"]
@@ -79,9 +84,13 @@ class _Writer:
         style = styles[name] if name in styles else styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.element.remove(style.element.get_or_add_rPr())
         style.font.name = "Courier New" if name == "Listing" else "Arial"
-        style.font.size, style.font.bold, style.font.color.rgb = Pt(size), bold, RGBColor(0, 0, 0)
+        style.font.size = Pt(size)
+        style.font.bold = bold
+        style.font.color.rgb = RGBColor(0, 0, 0)
         spacing = style.paragraph_format
-        spacing.space_before, spacing.space_after, spacing.keep_with_next = Pt(before), Pt(after), kept
+        spacing.space_before = Pt(before)
+        spacing.space_after = Pt(after)
+        spacing.keep_with_next = kept
         spacing.line_spacing = 1.1 if name == "Normal" else 1.0
         return str(style.style_id)
 

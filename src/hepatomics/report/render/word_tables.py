@@ -10,8 +10,11 @@ from hepatomics.report.render.naming import is_numeric, printable
 from hepatomics.report.render.templating import templates
 
 # Lengths are twentieths of a point. A letter is a generous one, in case Arial is replaced by a wider font.
-LETTER, PADDING, BOLD = 90, 150, 1.25
-LONGEST_WORD, LONGEST_LINE = 22, 70
+LETTER = 90
+PADDING = 150
+BOLD = 1.25
+LONGEST_WORD = 22
+LONGEST_LINE = 70
 
 
 def table_xml(table: Table, width: int, style: str) -> str:

@@ -55,15 +55,18 @@ def _has_centres(results: Results) -> bool:
 
 def _overview(results: Results) -> list[Block]:
     sets = sorted(words.unseen_sets(results), key=lambda name: name != results.headline_set)
-    rows, table = [], []
+    rows = []
+    table = []
     for name in sets:
         title = words.set_name(results, name)
         if results.sets[name].measure == "C-index":
             title += ": C-index"
         rows.append(Row(title, heading=True))
         for model, found in words.scored_in(results, name).items():
-            label, figures = words.model_name(results, model), of_model(results, model, name)
-            pooled, within = figures.pooled, figures.within
+            label = words.model_name(results, model)
+            figures = of_model(results, model, name)
+            pooled = figures.pooled
+            within = figures.within
             rows.append(Row(label, pooled.value, pooled.ci))
             if within and within.ci:
                 rows.append(Row("within centres", within.value, within.ci, second=True))

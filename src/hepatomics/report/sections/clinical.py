@@ -7,7 +7,7 @@ from hepatomics.analysis.results.cohort import RatioRow, RatioTable
 from hepatomics.report import words
 from hepatomics.report.document import Section, Table
 from hepatomics.report.plots.forest import Row, draw_ratio_forest
-from hepatomics.report.sections.performance import paged
+from hepatomics.report.sections.by_set import paged
 
 
 def clinical(results: Results) -> Section:
@@ -18,7 +18,8 @@ def clinical(results: Results) -> Section:
         forest.append(Row(_label(row), row.univariable.value, row.univariable.ci))
         if joint := row.multivariable:
             forest.append(Row("adjusted", joint.value, joint.ci, second=True))
-    name, title = f"{ratios.measure}s", words.capital(f"{ratios.measure}s")
+    name = f"{ratios.measure}s"
+    title = words.capital(f"{ratios.measure}s")
     figures = paged(name, f"{title} with their 95% CI.", partial(draw_ratio_forest, ratios.measure), forest, "", 30)
     blocks = [_table(ratios, name, f"{title} of the clinical variables."), *figures]
     if results.ratios and results.ratios_as_modelled:
@@ -34,8 +35,10 @@ def _estimated(ratios: RatioTable) -> list[RatioRow]:
 def _table(ratios: RatioTable, name: str, caption: str, folded: bool = False) -> Table:
     rows = []
     for row in _estimated(ratios):
-        alone, joint = row.univariable, row.multivariable
-        cells = [_label(row) + " *" * row.firth, row.n, words.ratio(alone.value, alone.ci), words.p_value(alone.p)]
+        alone = row.univariable
+        joint = row.multivariable
+        label = f"{_label(row)} *" if row.firth else _label(row)
+        cells = [label, row.n, words.ratio(alone.value, alone.ci), words.p_value(alone.p)]
         if ratios.model:
             cells += [words.ratio(joint.value, joint.ci), words.p_value(joint.p)] if joint else ["", ""]
         rows.append(cells)

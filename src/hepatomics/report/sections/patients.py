@@ -15,7 +15,9 @@ from hepatomics.report.plots.overlays import overlay_figure
 from hepatomics.report.words import counted, number, percent
 from hepatomics.spatial.overlay import Overlay
 
-OVERLAYS_SHOWN, CAUSES_SHOWN, ROWS_SHOWN = 12, 6, 100
+OVERLAYS_SHOWN = 12
+CAUSES_SHOWN = 6
+ROWS_SHOWN = 100
 
 
 def patients(results: Results) -> Section:
@@ -37,33 +39,34 @@ def _people(patients: int, cases: int) -> str:
 
 
 def _flow(results: Results) -> Iterator[Block]:
-    flow, sets = results.flow, []
+    flow = results.flow
+    sets = []
     causes = [f"{words.capital(cause)}: {count:,}" for cause, count in flow.causes.items()]
     if len(causes) > CAUSES_SHOWN:
         causes[CAUSES_SHOWN - 1 :] = [f"Other reasons: {sum(list(flow.causes.values())[CAUSES_SHOWN - 1 :]):,}"]
-    left_out = flow.cases - flow.analysed_cases
+    left_out = flow.excluded_cases
     excluded = [f"Excluded: {counted(left_out, 'case')}", *causes] if left_out else []
     analysed = ["Analysed", _people(flow.analysed_patients, flow.analysed_cases)]
     distinct = {name: size for name, size in results.sets.items() if size.role != "cv"}
     for name, size in distinct.items():
-        lines = [
-            _people(size.patients, size.cases),
-            words.events_in(results, name),
-        ]
-        lines += [f"{size.censored:,} censored earlier"] * bool(size.censored)
+        lines = [_people(size.patients, size.cases), words.events_in(results, name)]
+        if size.censored:
+            lines.append(f"{size.censored:,} censored earlier")
         sets.append(["Training set" if size.role == "train" else words.set_name(results, name), *lines])
     if len(sets) == 1:
-        analysed, sets = analysed + sets[0][2:], []
+        analysed = analysed + sets[0][2:]
+        sets = []
     start = ["In the cohort sheet", _people(flow.patients, flow.cases)]
     note = f"An event is {words.event_definition(results)}."
-    note += "" if left_out else " No case was excluded."
+    if not left_out:
+        note += " No case was excluded."
     if any(size.censored for size in distinct.values()):
         note += " For a censored patient, follow-up ended sooner, without one."
     yield Figure("patient-flow", "Patient flow.", partial(draw_flow, start, excluded, analysed, sets), note)
     if flow.exclusions:
         # The full reasons name files, whose paths often hold patients' names; they stay in excluded.csv.
         rows = [[words.capital(entry.cause), entry.patient, entry.case] for entry in flow.exclusions[:ROWS_SHOWN]]
-        note = f"The first {ROWS_SHOWN}. " * (len(flow.exclusions) > ROWS_SHOWN)
+        note = f"The first {ROWS_SHOWN}. " if len(flow.exclusions) > ROWS_SHOWN else ""
         note += "The file excluded.csv lists every case with its full reason."
         yield Table(
             "exclusions", "Excluded cases.", ["Cause", "Patient", "Case"], rows, note, grouped=True, folded=True
@@ -104,8 +107,14 @@ def _baseline_rows(row: BaselineRow) -> Iterator[list[object]]:
 
 def _decimals(row: BaselineRow) -> int | None:
     """The same throughout a row: three digits of its largest typical value."""
-    sizes = [abs(value or 0) for one in row.summaries for value in (one.median, one.sd if row.normal else one.q3)]
-    return min(max(2 - math.floor(math.log10(largest)), 0), 4) if (largest := max(sizes)) >= 0.005 else None
+    sizes = [
+        abs(value or 0)
+        for summary in row.summaries
+        for value in (summary.median, summary.sd if row.normal else summary.q3)
+    ]
+    if max(sizes) < 0.005:
+        return None
+    return min(max(2 - math.floor(math.log10(max(sizes))), 0), 4)
 
 
 def _summary(summary: Summary, normal: bool, decimals: int | None) -> str:
@@ -117,8 +126,7 @@ def _summary(summary: Summary, normal: bool, decimals: int | None) -> str:
 
 def _sample_size(results: Results) -> Iterator[Block]:
     if size := results.sample_size:
-        is_enough = size.patients >= size.required and size.parameters >= size.candidates
-        verdict = "This cohort has that many." if is_enough else "This cohort falls short."
+        verdict = "This cohort has that many." if size.is_enough else "This cohort falls short."
         inputs = counted(size.parameters, "candidate input" if size.parameters == size.candidates else "input")
         yield Paragraph(
             f"The training set has {counted(size.patients, 'patient')}, {size.events:,} of them with an event. By "
@@ -154,4 +162,6 @@ def scan_values(fact: ScanFact) -> str:
     if len(fact.counts) == 1:
         return next(iter(fact.counts))
     counts = [f"{value} ({count})" for value, count in fact.counts.items()]
-    return "; ".join(counts[:8] + [f"{len(counts) - 8} more"] * (len(counts) > 8))
+    if len(counts) > 8:
+        counts[8:] = [f"{len(counts) - 8} more"]
+    return "; ".join(counts)

@@ -1,0 +1,85 @@
+"""Performance by centre and subgroup, and whether the outcome follows the centre."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hepatomics.analysis.results import Results
+from hepatomics.analysis.results.performance import Subgroup
+from hepatomics.report import words
+from hepatomics.report.document import Block, Section, Table
+from hepatomics.report.plots.forest import Row, draw_auc_forest
+from hepatomics.report.sections.by_set import (
+    model_groups,
+    paged,
+)
+from hepatomics.report.words import interval, model_name, number, set_name
+
+FOREST_ROWS = 30
+
+
+def subgroups(results: Results) -> Section:
+    unseen = [entry for entry in results.subgroups if entry.set in words.unseen_sets(results)]
+    return Section(
+        "Centres and subgroups", [*_forest(results, unseen), *_table(results, unseen), *_confounders(results)]
+    )
+
+
+def _forest(results: Results, entries: Sequence[Subgroup]) -> list[Block]:
+    primary = [entry for entry in entries if entry.model == results.primary_model]
+    level_counts = Counter((entry.set, entry.variable) for entry in primary)
+    groups: dict[str, list[Row]] = {}
+    for entry in primary:
+        where = set_name(results, entry.set)
+        heading = f"{where}: {entry.variable}"
+        label = entry.level
+        # A set that is all one centre needs no heading of its own.
+        if level_counts[entry.set, entry.variable] == 1:
+            heading = words.capital(entry.variable)
+            if entry.level != entry.set:
+                label += f", {where[0].lower()}{where[1:]}"
+        groups.setdefault(heading, []).append(Row(f"{label} ({entry.events}/{entry.n})", entry.auc, entry.auc_ci))
+    rows = [row for heading, levels in groups.items() for row in (Row(heading, heading=True), *levels)]
+    caption = f"AUC by centre and subgroup: {model_name(results, results.primary_model)}."
+    note = "In brackets: events / cases. Small groups have wide intervals, and a group with one outcome has no AUC."
+    return paged("subgroups", caption, draw_auc_forest, rows, note, FOREST_ROWS)
+
+
+def _table(results: Results, entries: Sequence[Subgroup]) -> Iterator[Block]:
+    shown = model_groups(results)[0]
+    rows = [
+        [
+            f"{set_name(results, entry.set)}: {entry.variable}",
+            entry.level,
+            model_name(results, entry.model),
+            entry.n,
+            entry.events,
+            interval(entry.auc, entry.auc_ci),
+            number(entry.sensitivity),
+            number(entry.specificity),
+            number(entry.brier, 3),
+        ]
+        for entry in entries
+        if entry.model in shown
+    ]
+    if rows:
+        header = ["Set and variable", "Group", "Model", "n", "Events"]
+        header += ["AUC (95% CI)", "Sensitivity", "Specificity", "Brier score"]
+        caption = "Performance by centre and subgroup."
+        yield Table("subgroups", caption, header, rows, grouped=True, folded=len(rows) > 16)
+
+
+def _confounders(results: Results) -> Iterator[Block]:
+    rows = []
+    for factor in results.confounders:
+        shares = [words.percent(share) for share in factor.event_shares]
+        last = [number(expected, 1) for expected in factor.expected] or shares
+        for cells in zip(factor.levels, factor.cases, factor.events, last, strict=True):
+            rows.append([f"{factor.name} ({words.p_phrase(factor.p)})", *cells])
+    if rows:
+        caption = "Does the outcome follow the centre or the scanner?"
+        note = "If it does, a model can score well by recognising the scanner and not the disease."
+        header = ["Factor", "Level", "Cases", "Events", "Share"]
+        if results.confounders[0].expected:
+            header[2:] = ["Patients", "Events at any time", "Expected"]
+            note += " The p-value is the log-rank test’s."
+        yield Table("confounders", caption, header, rows, note, grouped=True, folded=len(rows) > 16)
