@@ -1,4 +1,4 @@
-"""Invented results with every field filled, to test how they are shown. The numbers mean nothing."""
+"""Invented results with every field filled, to test how they are shown. The numbers mean nothing, but differ."""
 
 import numpy as np
 
@@ -25,40 +25,45 @@ def survival_curve(label, rate):
     survival = np.exp(-rate * GRID)
     steps = {"times": GRID * 60, "survival": survival, "ci_low": survival * 0.85, "ci_high": survival**0.7}
     censored = {"censored_times": GRID[::4] * 60, "censored_survival": survival[::4]}
-    return {"label": label, "n": 60, "events": 20, "median": None, "at_risk": (160, 41, 20, 3)} | steps | censored
+    at_risk = np.round(160 * np.exp(-rate * np.array([0.1, 0.7, 1.4, 2]))).astype(int).tolist()
+    return {"label": label, "n": 60, "events": 20, "median": None, "at_risk": at_risk} | steps | censored
+
+
+def estimates(names, highest):
+    """Each is lower than the one before, and has a lopsided interval."""
+    values = {name: highest - 0.043 * place for place, name in enumerate(names)}
+    return values | {f"{name}_ci": (value - 0.09, value + 0.08) for name, value in values.items()}
 
 
 def performance(auc, trained):
-    shares = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "brier", "calibration_slope", "c_index")
-    bins = [{"n": 20, "predicted": p, "observed": p**1.2, "observed_ci": (p**2, p**0.6)} for p in GRID[2::4]]
-    curve = {"bins": bins, "predicted": GRID, "observed": GRID**1.1, "histogram": range(20, 0, -1)}
+    names = ("auc", "c_index", "sensitivity", "specificity", "ppv", "npv", "accuracy", "calibration_slope", "brier")
+    bins = [{"n": 20, "predicted": p, "observed": p ** (2 - auc), "observed_ci": (p**2, p**0.6)} for p in GRID[2::4]]
+    curve = {"bins": bins, "predicted": GRID, "observed": GRID ** (1.9 - auc), "histogram": range(20, 0, -1)}
     thresholds = GRID[1:-1]
+    found = round(40 * auc)
     return {
         "n": 120,
-        "patients": 120,
+        "patients": 113,
         "events": 40,
-        "auc": auc,
-        "auc_ci": (auc - 0.09, auc + 0.08),
+        **estimates(names, auc),
         "auc_method": "DeLong",
         "roc": roc(auc),
-        "threshold": 0.35,
-        "hosmer_lemeshow_p": 0.4,
-        **dict.fromkeys(shares, 0.75),
-        **{f"{share}_ci": (0.61, 0.86) for share in shares},
-        "confusion": {"tp": 31, "fn": 9, "fp": 22, "tn": 58},
-        "calibration": curve | {"corrected": GRID**1.3 if trained else None},
+        "threshold": auc / 3,
+        "hosmer_lemeshow_p": auc / 2,
+        "confusion": {"tp": found, "fn": 40 - found, "fp": 53 - found, "tn": 27 + found},
+        "calibration": curve | {"corrected": GRID**1.6 if trained else None},
         "decision": {
             "thresholds": thresholds,
             "net_benefit": (1 - thresholds ** (auc * 1.2)) / 3,
             "treat_all": 1 / 3 - 2 / 3 * thresholds / (1 - thresholds),
         },
-        "folds": {"auc": {"mean": auc, "sd": 0.04}},
+        "folds": {"auc": {"mean": auc - 0.02, "sd": 0.04}},
         "risk_groups": {
-            "cut": 0.4,
-            "curves": [survival_curve("low risk", 0.4), survival_curve("high risk", 1.6)],
+            "cut": auc / 4,
+            "curves": [survival_curve("low risk", auc / 2), survival_curve("high risk", 2 * auc)],
             "risk_times": (0, 20, 40, 60),
-            "logrank_p": 0.0002,
-            "hazard_ratio": estimate(3.1, 1.0),
+            "logrank_p": auc / 100,
+            "hazard_ratio": estimate(4 * auc, 1.0),
         },
     }
 
@@ -76,8 +81,7 @@ def details(label, features, text):
     values = random.normal(size=(len(features), 60))
     values[1:] += values[0]
     named = list(zip(features, weights, values, strict=True))
-    single = dict.fromkeys(["median_events", "median_nonevents", "p", "auc", "threshold", "sensitivity"], 0.7)
-    single |= dict.fromkeys(["auc_ci", "threshold_ci", "sensitivity_ci", "specificity_ci"], (0.6, 0.8))
+    single = {"median_events": 7.1, "median_nonevents": 5.3, "p": 0.012}
     axes = [(features[0], [f"{x:g}" for x in np.arange(0, 4e5, 2.5e4)], 100), (text, [text, "mild", "none"], 4)]
     return {
         "kind": "radiomics",
@@ -100,7 +104,9 @@ def details(label, features, text):
         },
         "correlations": {"names": features, "matrix": np.atleast_2d(np.corrcoef(values))},
         "features": [
-            single | {"name": n, "higher_in_events": w > 0, "specificity": 0.7, "roc": roc(0.55 + abs(w) / 5)}
+            single
+            | {"name": n, "higher_in_events": w > 0, "roc": roc(0.55 + abs(w) / 5)}
+            | estimates(("auc", "sensitivity", "specificity", "threshold"), 0.55 + abs(w) / 5)
             for n, w, _ in named
         ],
         "nomogram": {
@@ -122,11 +128,12 @@ def details(label, features, text):
 def invented_results(models=("radiomics", "size"), features=LONG_FEATURES[:3], tests=("test",), text="Ascites", **more):
     """`text` stands wherever else a user's own words can."""
     roles = {"train": "train", "cv": "cv"} | dict.fromkeys(tests, "test")
-    size = {"patients": 120, "cases": 120, "events": 40, "patients_with_event": 40}
+    size = {"patients": 113, "cases": 120, "events": 40, "patients_with_event": 37}
     aucs = dict(zip(models, np.linspace(0.85, 0.52, len(models)), strict=True))
-    pair = {"n": 120, "auc_a": 0.8, "auc_b": 0.7, "auc_difference": 0.1, "auc_difference_ci": (-0.01, 0.2)}
+    shifts = {"train": 0.05, "cv": 0, "test": -0.017}
+    pair = {"n": 120, "auc_a": 0.8, "auc_b": 0.68, "auc_difference": 0.12, "auc_difference_ci": (-0.01, 0.2)}
     pair |= {"delong_p": 0.07, "nri": 0.3, "nri_ci": (-0.1, 0.6), "nri_events": estimate(0), "idi": 0.05}
-    subgroup = {"variable": text, "model": models[0], "set": "cv", "n": 60, "events": 20, "auc": 0.8}
+    subgroup = {"variable": text, "model": models[0], "set": "cv", "n": 60, "events": 20}
     subgroup |= {"auc_ci": (0.3, 0.99), "sensitivity": 0.7, "specificity": None, "brier": 0.2}
     levels = [{"name": text, "counts": (10, 12), "shares": (0.25, 0.15)}]
     row = {"name": text, "label": text, "levels": levels, "missing": (0, 3), "test": "Fisher", "p": 0.2}
@@ -144,13 +151,14 @@ def invented_results(models=("radiomics", "size"), features=LONG_FEATURES[:3], t
         "worries": [{"code": "few_events", "text": f"There are few cases of {text}.", "serious": True}],
         "sets": {name: size | {"role": role} for name, role in roles.items()},
         "models": {
-            m: {s: performance(auc + 0.05 * (s == "train"), s == "train") for s in roles} for m, auc in aucs.items()
+            m: {s: performance(auc + shifts[role], s == "train") for s, role in roles.items()}
+            for m, auc in aucs.items()
         },
         "details": {
             m: details(m, features, text) if m == models[0] else {"kind": "radiomics", "label": m} for m in models
         },
         "comparisons": [pair | {"a": models[0], "b": other, "set": "cv"} for other in models[1:]],
-        "subgroups": [subgroup | {"level": level} for level in (text, "Other")],
+        "subgroups": [subgroup | {"level": level, "auc": auc} for level, auc in [(text, 0.81), ("Other", 0.64)]],
         "baseline": [{"set": "train", "unit": "patients", "groups": ("1", "0"), "sizes": (40, 80), "rows": [row]}],
         "ratios": {
             "measure": "odds ratio",
@@ -158,7 +166,7 @@ def invented_results(models=("radiomics", "size"), features=LONG_FEATURES[:3], t
             "n": 117,
             "rows": [ratio | {"multivariable": {"value": 9, "ci": (0.001, 1e9), "p": 0.9}}, ratio],
         },
-        "flow": {"patients": 242, "cases": 242, "analysed_patients": 240, "analysed_cases": 240}
+        "flow": {"patients": 227, "cases": 242, "analysed_patients": 226, "analysed_cases": 240}
         | {"causes": {"empty mask": 1, text: 1}, "exclusions": [exclusion] * 2},
     }
     return Results.model_validate(content | more)

@@ -1,0 +1,368 @@
+"""Every cell of every table against results.json. What belongs under each header is written out here."""
+
+import pytest
+from support.analyses import REPORTED, SET_TITLES, reported
+from support.readback import Shows, with_ci
+
+RATES = {"Sensitivity": "sensitivity", "Specificity": "specificity", "PPV": "ppv", "NPV": "npv", "Accuracy": "accuracy"}
+PREDICTIVE = "PPV, NPV: positive and negative predictive value."
+APPARENT = "Apparent figures come from the patients that the model was fitted to, and flatter it."
+
+
+def bounded(found, key):
+    return with_ci(found[key], found[f"{key}_ci"])
+
+
+def estimate(found):
+    return with_ci(found.value, found.ci) if found else None
+
+
+def p_of(found):
+    return found and found.p
+
+
+def each(results, sets):
+    """For each set and model: the cells that name them, and the model's figures there."""
+    for name in sets:
+        for model, found in results.models.items():
+            if name in found:
+                yield {"Set": SET_TITLES[name], "Model": results.details[model].label}, found[name]
+
+
+def unseen(results):
+    return [name for name in results.sets if name != "train"]
+
+
+def has_centres(results):
+    return any(size.centres > 1 for size in results.sets.values())
+
+
+def summary(results):
+    rows = []
+    for name in dict.fromkeys([results.headline_set, *unseen(results)]):
+        for row, found in each(results, [name]):
+            row |= {"Patients": found.patients, "n": found.n, "Events": found.events}
+            row["AUC (95% CI)"] = bounded(found, "auc")
+            if has_centres(results):
+                row["Within centres (95% CI)"] = bounded(found, "auc_within_centres")
+            rows.append(row)
+    what = "model does on patients that it has not seen" if results.task == "run" else "score separates the outcomes"
+    yield "summary", f"How well each {what}.", "", rows
+
+
+def data_checks(results):
+    flow = results.flow
+    rows = [{"Cause": case.cause.capitalize(), "Patient": case.patient, "Case": case.case} for case in flow.exclusions]
+    yield "exclusions", "Excluded cases.", "The file excluded.csv lists every case…", rows
+    missing = sorted(results.missing.items(), key=lambda entry: entry[1], reverse=True)
+    rows = [{"Variable or feature": name, "Cases without a value": count} for name, count in missing]
+    yield "missing-values", "Missing values.", "", rows
+    rows = []
+    for fact in results.scans:
+        counts = "; ".join(f"{value} ({count})" for value, count in fact.counts.items())
+        row = {"Setting": fact.name.replace("_", " ").capitalize(), "Known for": fact.known}
+        row["Value, median (range), or counts"] = counts or with_ci(fact.median, (fact.minimum, fact.maximum))
+        rows.append(row)
+    yield "scans", "The scans, …", "", rows
+    rows = [
+        {"Kind": Shows("{} ({} note…)", group.cause.capitalize(), group.count), "The first notes of each kind": text}
+        for group in results.notes
+        for text in group.examples
+    ]
+    yield "notes", "What was noticed …", "", rows
+
+
+def baseline(results):
+    titles = SET_TITLES | {"train": "Training set"}
+    names = titles | {level: f"{results.outcome.name} = {level}" for level in "01"}
+    for table in results.baseline:
+        groups = [
+            f"{names.get(group, group)} (n = {size})" for group, size in zip(table.groups, table.sizes, strict=True)
+        ]
+        lines = []
+        for row in table.rows:
+            cells = [
+                Shows("{} ± {}", group.mean, group.sd) if row.normal else with_ci(group.median, (group.q1, group.q3))
+                for group in row.summaries
+            ]
+            lines.append([row.label, *(cells or [""] * len(groups)), row.p, row.test])
+            for level in row.levels:
+                counts = [
+                    Shows("{} ({})", count, share) for count, share in zip(level.counts, level.shares, strict=True)
+                ]
+                lines.append([f"\u2003{level.name}", *counts, "", ""])
+            if any(row.missing):
+                lines.append(["\u2003Missing", *row.missing, "", ""])
+        rows = [dict(zip(["Variable", *groups, "p", "Test"], line, strict=True)) for line in lines]
+        caption = f"by outcome. {titles[table.set]}." if table.set else "of each set."
+        note = f"Mean ± SD, median (quartiles), or count (share of those known). Counts are of {table.unit}."
+        yield f"baseline-{table.set or 'sets'}", f"Baseline characteristics {caption}", note, rows
+
+
+def metrics(results):
+    columns = {"AUC": "auc", **RATES}
+    rows = [
+        row | {header: bounded(found, key) for header, key in columns.items()}
+        for row, found in each(results, results.sets)
+    ]
+    source = results.details[results.primary_model].threshold_source
+    note = f"With 95% CI. {PREDICTIVE}" + (f" The threshold is {source}." if source else "")
+    yield "metrics", "Performance of each model.", note, rows
+    rows = []
+    for row, found in each(results, ["cv"]):
+        spreads = {key: Shows("{} ± {}", spread.mean, spread.sd) for key, spread in found.folds.items()}
+        rows.append({"Model": row["Model"]} | {header: spreads.get(key) for header, key in columns.items()})
+    yield "folds", "Cross-validation: mean ± SD over the folds.", "", rows
+    rows = [
+        row
+        | {"Threshold (95% CI)": bounded(found, "threshold")}
+        | {"True positive": found.confusion.tp, "False negative": found.confusion.fn}
+        | {"False positive": found.confusion.fp, "True negative": found.confusion.tn, "F1": found.f1}
+        for row, found in each(results, results.sets)
+    ]
+    yield "confusion", "Thresholds and counts for each model.", "", rows
+
+
+def added_value(results):
+    rows = []
+    for entry in sorted(results.added_value, key=lambda entry: not entry.with_clinical):
+        *others, last = entry.adjusted_for
+        rows.append(
+            {
+                "Adjustment": f"Adjusted for {', '.join(others)} and {last}" if others else f"Adjusted for {last}",
+                "Score": entry.model,
+                "Set": "Cross-validation and the test set together" if entry.sets[1:] else SET_TITLES[entry.sets[0]],
+                "Patients": entry.patients,
+                "For one SD (95% CI)": Shows("{} {}", entry.measure.capitalize(), estimate(entry.ratio)),
+                "p": entry.ratio.p,
+            }
+        )
+    yield "added-value", "The radiomics score’s adjusted ratio.", "…had not seen the patient…not corrected.", rows
+
+
+def comparisons(results):
+    order = list(dict.fromkeys([results.headline_set, *unseen(results), "train"]))
+    areas, apparent, moved, predictive, indices = [], [], [], [], []
+    for pair in sorted(results.comparisons, key=lambda pair: order.index(pair.set)):
+        names = {"Set": SET_TITLES[pair.set], "Model": results.details[pair.a].label}
+        names["Against"] = results.details[pair.b].label
+
+        def within(found):
+            return (
+                {"Within centres (95% CI)": estimate(found), "p, within": p_of(found)} if has_centres(results) else {}
+            )
+
+        row = names | {"n": pair.n, "AUCs": Shows("{} / {}", pair.auc_a, pair.auc_b)}
+        row |= {"Difference (95% CI)": bounded(pair, "auc_difference"), "DeLong p": pair.delong_p}
+        (apparent if pair.set == "train" else areas).append(row | within(pair.auc_difference_within_centres))
+        if pair.nri is not None:
+            row = names | {"NRI": bounded(pair, "nri"), "p of NRI": pair.nri_p}
+            row |= {"NRI, events": estimate(pair.nri_events), "NRI, non-events": estimate(pair.nri_nonevents)}
+            moved.append(row | {"IDI": bounded(pair, "idi"), "p of IDI": pair.idi_p})
+        if ppv := pair.ppv_difference:
+            row = names | {"PPV difference (95% CI)": estimate(ppv), "p of PPV": ppv.p}
+            npv = pair.npv_difference
+            predictive.append(row | {"NPV difference (95% CI)": estimate(npv), "p of NPV": npv.p})
+        if index := pair.c_index_difference:
+            row = names | {"Difference (95% CI)": estimate(index), "p": index.p}
+            indices.append(row | within(pair.c_index_difference_within_centres))
+    note = "A positive difference favours the first model. The p-values are not corrected…"
+    yield "comparisons", "Differences in AUC, on the cases that both models scored.", note, areas
+    yield "comparisons-training", "Differences in AUC, in the training set.", "…are no evidence.", apparent
+    yield "reclassification", "Reclassification.", "…NRI: category-free net…IDI: integrated…", moved
+    yield "predictive-values", "Differences in predictive values.", PREDICTIVE, predictive
+    yield "c-index-differences", "Differences in C-index.", "", indices
+
+
+def overfitting(results):
+    rows = [
+        {"Set": SET_TITLES[entry.set], "Model": results.details[entry.model].label, "Apparent AUC": entry.train_auc}
+        | {"AUC when unseen": entry.auc, "Drop": entry.drop, "p": entry.p}
+        for entry in results.overfitting
+    ]
+    yield "overfitting", "Training against unseen patients.", "A large drop means that the model learnt noise.…", rows
+    rows = [
+        {"Model": details.label, "Cross-validated AUC": test.auc, "Shuffles": len(test.null_aucs), "p": test.p}
+        for details in results.details.values()
+        if (test := details.permutation)
+    ]
+    yield "permutation", "Permutation tests.", "The whole analysis was repeated…", rows
+
+
+def calibration(results):
+    def rows_of(sets):
+        return [
+            row
+            | {"Brier score": bounded(found, "brier"), "Slope": bounded(found, "calibration_slope")}
+            | {"Intercept": bounded(found, "calibration_in_the_large"), "Hosmer-Lemeshow p": found.hosmer_lemeshow_p}
+            | {"U": found.unreliability, "p of U": found.unreliability_p}
+            for row, found in each(results, sets)
+            if found.brier is not None
+        ]
+
+    note = "…A lower Brier score is better. The ideal slope is 1; less means that the predictions are too extreme. "
+    note += "The intercept is for a slope of 1, and is ideally 0.…A small p-value points to poor calibration…"
+    yield "calibration", "Calibration of each model.", note, rows_of(unseen(results))
+    yield "calibration-training", "Calibration of each model, in the training set.", APPARENT, rows_of(["train"])
+    rows = [
+        {"Model": results.details[model].label, "Samples": fixed.samples, "Apparent AUC": sets["train"].auc}
+        | {"Corrected AUC": fixed.auc, "Cross-validated AUC": sets["cv"].auc, "Brier score": fixed.brier}
+        | {"Slope": fixed.calibration_slope, "Intercept": fixed.calibration_intercept}
+        for model, sets in results.models.items()
+        if "train" in sets and (fixed := sets["train"].corrected)
+    ]
+    yield "bias-corrected", "The training set, corrected for optimism.", "Selection and fitting were repeated…", rows
+    rows = [
+        row | {"Thresholds": found.decision.useful_range and Shows("{}–{}", *found.decision.useful_range)}
+        for row, found in each(results, results.sets)
+        if found.decision
+    ]
+    yield "useful-thresholds", "Useful thresholds: …beats treating all and treating none.", "", rows
+
+
+def subgroups(results):
+    rows = [
+        {"Set and variable": f"{SET_TITLES[entry.set]}: {entry.variable}", "Group": entry.level}
+        | {"Model": results.details[entry.model].label, "n": entry.n, "Events": entry.events}
+        | {"AUC (95% CI)": bounded(entry, "auc"), "Sensitivity": entry.sensitivity}
+        | {"Specificity": entry.specificity, "Brier score": entry.brier}
+        for entry in results.subgroups
+    ]
+    yield "subgroups", "Performance by centre and subgroup.", "", rows
+    rows = []
+    for factor in results.confounders:
+        for at, level in enumerate(factor.levels):
+            row = {"Factor": Shows("{} (p {})", factor.name, factor.p), "Level": level}
+            cases, events = factor.cases[at], factor.events[at]
+            if results.outcome.horizon:
+                rows.append(row | {"Patients": cases, "Events at any time": events, "Expected": factor.expected[at]})
+            else:
+                rows.append(row | {"Cases": cases, "Events": events, "Share": events / cases})
+    yield "confounders", "Does the outcome follow the centre or the scanner?", "If it does, …", rows
+
+
+def survival(results):
+    def rows_of(sets):
+        for row, found in each(results, sets if results.outcome.horizon else []):
+            groups = found.risk_groups
+            row |= {"C-index (95% CI)": bounded(found, "c_index"), "Cut": groups.cut}
+            row |= {"Hazard ratio (95% CI)": estimate(groups.hazard_ratio), "Log-rank p": groups.logrank_p}
+            if has_centres(results):
+                row["C-index within centres"] = bounded(found, "c_index_within_centres")
+                row["Hazard ratio within centres"] = estimate(groups.hazard_ratio_within_centres)
+            yield row
+
+    note = "The hazard ratio is of the high-risk group against the low-risk group."
+    yield "survival", "Time to the event.", note, list(rows_of(unseen(results)))
+    yield "survival-training", "Time to the event, in the training set.", APPARENT, list(rows_of(["train"]))
+
+
+def ratios(results):
+    tables = [table for table in (results.ratios_as_modelled, results.ratios) if table]
+    for table, ending, how in zip(
+        tables, ("", "-as-declared"), ("", ", without the logarithms that training chose"), strict=False
+    ):
+        rows = []
+        for entry in table.rows:
+            label = f"{entry.label}: {entry.level} vs {entry.reference}" if entry.level else entry.label
+            row = {"Variable": f"{label} *" if entry.firth else label, "n": entry.n}
+            row |= {f"Univariable {table.measure} (95% CI)": estimate(entry.univariable), "p": entry.univariable.p}
+            if table.model:
+                joint = entry.multivariable
+                row[f"Multivariable {table.measure} (95% CI)"] = estimate(joint) if joint else ""
+                row["p, multivariable"] = joint.p if joint else ""
+            rows.append(row)
+        note = "In the training set. A ratio above 1 means a higher risk; for a number, it is for one unit more."
+        if table.model:
+            note += f" The multivariable column … on {table.n} complete cases."
+        caption = f"{table.measure.capitalize()}s of the clinical variables{how}."
+        yield f"{table.measure.replace(' ', '-')}s{ending}", caption, note, rows
+
+
+def selection(results):
+    for model, details in results.details.items():
+        rows = [{"Step": step.step.capitalize(), "Inputs left": step.kept} for step in details.funnel]
+        if len({row["Inputs left"] for row in rows}) > 1:
+            yield f"selection-{model}", f"Inputs left after each step of selection: {details.label}.", "", rows
+        rows = [{"Candidate": name, "AUC": area} for name, area in details.candidates.items()]
+        if len(rows) > 1:
+            yield f"classifiers-{model}", f"Candidates that were tried: {details.label}.", "…never on a test set.", rows
+
+
+def inputs(results):
+    keys = {"Input": "label", "Coefficient": "coefficient", "For each SD": "standardised"}
+    keys |= {"Share of the weight": "weight_share", "Chosen in folds": "chosen_share"}
+    for model, details in results.details.items():
+        if details.kind not in ("size", "comparator"):
+            rows = [{name: term[key] for name, key in keys.items() if term[key] is not None} for term in details.terms]
+            yield f"inputs-{model}", f"The inputs: {details.label}.", "…", rows
+
+
+def single_features(results):
+    def row(name, found, medians="", p="", sign="≥"):
+        cells = {"Input": name, "Median, events / others": medians, "p": p, "AUC": bounded(found, "auc")}
+        cells["Positive if"] = Shows("{} {}", sign, bounded(found, "threshold"))
+        return cells | {"Sensitivity": bounded(found, "sensitivity"), "Specificity": bounded(found, "specificity")}
+
+    for model, details in results.details.items():
+        rows = []
+        for found in details.features:
+            medians = Shows("{} / {}", found.median_events, found.median_nonevents)
+            rows.append(row(found.name, found, medians, found.p, "≥" if found.higher_in_events else "≤"))
+        if rows:
+            rows.append(row("All together", results.models[model]["train"]))
+            rows.append(row("All together, in cross-validation", results.models[model]["cv"]))
+        yield f"features-{model}", f"Each input alone, in the training set: {details.label}.", "…flatter them.", rows
+
+
+TABLES = [summary, data_checks, baseline, metrics, added_value, comparisons, overfitting, calibration, subgroups]
+TABLES += [survival, ratios, selection, inputs, single_features]
+
+
+def expected_tables(results):
+    """By file name: the caption, the note and the rows. A table without rows is not to be shown."""
+    return {name: (caption, note, rows) for part in TABLES for name, caption, note, rows in part(results) if rows}
+
+
+@pytest.mark.parametrize("kind", REPORTED)
+def test_the_report_has_just_the_tables_that_are_read_back(kind):
+    """The checklists are read in `test_checklists.py`."""
+    report = reported(kind)
+    checklists = {"checklist-metrics", "checklist-clear", "checklist-tripod-ai"}
+    assert report.tables.keys() - checklists == expected_tables(report.results).keys()
+
+
+@pytest.mark.parametrize("kind", REPORTED)
+def test_each_cell_holds_the_result_that_its_header_and_row_name(kind, subtests):
+    report = reported(kind)
+    for name, (caption, note, rows) in expected_tables(report.results).items():
+        with subtests.test(name):
+            table = report.tables[name]
+            assert (Shows(caption), Shows(note)) == (table.caption, table.note)
+            header, *lines = table.file
+            for line, row in zip(lines, rows, strict=True):
+                assert {title: Shows("{}", value) for title, value in row.items()} == dict(
+                    zip(header, line, strict=True)
+                )
+
+
+@pytest.mark.parametrize("kind", REPORTED)
+def test_the_page_and_the_word_file_have_the_cells_of_the_csv_files(kind):
+    def plain(lines):
+        return [[cell.replace("−", "-") for cell in line] for line in lines]
+
+    for name, table in reported(kind).tables.items():
+        header, *rows = plain(table.file)
+        if len(header) > len(table.page[0]):
+            header = header[1:]
+            groups = [row[0] for row in rows]
+            rows.sort(key=lambda row: groups.index(row[0]))
+        assert plain(table.page) == plain(table.word) == [header, *rows], name
+
+
+def test_the_comparison_sees_wrong_and_coarse_numbers():
+    shown = with_ci(0.8149, (-0.012, 0.0004))
+    assert shown == "0.81 (−0.01 to <0.001)"
+    for wrong in ("0.82 (−0.01 to 0.00)", "0.8 (−0.01 to 0.00)", "0.81 (0.01–0.00)", "0.81 (0.00 to −0.01)", "0.81"):
+        assert shown != wrong
+    assert Shows("{} of {}", 1234, 0.25) == "1,234 of 25%" != Shows("{} of {}", 1235, 0.25)
