@@ -15,9 +15,11 @@ from sklearn.linear_model import LogisticRegression
 from support.analyses import ANALYSED, analysed
 
 from hepatomics import stats
+from hepatomics.analysis import evaluate
 from hepatomics.analysis.choice import auc_after_choice
 from hepatomics.analysis.scored import Cases, Scored
 from hepatomics.model import REGION_SIZE
+from hepatomics.study.outcome import Outcome
 
 every_analysis = pytest.mark.parametrize("kind", ANALYSED)
 HORIZON = 18
@@ -123,11 +125,6 @@ def test_discrimination(kind):
             )
         else:
             assert found.auc_within_centres is None
-        if kind == "pooled":
-            test = scipy.stats.mannwhitneyu(rows.score[rows.y == 1], rows.score[rows.y == 0])
-            assert found.chance_p == approx(
-                2 * scipy.stats.norm.sf(scipy.stats.norm.isf(test.pvalue / 2) / rows.widening), rel=0.05
-            )
 
 
 @every_analysis
@@ -179,6 +176,7 @@ def test_calibration(kind):
         fit, binned = stats.calibration(rows.y, risk, *rows.design), stats.hosmer_lemeshow(rows.y, risk, *rows.design)
         assert found.calibration_slope_ci == stretched(fit.slope, rows.widening)
         assert found.calibration_in_the_large_ci == approx(fit.in_the_large.ci)
+        assert (found.calibration_intercept_ci, found.brier_ci) == (approx(fit.intercept.ci), approx(fit.brier.ci))
         assert (found.calibration_error_mean, found.calibration_error_max) == approx((fit.error_mean, fit.error_max))
         assert (found.unreliability, found.unreliability_p) == approx((fit.unreliability, fit.unreliability_test.p))
         assert (found.hosmer_lemeshow, found.hosmer_lemeshow_p) == approx((binned.test.statistic, binned.test.p))
@@ -189,6 +187,7 @@ def test_calibration(kind):
             ends = np.cumsum([group.n for group in curve.bins])[:-1]
             for group, members in zip(curve.bins, np.split(np.argsort(risk), ends), strict=True):
                 assert (group.predicted, group.observed) == approx((risk[members].mean(), rows.y[members].mean()))
+                assert group.observed_ci[0] - 1e-9 <= group.observed <= group.observed_ci[1] + 1e-9
 
 
 @every_analysis
@@ -216,6 +215,8 @@ def test_risk_groups(kind):
     for rows in each(kind):
         found, groups = rows.found, rows.found.risk_groups
         assert found.c_index == approx(c_index(rows))
+        if found.c_index > 0.5:
+            assert found.c_index_ci == stretched(stats.concordance(rows.time, rows.event, rows.score), rows.widening)
         trained = rows.analysis.training.models[rows.model]
         cut = np.median(trained.predictions["cv"].probability) if kind == "survival" else trained.model.threshold
         high = rows.score > cut
@@ -230,6 +231,8 @@ def test_risk_groups(kind):
             assert curve.censored_survival == approx(survival_of(time, event).evaluate(curve.censored_times))
             assert list(curve.at_risk) == [sum(time >= moment) for moment in groups.risk_times]
             assert curve.ci_low[3] < curve.survival[3] < curve.ci_high[3]
+            halved = time[survival_of(time, event).evaluate(time) <= 0.5]
+            assert curve.median == (approx(halved.min(), rel=0.03) if len(halved) else None)
         z = abs(scipy.stats.logrank(*samples).statistic)
         assert groups.logrank_p == approx(2 * scipy.stats.norm.sf(z / rows.widening), rel=1e-5, abs=0)
         effect = stats.cox(high, rows.time, rows.event).estimate(0)
@@ -261,6 +264,8 @@ def test_comparisons(kind):
         ours, theirs = (rates(new.y, rows.called, new.weights) for rows in (new, old))
         assert pair.ppv_difference.value == approx(ours["ppv"] - theirs["ppv"])
         assert pair.npv_difference.value == approx(ours["npv"] - theirs["npv"])
+        ppv, npv = stats.compare_predictive_values(new.y, new.called, old.called, *new.design)
+        assert (pair.ppv_difference.ci, pair.npv_difference.ci) == (stretched(ppv, widening), stretched(npv, widening))
         for key in ("c_index", "auc_within_centres", "c_index_within_centres"):
             if (value := getattr(new.found, key)) is not None:
                 difference = getattr(
@@ -330,7 +335,7 @@ def test_the_best_of_many_guesses_is_back_at_chance_once_the_choice_is_allowed_f
     real = Scored(cases, random.normal(2 * y))
     assert auc_after_choice([*guesses, real], 0) == approx(metrics.roc_auc_score(y, real.score), abs=0.01)
     leader = analysed("pooled").results.models["leader"]["cv"]
-    assert leader.auc_after_choice == approx(leader.auc, abs=0.02)
+    assert leader.auc - 0.05 < leader.auc_after_choice < leader.auc
 
 
 @pytest.mark.parametrize("kind", ["binary", "survival", "evaluate"])
@@ -347,6 +352,10 @@ def test_subgroups(kind):
                     rates(rows.y, rows.called, rows.weights),
                 )
                 assert (entry.n, entry.events, entry.auc) == approx((len(rows.y), rows.y.sum(), rows.auc))
+                if rows.auc > 0.5:
+                    assert entry.auc_ci == stretched(
+                        stats.delong(rows.y, rows.score, *rows.design), rows.widening, 0, 1
+                    )
                 assert (entry.sensitivity, entry.specificity) == approx(
                     (expected["sensitivity"], expected["specificity"])
                 )
@@ -367,7 +376,7 @@ def test_the_sizes_of_the_sets(kind):
         )
         cases = (259, analysis.dataset.outcome.sum()) if kind == "pooled" else (len(rows.y), rows.y.sum())
         assert (size.cases, size.events, size.censored) == (*cases, sum(rows.weights == 0))
-        assert size.external == (name == "south")
+        assert (size.external, size.compared) == (name == "south", size.patients)
         assert size.centres == (len(set(rows.column(analysis.dataset.centres))) if analysis.dataset.centres else 1)
 
 
@@ -519,3 +528,59 @@ def test_what_is_inside_a_model():
         assert [feature.median_events, feature.median_nonevents] == approx(medians)
         expected = rates(rows.y, (values >= feature.threshold) == feature.higher_in_events, rows.weights)
         assert (feature.sensitivity, feature.specificity) == approx((expected["sensitivity"], expected["specificity"]))
+
+
+def widened_p(p, widening):
+    return approx(2 * scipy.stats.norm.sf(scipy.stats.norm.isf(p / 2) / widening), rel=1e-4, abs=0)
+
+
+@every_analysis
+def test_the_p_value_against_chance_compares_patients_within_centres(kind):
+    for rows in each(kind):
+        if rows.found.auc_within_centres is None:
+            (p,) = stats.univariable_p(rows.score, rows.y, "mann-whitney", *rows.design)
+        else:
+            ranks = stats.ranks_within(rows.score, rows.column(rows.analysis.dataset.centres), rows.weights)
+            (p,) = stats.univariable_p(ranks, rows.y, "t", *rows.design)
+        assert rows.found.chance_p == widened_p(p, rows.widening)
+
+
+def test_a_test_set_is_tested_against_the_training_set():
+    for fall in analysed("binary").results.overfitting:
+        if fall.set != "cv":
+            sets = [Rows("binary", fall.model, name) for name in ("train", fall.set)]
+            error = np.hypot(*(stats.delong(rows.y, rows.score).se for rows in sets))
+            assert fall.p == approx(2 * scipy.stats.norm.sf(abs(fall.drop) / error), abs=0.005)
+
+
+def test_baseline_tests_compare_the_outcomes_and_allow_for_cross_validation():
+    rows = Rows("binary", "radiomics", "cv")
+    table = rows.analysis.dataset.table
+    _, stage, afp, _, risk = rows.analysis.results.baseline[1].rows
+    counts = scipy.stats.contingency.crosstab(rows.column(table["stage"]), rows.y).count
+    assert stage.p == approx(scipy.stats.chi2_contingency(counts).pvalue)
+    for row, values, widening in [(afp, rows.column(table["afp"]), 1), (risk, rows.score, 2**0.5)]:
+        assert row.p == widened_p(scipy.stats.mannwhitneyu(values[rows.y == 1], values[rows.y == 0]).pvalue, widening)
+
+
+def test_a_scan_setting_is_cut_at_its_median():
+    thickness = np.array([1 + row % 7 * (row % 5) / 8 for row in range(10, 420)])
+    found = analysed("binary").results.confounders[2]
+    expected = {"at most 1.5": sum(thickness <= 1.5), "over 1.5": sum(thickness > 1.5)}
+    assert dict(zip(found.levels, found.cases, strict=True)) == expected
+
+
+@pytest.mark.parametrize(("outliving", "measure"), [(4, "C-index"), (5, "AUC")])
+def test_an_existing_score_with_follow_up(outliving, measure):
+    random = np.random.default_rng(0)
+    time = np.arange(1.0, 41)
+    event = np.arange(40) % 4 > 0
+    score = np.exp(random.normal(-time / 15))
+    horizon = 40 - outliving
+    results = evaluate(event, {"a": score}, time=time, settings=Outcome(time="weeks", horizon=horizon))
+    found, outcome = results.models["a"]["all"], results.outcome
+    assert (outcome.event, outcome.nonevent) == (f"Event by {horizon} weeks", f"No event by {horizon} weeks")
+    assert (results.sets["all"].measure, found.risk_groups.cut) == (measure, np.median(score))
+    assert f"{measure} {found.auc if measure == 'AUC' else found.c_index:.2f}" in results.findings[0].text
+    if measure == "C-index":
+        assert found.chance_p == approx(stats.cox_score_p(scipy.stats.rankdata(score), time, event)[0])

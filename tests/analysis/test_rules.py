@@ -7,6 +7,7 @@ from hepatomics.analysis import focus
 from hepatomics.analysis.contests import Contest, contests
 from hepatomics.analysis.signals import other_sets, signal
 from hepatomics.analysis.worries import worries
+from hepatomics.study.schema import Study
 
 HEADLINE = "models.combined.south"
 
@@ -189,7 +190,7 @@ BETTER, HOPEFUL, POORER, WORSE = (0.1, 0.05, 0.01), (0.02, 0.05, 0.4), (-0.02, 0
 RAISES, MAY_RAISE, LOWERS = (3, (2, 4.5), 0.001), (1.2, (0.8, 1.8), 0.4), (0.8, (0.6, 1.1), 0.2)
 
 
-def duel(contest, differences, ratios, has_signal=True):
+def duel(contest, differences, ratios, has_signal=True, deciding=("south",)):
     """Both go by set. Where none is given, a set is hopeful but not sure."""
     pairs, rows = [], []
     for name in ("cv", "test", "south"):
@@ -201,7 +202,9 @@ def duel(contest, differences, ratios, has_signal=True):
         ratio = dict(zip(("value", "ci", "p"), ratios.get(name, (2, (0.7, 6), 0.3)), strict=True))
         row = {"model": "radiomics", "with_clinical": contest.with_clinical, "sets": [name], "ratio": ratio}
         row |= {"adjusted_for": ["size"], "size_columns": ["size"], "patients": 99, "measure": "odds ratio"}
-        rows.append(row | {"decides": name == "south"})
+        rows.append(row | {"decides": (name,) == deciding})
+    if len(deciding) > 1:
+        rows.append(rows[-1] | {"sets": deciding, "decides": True})
     results = edited("binary", {"comparisons": pairs, "added_value": rows})
     (found,) = contests(results, [contest], lambda model: has_signal)
     return found
@@ -290,3 +293,42 @@ def test_only_cross_validation_within_centres_chooses_among_models(within, best)
     models = {"a": {"cv": scored(0.7, 0.7)}, "b": {"cv": scored(0.9, within)}}
     models["a" if best == "b" else "b"] |= elsewhere
     assert focus.Lineup({}, models, {}).best(["a", "b"], "radiomics") == {best: 2}
+
+
+@pytest.mark.parametrize(("ratio", "verdict"), [(MAY_RAISE, "yes"), (LOWERS, "unclear")])
+def test_no_set_that_helps_to_decide_may_point_the_other_way(ratio, verdict):
+    contest = Contest("adds_to_clinical", "combined", "clinical", "radiomics")
+    assert duel(contest, {}, {"south": RAISES, "cv": ratio}, deciding=("cv", "south")).verdict == verdict
+
+
+@pytest.mark.parametrize(("low", "shown"), [(0.006, "0.01"), (0.004, "0.004"), (-0.0004, "−0.0004")])
+def test_an_interval_shows_on_which_side_of_no_difference_it_ends(low, shown):
+    found = duel(Contest("beats_model", "radiomics", "size"), {"south": (0.1, 0.1 - low, 0.05)}, {})
+    assert f"(95% CI {shown} to" in found.text
+
+
+@pytest.mark.parametrize(
+    ("roles", "signals", "asked"),
+    [
+        ("radiomics size", ["radiomics"], [("beats_size", "radiomics", "size")]),
+        ("clinical size", ["clinical"], []),
+        (
+            "radiomics clinical",
+            ["radiomics"],
+            [("beats_comparator", "radiomics", "clinical"), ("adds_to_size", "radiomics", None)],
+        ),
+        (
+            "radiomics size clinical combined",
+            ["combined", "radiomics"],
+            [("adds_to_clinical", "combined", "clinical"), ("beats_size", "radiomics", "size")],
+        ),
+    ],
+)
+def test_what_the_answer_asks(roles, signals, asked):
+    results = analysed("binary").results
+    settings = Study.parse(results.study).models
+    models = {name: results.models[name] for name in roles.split()}
+    built_on = {name: "radiomics" if name == "combined" else None for name in models}
+    found = focus.questions(focus.Lineup(settings, models, built_on), [], knows_size=True)
+    assert list(found.signals) == signals
+    assert [(contest.code, contest.model, contest.against) for contest in found.contests] == asked

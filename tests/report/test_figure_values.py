@@ -205,6 +205,7 @@ def confusion(results, pages):
         f"Confusion matrices: {model}.",
         "A score at or above the threshold is called positive. Shares are of each row.…",
     )
+    assert ("censored before the horizon" in pages[0].note) == any(size.censored for size in results.sets.values())
     page = only(pages)
     event, nonevent = (f"Observed: {name}" for name in group_names(results))
     keys = {(event, "Called positive"): "tp", (event, "Called negative"): "fn"}

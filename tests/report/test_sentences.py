@@ -13,7 +13,7 @@ from support.tables import simulate
 from hepatomics import analysis
 from hepatomics.analysis.phrases import p_value
 from hepatomics.learning import train
-from hepatomics.report import Figure, Paragraph, Table
+from hepatomics.report import Figure, Paragraph, Section, Table
 from hepatomics.report.contents import compose
 from hepatomics.report.methods import cohort, statistics
 from hepatomics.study.loading import load_study
@@ -53,7 +53,8 @@ def test_the_answer_with_an_external_test_set():
     ratio, size = deciding(results, True), pair_of(results, "radiomics", "size", "south")
     assert said(results) == [
         Shows(
-            "The combined model separates the outcomes well in patients that it had not seen: AUC {} in {} (110 patients, {} events); {}.",
+            "The combined model separates the outcomes well in patients that it had not seen: "
+            "AUC {} in {} (110 patients, {} events); {}.",
             spelt(combined["south"], "auc"),
             south,
             combined["south"].events,
@@ -102,7 +103,8 @@ def test_the_answer_with_follow_up_and_centres_in_the_test_set():
 def test_the_answer_for_the_best_of_two_models():
     results = reported("pooled").results
     found, pair = results.models["leader"]["cv"], pair_of(results, "leader", "age", "cv")
-    template = "…AUC {} in cross-validation (130 patients, {} events); allowing for its being chosen from 2 models, the AUC is {}.…"
+    template = "…AUC {} in cross-validation (130 patients, {} events); "
+    template += "allowing for its being chosen from 2 models, the AUC is {}.…"
     first, adds, beats = results.findings
     assert Shows(template, spelt(found, "auc"), found.events, found.auc_after_choice) == first.text
     assert (first.p, adds.p, beats.p) == pytest.approx(
@@ -124,7 +126,7 @@ def test_the_answer_for_existing_scores():
         ),
         Shows("The score ‘theirs’ …: AUC {} in this cohort.", spelt(theirs, "auc")),
         Shows(
-            "The score ‘points’ …: AUC {} in this cohort (210 cases in 150 patients, {} events).",
+            "The score ‘points’ … AUC {} in this cohort (210 cases in 150 patients, {} events).",
             spelt(points, "auc"),
             points.events,
         ),
@@ -146,7 +148,8 @@ def test_the_page_opens_with_the_findings_and_worries_and_word_has_the_same_text
     assert prose[: len(opening)] == opening
     assert set(prose) <= {paragraph.text.strip() for paragraph in report.word.paragraphs}
     explanation = report.paragraph(
-        "The AUC is the chance that a case with the outcome scores higher than one without: 0.5 is a coin toss, and 1 is perfect."
+        "The AUC is the chance that a case with the outcome scores higher than one without: "
+        "0.5 is a coin toss, and 1 is perfect."
     )
     assert ("within centres" in explanation, "built without that patient" in explanation) == (
         kind in ANALYSED[:2],
@@ -170,7 +173,8 @@ def test_the_page_opens_with_the_findings_and_worries_and_word_has_the_same_text
 def test_the_sample_size(required, verdict):
     results = edited("binary", {"sample_size.required": required})
     (text,) = [block.text for block in compose(results).all(Paragraph) if block.lead == "Sample size."]
-    template = "The training set has 217 patients, {} of them with an event.… 13 candidate inputs of ‘combined’ needs at least {} patients (Cox-Snell R² {}, as seen in cross-validation). This cohort {}."
+    template = "The training set has 217 patients, {} of them with an event.… 13 candidate inputs of ‘combined’ "
+    template += "needs at least {} patients (Cox-Snell R² {}, as seen in cross-validation). This cohort {}."
     assert Shows(template, results.sets["train"].events, required, results.sample_size.r2, verdict) == text
 
 
@@ -185,7 +189,7 @@ def test_a_set_judged_by_the_c_index_says_so_and_shows_it():
 
 def test_the_rarer_causes_of_exclusion_are_added_up():
     results = edited("binary", {"flow.causes": {f"cause {count}": count for count in range(9, 1, -1)}})
-    (flow,) = [figure for figure in compose(results).all(Figure) if figure.name == "patient-flow"]
+    flow = block_named(results, Figure, "patient-flow")
     assert {"Cause 5: 5", "Other reasons: 9"} <= {words.text for words in drawn(flow.draw).words}
 
 
@@ -201,6 +205,7 @@ def test_no_p_value_is_rounded_across_a_limit():
 
 # A phrase of the Methods, and the kinds of analysis of which it is true.
 RUNS = "binary survival pooled"
+ALL = f"{RUNS} evaluate validate"
 METHODS = {
     "We analysed 420 patients. We excluded 3 cases: empty mask (2) and no scan (1). An event was ‘mvi = 1’.": "binary",
     "We analysed 130 patients (259 cases).": "pooled",
@@ -232,20 +237,20 @@ METHODS = {
     "was the one saved with the model": "validate",
     "from 100 bootstrap samples of patients": RUNS,
     "from 2,000 bootstrap samples of patients": "evaluate validate",
-    "the Brier score, the calibration slope and intercept, the Hosmer-Lemeshow test and the unreliability index": " ".join(
+    "Brier score, the calibration slope and intercept, the Hosmer-Lemeshow test and the unreliability index": " ".join(
         ANALYSED
     ),
-    "usefulness was assessed with decision curves": " ".join(ANALYSED),
-    "compared by DeLong’s test, the category-free net reclassification improvement, the integrated": f"{RUNS} evaluate",
+    "usefulness was assessed with decision curves": ALL,
+    "by DeLong’s test, the category-free net reclassification improvement, the integrated": f"{RUNS} evaluate",
     "measured by the C-index": "survival validate",
     "risk groups at the median out-of-fold score in training. These were compared by Kaplan-Meier": "survival",
-    "risk groups at the model’s threshold. These were compared by Kaplan-Meier curves and the log-rank test": "validate",
+    "at the model’s threshold. These were compared by Kaplan-Meier curves and the log-rank test": "validate",
     "SHAP values": RUNS,
-    "Intervals are 95% intervals, and tests are two-sided.": " ".join(ANALYSED),
-    "of the combined model with the clinical model was primary, and the others in the answer had Holm’s": "binary survival",
+    "Intervals are 95% intervals, and tests are two-sided.": ALL,
+    "combined model with the clinical model was primary, and the others in the answer had Holm’s": "binary survival",
     "of the score ‘ours’ with the score ‘theirs’ was primary": "evaluate",
-    "The p-values in tables are not corrected": " ".join(ANALYSED),
-    f"NumPy {metadata.version('numpy')}, SciPy {metadata.version('scipy')}": " ".join(ANALYSED),
+    "The p-values in tables are not corrected": ALL,
+    f"NumPy {metadata.version('numpy')}, SciPy {metadata.version('scipy')}": ALL,
     "Numba": RUNS,
     "SimpleITK": "",
 }
@@ -320,7 +325,8 @@ def test_the_methods_of_each_recipe(name):
     titles = {"train": "training set", "test": "test set", "B": "external test set ‘B’"}
     for key, size in results.sets.items():
         if key != "cv":
-            split += f" The {titles[key]} had {size.patients} patients and {size.events} events ({size.events / size.cases:.0%})."
+            split += f" The {titles[key]} had {size.patients} patients "
+            split += f"and {size.events} events ({size.events / size.cases:.0%})."
     assert " ".join(cohort.split(results, recipe)) == split
     text = " ".join(
         [*cohort.clinical(recipe), *statistics.statistics(results, recipe), *statistics.software(results, recipe)]
@@ -343,3 +349,54 @@ def test_the_methods_of_other_splits(split, sentence):
     study = Study.parse({"split": split, "cohort": {"centre": "centre"}})
     first, second, *_ = cohort.split(analysed("binary").results, study)
     assert first == sentence and second.startswith("The training set had 217 patients")
+
+
+def block_named(results, kind, name):
+    return next(block for block in compose(results).all(kind) if block.name == name)
+
+
+def test_firths_correction_is_marked_where_it_was_used():
+    table = block_named(edited("binary", {"ratios_as_modelled.rows.1.firth": True}), Table, "odds ratios")
+    assert [row[0] for row in table.rows if "*" in row[0]] == ["stage: A vs B *"]
+    assert table.note.endswith("* With Firth’s correction.")
+
+
+@pytest.mark.parametrize(
+    ("level", "value", "shown"), [(">400", 1, ">400"), (">400", 0, "≤400"), ("yes", 0, "no"), ("B", None, "not given")]
+)
+def test_a_single_case_is_labelled_with_its_own_level(level, value, shown):
+    feature = "details.combined.shap.features.0"
+    changes = {f"{feature}.name": f"AFP: {level}", f"{feature}.is_level": True, f"{feature}.values": [value] * 217}
+    figure = block_named(edited("binary", changes), Figure, "shap-cases-combined")
+    assert {words.text for words in drawn(figure.draw).words if "AFP" in words.text} == {f"AFP: {shown}"}
+
+
+@pytest.mark.parametrize(("kind", "said"), [("binary", "patients do not exist"), ("validate", "trained on simulated")])
+def test_the_banner_says_what_was_simulated(kind, said):
+    assert said in compose(edited(kind, {"simulated": True})).banner
+    assert not reported(kind).page.find_class("banner")
+
+
+def test_each_table_stands_under_its_own_heading():
+    headings = {
+        "The answer": "summary",
+        "Patients": "baseline-sets",
+        "Performance": "metrics",
+        "Does radiomics add?": "added-value",
+        "Do the models differ?": "comparisons",
+        "Overfitting and chance": "overfitting",
+        "Calibration and clinical use": "calibration",
+        "Centres and subgroups": "subgroups",
+        "Survival": "survival",
+        "Clinical variables": "hazard ratios",
+        "radiomics": "selection-radiomics",
+        "clinical": "inputs-clinical",
+    }
+    shown = {}
+    for section in compose(analysed("survival").results).all(Section):
+        shown[section.title] = next((block.name for block in section.blocks if isinstance(block, Table)), None)
+    assert headings.items() <= shown.items()
+
+
+def test_the_page_names_no_file_of_an_excluded_case():
+    assert "/scans/Doe" not in reported("binary").page.text_content()

@@ -130,7 +130,7 @@ def _repeated(dataset, copies):
 
 def _pooled():
     models = {"leader": {"features": "f[0-3]", "classifier": ["ridge", "svm"]}}
-    models |= {"rival": {"features": "f[4-6]", "classifier": "ridge"}, "age": {"comparator": "age"}}
+    models |= {"rival": {"features": "f[4-6]", "classifier": "svm"}, "age": {"comparator": "age"}}
     dataset = _repeated(_cohort(130, 2), np.arange(130) % 3 + 1)
     return _run(dataset, {"pool": "median"}, {"models": models, "clinical": ["age"]})
 
