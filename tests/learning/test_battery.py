@@ -68,24 +68,24 @@ def test_noise_gives_an_auc_of_a_half():
 @pytest.mark.parametrize("outcome", [{}, SURVIVAL], ids=["binary", "survival"])
 def test_a_held_out_patient_cannot_change_the_folds_model(outcome):
     dataset, plan = cohort(rows=2, survival=bool(outcome)), study(MODELS, outcome=outcome)
-    material = gather(dataset, plan, train(dataset, study({"a": {"comparator": "age"}})).variables, np.arange(120))
-    folds = resampling.outer_folds(material)
+    data = gather(dataset, plan, train(dataset, study({"a": {"comparator": "age"}})).variables, np.arange(120))
+    folds = resampling.outer_folds(data)
 
-    def fitted(material):
-        sample = resampling.fold_sample(material, folds, 0, 0)
+    def fitted(data):
+        sample = resampling.fold_sample(data, folds, 0, 0)
         return {name: pack(sample.fit(name)) for name in MODELS}
 
     def disturbed(rows):
         return replace(
-            material,
-            features=np.where(rows[:, None], 1e6, material.features),
-            second=np.where(rows[::2, None], -1e6, material.second),
-            clinical={name: np.where(rows, 1 - values, values) for name, values in material.clinical.items()},
-            event=np.where(rows, 1 - material.event, material.event),
-            time=np.where(rows, 1.0, material.time) if outcome else None,
+            data,
+            features=np.where(rows[:, None], 1e6, data.features),
+            second=np.where(rows[::2, None], -1e6, data.second),
+            clinical={name: np.where(rows, 1 - values, values) for name, values in data.clinical.items()},
+            event=np.where(rows, 1 - data.event, data.event),
+            time=np.where(rows, 1.0, data.time) if outcome else None,
         )
 
-    before = fitted(material)
+    before = fitted(data)
     assert fitted(disturbed(folds[0] == 0)) == before
     changed = fitted(disturbed(folds[0] == 1))
     assert [name for name in MODELS if changed[name] == before[name]] == []

@@ -26,7 +26,10 @@ from hepatomics.learning.training import LassoTrace, Trained
 from hepatomics.model import CENTRE, REGION_SIZE, Formula, Model
 from hepatomics.stats.sample import Ints, ratio
 
-_EXPLAINED_ROWS, _FEATURES_ALONE, _CORRELATED, _FREQUENT = 300, 6, 20, 100
+_EXPLAINED_ROWS = 300
+_FEATURES_ALONE = 6
+_CORRELATED = 20
+_FREQUENT = 100
 _ALGORITHMS = {
     "blend": "a blend of penalised regressions",
     "logistic": "{} regression",
@@ -50,8 +53,11 @@ class Inspector:
 
     def details(self, trained: Trained, cv: Performance, in_depth: bool) -> ModelDetails:
         """Only a model shown `in_depth` has its SHAP values summarised and its inputs tested one by one."""
-        model, choices, formula = trained.model, trained.choices, trained.model.formula
-        labels, further = _labels(trained), dict[str, Any]()
+        model = trained.model
+        choices = trained.choices
+        formula = trained.model.formula
+        labels = _labels(trained)
+        further = dict[str, Any]()
         weights = {name: abs(value) for name, value in formula.standardised.items()} if formula else {}
         if model.terms and (in_depth or formula is None):
             shuffled = np.random.default_rng(self.seed).permutation(len(self.train))
@@ -67,7 +73,8 @@ class Inspector:
         if model.terms and trained.role not in ("size", "comparator"):
             further |= self._from_inputs(trained, heaviest, labels, in_depth)
 
-        total, regression = sum(weights.values()), "Cox" if model.predictor.link == "cox" else "logistic"
+        total = sum(weights.values())
+        regression = "Cox" if model.predictor.link == "cox" else "logistic"
         compared = model.variables[0].title if trained.role == "comparator" and model.variables else None
         return ModelDetails(
             kind=trained.role,
@@ -103,7 +110,8 @@ class Inspector:
     def _from_inputs(
         self, trained: Trained, heaviest: list[str], labels: Mapping[str, str], in_depth: bool
     ) -> dict[str, Any]:
-        inputs, names = trained.model.inputs(self._table(trained.model, self.train.rows)), heaviest[:_CORRELATED]
+        inputs = trained.model.inputs(self._table(trained.model, self.train.rows))
+        names = heaviest[:_CORRELATED]
         matrix = stats.spearman(np.column_stack([inputs[name] for name in names]))
         alone = heaviest[:_FEATURES_ALONE] if in_depth and trained.role == "radiomics" else []
         return {
@@ -121,7 +129,8 @@ class Inspector:
 
 
 def _labels(trained: Trained) -> dict[str, str]:
-    variables, labels = {variable.name: variable for variable in trained.model.variables}, {}
+    variables = {variable.name: variable for variable in trained.model.variables}
+    labels = {}
     for term in trained.model.terms:
         if variable := variables.get(term.variable or ""):
             level = term.name.removeprefix(variable.name)[1:]
@@ -146,7 +155,8 @@ def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], reco
 
 def _recodings(model: Model, labels: Mapping[str, str]) -> list[str]:
     """What a reader needs to work out the terms that training recoded."""
-    variables, lines = {variable.name: variable for variable in model.variables}, []
+    variables = {variable.name: variable for variable in model.variables}
+    lines = []
     for term in (term for term in model.terms if term.is_recoded):
         variable = variables[str(term.variable)]
         if term.floor:

@@ -20,7 +20,8 @@ def shap_summary(
     """`cases` and `risk` are for the explained rows, which are in the set of this `name`."""
     importance = np.abs(explanation.contributions).mean(axis=0)
     order = np.argsort(-importance, kind="stable")
-    shown, rest = order[:_SHAP_FEATURES], explanation.contributions[:, order[_SHAP_FEATURES:]].sum(axis=1)
+    shown = order[:_SHAP_FEATURES]
+    rest = explanation.contributions[:, order[_SHAP_FEATURES:]].sum(axis=1)
     examples = []
     for title, outcome in (("A typical case with the event", 1), ("A typical case without the event", 0)):
         if len(rows := np.flatnonzero(cases.known & (cases.y == outcome))):
@@ -40,13 +41,12 @@ def shap_summary(
 
 
 def feature_alone(name: str, values: Floats, cases: Cases, samples: int, seed: int) -> FeatureResult:
-    y, design = cases.y, (cases.weights, cases.patients)
+    y = cases.y
+    design = (cases.weights, cases.patients)
     sign = -1 if stats.auc(y, values, cases.weights) < 0.5 else 1
     score = sign * values
-    threshold, drawn = (
-        stats.youden_threshold(y, score, cases.weights),
-        stats.bootstrap_roc(y, score, *design, samples, seed),
-    )
+    threshold = stats.youden_threshold(y, score, cases.weights)
+    drawn = stats.bootstrap_roc(y, score, *design, samples, seed)
     cut = stats.at_threshold(y, score, threshold, *design)
     events, others = (values[cases.known & (y == outcome)] for outcome in (1, 0))
     return FeatureResult(

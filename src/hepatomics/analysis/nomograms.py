@@ -17,7 +17,8 @@ _RISKS = floats([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 
 
 def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, str]) -> NomogramRecord | None:
     """`inputs` are the training rows' values of each term, which the axes cover."""
-    formula, variables = model.formula, {variable.name: variable for variable in model.variables}
+    formula = model.formula
+    variables = {variable.name: variable for variable in model.variables}
     if formula is None or not 0 < len({term.variable or term.name for term in model.terms}) <= MOST_AXES:
         return None
     # For each axis: its title, its ticks' values and labels, and what each tick adds to the score.
@@ -32,7 +33,8 @@ def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, st
             names = tuple(level + " (not in training)" * (level in untrained) for level in variable.levels)
             axes[variable.name] = variable.title, codes, names, effects
             continue
-        low, high = inputs[term.name].min(), inputs[term.name].max()
+        low = inputs[term.name].min()
+        high = inputs[term.name].max()
         logged = model.is_logged(term)
         ticks = _log_ticks(np.exp(low), np.exp(high)) if logged else stats.round_ticks(low, high, 7)
         if not logged and high - low < 7 and not (inputs[term.name] % 1).any():

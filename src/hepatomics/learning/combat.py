@@ -23,12 +23,15 @@ def fit_combat(
     basis = large & np.array([name == reference for name in names])
     basis = basis if basis.any() else large
     total = np.maximum(counts[basis].sum(axis=0), 1)
-    mean, sd = (counts * means)[basis].sum(axis=0) / total, np.sqrt(squares[basis].sum(axis=0) / total)
-    shift, stretch = np.tile(mean, (len(names), 1)), np.ones(means.shape)
+    mean = (counts * means)[basis].sum(axis=0) / total
+    sd = np.sqrt(squares[basis].sum(axis=0) / total)
+    shift = np.tile(mean, (len(names), 1))
+    stretch = np.ones(means.shape)
     varies = (squares > 1e-24 * counts * means**2)[large].all(axis=0)
     for centre in np.flatnonzero(large).tolist() if large.sum() > 1 and varies.any() else ():
         if names[centre] != reference:
-            n, unit = counts[centre, varies], sd[varies]
+            n = counts[centre, varies]
+            unit = sd[varies]
             offset, spread = _shrink((means[centre] - mean)[varies] / unit, squares[centre, varies] / unit**2, n)
             shift[centre, varies] += offset * unit
             stretch[centre, varies] = spread**-0.5
@@ -40,8 +43,12 @@ def _shrink(offset: Floats, squares: Floats, n: Floats) -> tuple[Floats, Floats]
     spread = squares / (n - 1)
     if len(offset) < 2 or spread.var() < 1e-20:
         return offset, spread
-    prior_mean, prior_variance, m, s2 = offset.mean(), offset.var(ddof=1), spread.mean(), spread.var(ddof=1)
-    shape, scale = (2 * s2 + m**2) / s2, (m * s2 + m**3) / s2
+    prior_mean = offset.mean()
+    prior_variance = offset.var(ddof=1)
+    m = spread.mean()
+    s2 = spread.var(ddof=1)
+    shape = (2 * s2 + m**2) / s2
+    scale = (m * s2 + m**3) / s2
     location = offset
     for _ in range(1000):
         new_location = (prior_variance * n * offset + spread * prior_mean) / (prior_variance * n + spread)
@@ -49,7 +56,8 @@ def _shrink(offset: Floats, squares: Floats, n: Floats) -> tuple[Floats, Floats]
         # sva divides by the signed location, and stopping where it does gives its very numbers.
         with np.errstate(divide="ignore", invalid="ignore"):
             change = np.fmax(np.abs(new_location - location) / location, np.abs(new_spread - spread) / spread).max()
-        location, spread = new_location, new_spread
+        location = new_location
+        spread = new_spread
         if change < _CONVERGED:
             break
     return location, spread

@@ -14,16 +14,19 @@ def fit_scaling(x: Floats, is_level: NDArray[np.bool_] | None = None) -> tuple[I
     """
     known = ~np.isnan(x)
     counts = np.full(x.shape[1], len(x)) if known.all() else known.sum(axis=0)
-    low, high = np.fmin.reduce(x, axis=0), np.fmax.reduce(x, axis=0)
+    low = np.fmin.reduce(x, axis=0)
+    high = np.fmax.reduce(x, axis=0)
     size = np.maximum(np.abs(low), np.abs(high))
     # What differs only by rounding is constant. Beyond these sizes, squares leave floating point.
     usable = np.flatnonzero((2 * counts >= len(x)) & (high - low > 1e-12 * size) & (size > 1e-140) & (size < 1e140))
     x = x if len(usable) == x.shape[1] else x[:, usable]
     gaps = counts[usable] < len(x)
-    mean, sd = x.mean(axis=0), x.std(axis=0)
+    mean = x.mean(axis=0)
+    sd = x.std(axis=0)
     fill = mean.copy()
     if gaps.any():
-        mean[gaps], sd[gaps] = np.nanmean(x[:, gaps], axis=0), np.nanstd(x[:, gaps], axis=0)
+        mean[gaps] = np.nanmean(x[:, gaps], axis=0)
+        sd[gaps] = np.nanstd(x[:, gaps], axis=0)
         fill[gaps] = _medians(x[:, gaps])
         if is_level is not None:
             fill = np.where(is_level[usable], mean, fill)
@@ -31,7 +34,9 @@ def fit_scaling(x: Floats, is_level: NDArray[np.bool_] | None = None) -> tuple[I
 
 
 def _medians(x: Floats) -> Floats:
-    ordered, counts, columns = np.sort(x, axis=0), np.isfinite(x).sum(axis=0), np.arange(x.shape[1])
+    ordered = np.sort(x, axis=0)
+    counts = np.isfinite(x).sum(axis=0)
+    columns = np.arange(x.shape[1])
     medians: Floats = (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
     return medians
 

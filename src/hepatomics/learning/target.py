@@ -37,7 +37,8 @@ class Target:
 
     @property
     def event_share(self) -> float:
-        events, total = float(self.weight @ self.label), float(self.weight.sum())
+        events = float(self.weight @ self.label)
+        total = float(self.weight.sum())
         return events / total if self.varies else (events + 0.5) / (total + 1)
 
     @property

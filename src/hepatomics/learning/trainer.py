@@ -36,14 +36,14 @@ def train(
     cache: Cache | None = None,
 ) -> Training:
     """`map` must keep the order. With a `cache`, only the models whose settings or data changed are fitted."""
-    sets, variables, material = _prepare(dataset, study)
-    fit = partial(validate, material, map=map, progress=progress)
+    sets, variables, data = _prepare(dataset, study)
+    fit = partial(validate, data, map=map, progress=progress)
     if cache is None:
-        results = fit(list(material.models))
+        results = fit(list(data.models))
     else:
-        keys = {name: key_of(__name__, fingerprint(material, name)) for name in material.models}
+        keys = {name: key_of(__name__, fingerprint(data, name)) for name in data.models}
         results = cache.load_or_compute(keys, fit)
-    models = {name: _export(name, results[name], material, dataset, sets, variables, study) for name in study.models}
+    models = {name: _export(name, results[name], data, dataset, sets, variables, study) for name in study.models}
     for text in dict.fromkeys(text for trained in models.values() for text in trained.notes):
         names = [f"'{name}'" for name, trained in models.items() if text in trained.notes]
         note(f"Model{'s' * (len(names) > 1)} {', '.join(names)}: {text}", Cause.TRAINING)
@@ -61,15 +61,15 @@ def _prepare(dataset: Dataset, study: TrainingSettings) -> tuple[NDArray[np.str_
         raise InputError("The study has no models.", "Add one under 'models'.", Cause.INVALID_SETTING)
     sets = assign_sets(dataset, study)
     variables = _variables(dataset, study, sets == TRAIN)
-    material = gather(dataset, study, variables, np.flatnonzero(sets == TRAIN))
+    data = gather(dataset, study, variables, np.flatnonzero(sets == TRAIN))
     _check_pooling(dataset, study, sets)
     scored_rows = np.flatnonzero(sets != CALIBRATION)
     patients = [dataset.patients[row] for row in scored_rows.tolist()]
-    values = clinical.derive(list(material.variables.values()), Rows(dataset.table, scored_rows))
+    values = clinical.derive(list(data.variables.values()), Rows(dataset.table, scored_rows))
     clinical.require_repeated(values, patients, study.validation.pool != "none")
-    if CENTRE in material.others:
+    if CENTRE in data.others:
         _check_centres(dataset, sets)
-    return sets, variables, material
+    return sets, variables, data
 
 
 def _variables(dataset: Dataset, study: TrainingSettings, trains: NDArray[np.bool_]) -> tuple[Variable, ...]:
@@ -84,7 +84,8 @@ def _variables(dataset: Dataset, study: TrainingSettings, trains: NDArray[np.boo
         )
         if seen and clinical.reference_level(variable) not in seen:
             changed[variable.name] = variable = variable.model_copy(update={"reference": seen[0]})
-        ordered, patients = study.clinical.root[variable.name].is_ordered, patient_codes(dataset)[trains]
+        ordered = study.clinical.root[variable.name].is_ordered
+        patients = patient_codes(dataset)[trains]
         for level in (level for level in unseen if seen and level not in seen):
             taken = stand_in(variable, level, codes[trains], patients, ordered=ordered)
             note(f"No training patient has '{variable.name}' {level}, so models take it for {taken}.", Cause.TRAINING)
@@ -113,16 +114,18 @@ def _check_centres(dataset: Dataset, sets: NDArray[np.str_]) -> None:
 def _export(
     name: str,
     result: Validated,
-    material: TrainingData,
+    data: TrainingData,
     dataset: Dataset,
     sets: NDArray[np.str_],
     variables: Sequence[Variable],
     study: TrainingSettings,
 ) -> Trained:
-    fit, patients, training = result.fit, patient_codes(dataset), np.flatnonzero(sets == TRAIN)
+    fit = result.fit
+    patients = patient_codes(dataset)
+    training = np.flatnonzero(sets == TRAIN)
     used = {term.variable for term in fit.predictor.terms} | {t.variable for t in fit.predictor.chain[0].terms}
     own = tuple(v.model_copy(update={"log": bool(v.log)}) for v in variables if v.name in used)
-    model = Model(name, fit.predictor, material.outcome, own, pooling=material.validation.pool)
+    model = Model(name, fit.predictor, data.outcome, own, pooling=data.validation.pool)
     model = replace(model, extraction=study.extraction if model.features or model.needs_size else None)
     table = _columns(dataset, model)
     model = model.noting_untrained_levels(Rows(table, training))
@@ -137,24 +140,24 @@ def _export(
         first, pooled = model.pool(probability[rows], patients[rows])
         return Predictions(rows[first], pooled)
 
-    first, by_repeat = model.pool(result.out_of_fold, material.patients)
-    unscaled = model.pool(result.for_calibration, material.patients)[1].mean(axis=0)
+    first, by_repeat = model.pool(result.out_of_fold, data.patients)
+    unscaled = model.pool(result.for_calibration, data.patients)[1].mean(axis=0)
     cv = Predictions(training[first], by_repeat.mean(axis=0), by_repeat, result.folds[:, first], unscaled)
     tests = [test for test in dict.fromkeys(sets.tolist()) if test not in (TRAIN, CALIBRATION)]
     predictions = {TRAIN: of_set(training), CV: cv} | {test: of_set(np.flatnonzero(sets == test)) for test in tests}
-    judged = _judged_rows(model, material.models[name].role, table)
+    judged = _judged_rows(model, data.models[name].role, table)
     kept = judged[cv.rows]
     predictions = {key: one.only(judged[one.rows]) for key, one in predictions.items() if judged[one.rows].any()}
-    target = material.target(first[kept])
+    target = data.target(first[kept])
     threshold = stats.youden_threshold(target.label, predictions[CV].probability, target.weight)
     bootstrap = None
     if len(result.resampled):
-        resampled = model.pool(result.resampled, material.patients)[1][:, kept]
+        resampled = model.pool(result.resampled, data.patients)[1][:, kept]
         bootstrap = Bootstrap(result.drawn[:, first[kept]], resampled, result.unseen[:, first[kept]])
     empty = () if model.terms else ("No input was worth keeping, so every patient gets the same probability.",)
     return Trained(
         replace(model, threshold=threshold if 0 <= threshold <= 1 else target.event_share),
-        *(material.models[name].role, predictions, fit.choices, result.frequency, fit.score_out_of_fold),
+        *(data.models[name].role, predictions, fit.choices, result.frequency, fit.score_out_of_fold),
         bootstrap=bootstrap,
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=(*fit.notes, *empty),

@@ -88,7 +88,8 @@ class TrainingData:
 
 
 def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variable], rows: Integers) -> TrainingData:
-    count, by_name = len(dataset.patients), {variable.name: variable for variable in variables}
+    count = len(dataset.patients)
+    by_name = {variable.name: variable for variable in variables}
     models = {name: _written_out(name, model, study.selection, by_name) for name, model in study.models.items()}
     matches = {m.features: _matching(name, m.features, dataset.features) for name, m in models.items() if m.features}
     wanted = {feature for found in matches.values() for feature in found}
@@ -103,11 +104,12 @@ def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variab
         others[REGION_SIZE] = numbers(dataset.table, [REGION_SIZE], count)[rows, 0]
     if harmonising := [m.selection for m in models.values() if m.selection and m.selection.harmonise != "none"]:
         others[CENTRE] = _centres(dataset, rows, harmonising)
-    second, place = np.empty((0, len(names))), np.full(count, -1)
+    second = np.empty((0, len(names)))
+    place = np.full(count, -1)
     if agreement_steps(study.selection, models):
         second, place = _second_reading(dataset, rows, list(names))
     event, time = outcomes_of(dataset)
-    material = TrainingData(
+    data = TrainingData(
         *(study.seed, study.outcome, study.validation, models),
         *(patient_codes(dataset)[rows], event[rows], None if time is None else time[rows]),
         features=numbers(dataset.table, list(names), count)[rows],
@@ -122,8 +124,8 @@ def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variab
         origins=_origins(dataset, rows),
         directions={v.name: SCORES[v.score].direction for v in variables if v.score and not v.levels},
     )
-    _check_size(material)
-    return material
+    _check_size(data)
+    return data
 
 
 def _written_out(
@@ -160,7 +162,8 @@ def _origins(dataset: Dataset, rows: Integers) -> Integers:
 def _centres(dataset: Dataset, rows: Integers, selections: Sequence[Selection]) -> NDArray[np.str_]:
     if dataset.centres is None:
         raise InputError("ComBat needs each case's centre.", "Name their column as 'centre' under 'cohort'.")
-    centres, patients = np.asarray(dataset.centres, dtype=str)[rows], patient_codes(dataset)[rows]
+    centres = np.asarray(dataset.centres, dtype=str)[rows]
+    patients = patient_codes(dataset)[rows]
     names = np.unique(centres).tolist()
     for name in names:
         if (count := len(np.unique(patients[centres == name]))) < MIN_CALIBRATION_CASES:
@@ -172,7 +175,8 @@ def _centres(dataset: Dataset, rows: Integers, selections: Sequence[Selection]) 
 
 
 def _second_reading(dataset: Dataset, rows: Integers, names: list[str]) -> tuple[Floats, Integers]:
-    read, place = np.asarray(dataset.second_rows, dtype=np.int64), np.full(len(dataset.patients), -1)
+    read = np.asarray(dataset.second_rows, dtype=np.int64)
+    place = np.full(len(dataset.patients), -1)
     trains = np.isin(read, rows)
     if trains.sum() < MIN_SECOND_READINGS:
         problem = f"The agreement step needs a second reading of {MIN_SECOND_READINGS} training cases or more."
@@ -183,14 +187,14 @@ def _second_reading(dataset: Dataset, rows: Integers, names: list[str]) -> tuple
     return numbers(dataset.second_reading, names, len(read))[trains], place
 
 
-def _check_size(material: TrainingData) -> None:
+def _check_size(data: TrainingData) -> None:
     events = others = 0
-    if len(material.event):
-        target = material.target(material.everyone)
+    if len(data.event):
+        target = data.target(data.everyone)
         known = target.weight > 0
         events, others = (len(np.unique(target.patients[known & (target.label == label)])) for label in (1, 0))
     if min(events, others) < MIN_PATIENTS_EACH_WAY:
-        by = " by the horizon" if material.outcome.horizon else ""
+        by = " by the horizon" if data.outcome.horizon else ""
         raise InputError(
             f"The training set has {events} patients with the event{by} and {others} without.",
             f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Check the outcome and the split.",

@@ -109,7 +109,9 @@ class Model:
 
     @property
     def formula(self) -> Formula | None:
-        scorer, scaling, names = self.predictor.scorer, self.predictor.scaling, [term.name for term in self.terms]
+        scorer = self.predictor.scorer
+        scaling = self.predictor.scaling
+        names = [term.name for term in self.terms]
         if not isinstance(scorer, Linear):
             return None
         raw = scorer.coefficients / scaling.sd
@@ -210,7 +212,8 @@ class Model:
         return Inputs(table, columns, count_rows(table))
 
     def _filled(self, inputs: Inputs, z: Floats) -> Floats:
-        given, scaling = self.predictor.values(inputs), self.predictor.scaling
+        given = self.predictor.values(inputs)
+        scaling = self.predictor.scaling
         return np.where(np.isnan(given), z * scaling.sd + scaling.mean, given)
 
     def _flag(self, table: InputTable, test: Callable[[Predictor, Floats], NDArray[np.bool_]]) -> list[tuple[str, ...]]:

@@ -38,7 +38,8 @@ class Harmonisation:
 
     def with_centres(self, x: Floats, centres: Sequence[str] | NDArray[np.str_]) -> Self:
         """Match each new centre's mean and SD to training's. A model has too few features for ComBat's priors."""
-        result, names = self, np.asarray(centres, dtype=str)
+        result = self
+        names = np.asarray(centres, dtype=str)
         for name in sorted(set(names.tolist()) - set(self.centres)):
             own = x[names == name]
             if (known := int(np.isfinite(own).sum(axis=0).min())) < MIN_CALIBRATION_CASES:
@@ -54,7 +55,8 @@ class Harmonisation:
         return result
 
     def only(self, columns: Integers) -> "Harmonisation":
-        shift, stretch = self.shift[:, columns], self.stretch[:, columns]
+        shift = self.shift[:, columns]
+        stretch = self.stretch[:, columns]
         return Harmonisation(self.centres, shift, stretch, self.mean[columns], self.sd[columns])
 
     def check(self, features: int) -> None:
@@ -73,17 +75,21 @@ class Neighbours:
 
     def fill(self, z: Floats) -> Floats:
         """A gap stays where no donor has the value, or shares any other with the row."""
-        filled, has, donors = z.copy(), np.isfinite(self.donors), np.nan_to_num(self.donors)
+        filled = z.copy()
+        has = np.isfinite(self.donors)
+        donors = np.nan_to_num(self.donors)
         needy = np.flatnonzero(np.isnan(z).any(axis=1))
         for start in range(0, len(needy), _ROWS_AT_ONCE):
             rows = needy[start : start + _ROWS_AT_ONCE]
-            known, values = np.isfinite(z[rows]).astype(np.float64), np.nan_to_num(z[rows])
+            known = np.isfinite(z[rows]).astype(np.float64)
+            values = np.nan_to_num(z[rows])
             with np.errstate(divide="ignore", invalid="ignore"):
                 total = values**2 @ has.T + known @ (donors**2).T - 2 * values @ donors.T
                 # Rounded, so that ties fall the same way however many rows are scored together.
                 distances = np.round(total / (known @ has.T), 9)
             for row, distance in zip(rows, distances, strict=True):
-                nearest, gaps = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()], np.isnan(z[row])
+                nearest = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
+                gaps = np.isnan(z[row])
                 lends = has[np.ix_(nearest, gaps)]
                 lends &= lends.cumsum(axis=0) <= self.count
                 with np.errstate(invalid="ignore"):

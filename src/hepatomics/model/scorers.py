@@ -94,7 +94,8 @@ class Trees:
         return np.concatenate([self.intercept + self.value[part].sum(axis=1) for part in leaves])
 
     def _leaves(self, z: Floats) -> Integers:
-        nodes, cells = np.tile(self.roots, len(z)), z.ravel()
+        nodes = np.tile(self.roots, len(z))
+        cells = z.ravel()
         row_start = np.repeat(np.arange(len(z)) * z.shape[1], len(self.roots))
         moving = np.flatnonzero(self.left[nodes] >= 0)
         while len(moving):
@@ -119,9 +120,11 @@ class Trees:
         children = self.left[self.left >= 0]
         reached = np.sort(np.concatenate([self.roots, children, children + 1]))
         require(np.array_equal(reached, np.arange(self.left.size)), "a tree's branches do not fit together")
-        level, count = self.roots, 0
+        level = self.roots
+        count = 0
         for _ in range(MAX_DEPTH + 1):
-            count, level = count + len(level), self.left[level]
+            count = count + len(level)
+            level = self.left[level]
             level = np.concatenate([level[level >= 0], level[level >= 0] + 1])
         require(count == self.left.size, "a tree is too deep")
 

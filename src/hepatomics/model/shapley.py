@@ -66,14 +66,19 @@ def _for_children(of_parents: NDArray[Any], blank: float) -> NDArray[Any]:
 
 
 def _leaves_by_depth(trees: Trees) -> list[tuple[Floats, Integers, Floats, Floats, Floats]]:
-    nodes, found = trees.roots, []
+    nodes = trees.roots
+    found = []
     inputs = np.empty((len(nodes), 0), np.int64)
     low = high = absent = np.empty((len(nodes), 0))
     while (inner := trees.left[nodes] >= 0).any():
-        parents, each = nodes[inner], np.arange(inner.sum())
-        inputs, absent = _for_children(inputs[inner], -1), _for_children(absent[inner], 1.0)
-        low, high = _for_children(low[inner], -np.inf), _for_children(high[inner], np.inf)
-        tested, cut = trees.input[parents], trees.threshold[parents]
+        parents = nodes[inner]
+        each = np.arange(inner.sum())
+        inputs = _for_children(inputs[inner], -1)
+        absent = _for_children(absent[inner], 1.0)
+        low = _for_children(low[inner], -np.inf)
+        high = _for_children(high[inner], np.inf)
+        tested = trees.input[parents]
+        cut = trees.threshold[parents]
         slot = ((inputs[each] == tested[:, None]) | (inputs[each] < 0)).argmax(axis=1)
         high[each, slot] = np.minimum(high[each, slot], cut)
         low[each + len(each), slot] = np.maximum(low[each + len(each), slot], cut)

@@ -76,7 +76,8 @@ def pool(values: Floats, patients: ArrayLike, how: Pooling) -> tuple[Integers, F
     if how == "none":
         return np.arange(values.shape[-1]), values
     _, first, counts = np.unique(np.asarray(patients), return_index=True, return_counts=True)
-    by_patient, starts = np.argsort(np.asarray(patients), kind="stable"), np.cumsum(counts) - counts
+    by_patient = np.argsort(np.asarray(patients), kind="stable")
+    starts = np.cumsum(counts) - counts
     pooled = np.empty((*values.shape[:-1], len(first)))
     for count in np.unique(counts):
         alike: NDArray[np.bool_] = counts == count

@@ -116,7 +116,8 @@ def spelt_out_selection(data: Any) -> Any:
 
 def within_study(own: Any, study: Any) -> Any:
     """A model's own selection, as typed, with the study's keys where it names none."""
-    own, study = spelt_out_selection(own), spelt_out_selection(study)
+    own = spelt_out_selection(own)
+    study = spelt_out_selection(study)
     if not isinstance(own, Mapping) or not isinstance(study, Mapping):
         return own
     settled = {"reference_centre"} if own.get("harmonise") == "none" else set()

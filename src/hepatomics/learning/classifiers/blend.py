@@ -35,7 +35,8 @@ class Blend:
 
 def blend(z: Floats, target: Target, folds: Integers, preselected: bool = False) -> Blend:
     tame = _without_tails(z)
-    path, ridge = lasso_path(tame, target, folds), tuned_ridge(tame, target, folds)
+    path = lasso_path(tame, target, folds)
+    ridge = tuned_ridge(tame, target, folds)
     # Each counts in proportion to the likelihood that it gives the held-out patients.
     evidence = (ridge.deviance - path.cv_mean[path.best]) / 2 * len(np.unique(target.patients))
     share = float(np.clip(to_probability(evidence, "logistic"), _LEAST_SHARE, 1 - _LEAST_SHARE))
@@ -69,8 +70,10 @@ def _stretched(score: Floats, slope: float, target: Target) -> Floats:
 
 def _without_tails(z: Floats) -> Floats:
     """Standardised anew. Many features have a few huge values, which would otherwise set their scale and weight."""
-    ordered, cut = np.sort(z.T, axis=1), int(_TAIL * len(z))
-    low, high = ordered[:, cut], ordered[:, -1 - cut]
+    ordered = np.sort(z.T, axis=1)
+    cut = int(_TAIL * len(z))
+    low = ordered[:, cut]
+    high = ordered[:, -1 - cut]
     tame: Floats = np.where(high - low > 1e-6, np.clip(z, low, high), z)
     tame -= tame.mean(axis=0)
     tame /= np.maximum(tame.std(axis=0), 1e-9)
@@ -79,14 +82,17 @@ def _without_tails(z: Floats) -> Floats:
 
 def _shorten(z: Floats, tame: Floats, score: Floats, target: Target) -> tuple[Linear, float]:
     """A formula in `z`, with features chosen on `tame`, and the share of the score's variance that it keeps."""
-    coefficients, centre, spread = np.zeros(z.shape[1]), score.mean(), score.std()
+    coefficients = np.zeros(z.shape[1])
+    centre = score.mean()
+    spread = score.std()
     if spread < 1e-12:
         return Linear(float(centre), coefficients), 1.0
     # On a unit scale, so that a score shrunk almost flat is copied as faithfully as a bold one.
     unit = (score - centre) / spread
     teacher = replace(target, label=to_probability(unit, "logistic"), weight=np.ones(len(z)), survival=None)
     likelihood = FoldLikelihoods(teacher)
-    x, chosen = likelihood.arrange(tame), np.empty(0, np.int64)
+    x = likelihood.arrange(tame)
+    chosen = np.empty(0, np.int64)
     for _, betas, _ in walk(x, likelihood):
         entered = np.flatnonzero(betas[0])
         if len(entered) > MAX_FEATURES and len(chosen):

@@ -19,8 +19,10 @@ from hepatomics.model.predictor import Link
 from hepatomics.model.scorers import Linear, Scorer, Trees
 from hepatomics.study.models import Classifier
 
-_TREE_DEPTH, _TREE_LEAF = 5, 5.0
-_FOREST_DEPTH, _FOREST_LEAF = 10, 2.0
+_TREE_DEPTH = 5
+_TREE_LEAF = 5.0
+_FOREST_DEPTH = 10
+_FOREST_LEAF = 2.0
 _LASSO_FOLDS = 10
 _FLATTEST_SLOPE = 0.05
 
@@ -55,7 +57,8 @@ def fit_classifier(name: Classifier, z: Floats, target: Target, tuning: Tuning) 
     known = np.ones(len(z), dtype=bool)
     if not (is_linear and target.survival):
         known = target.weight > 0
-        z, target = z[known], replace(target.take(known), survival=None)
+        z = z[known]
+        target = replace(target.take(known), survival=None)
     if z.shape[1] == 0 or not target.varies:
         return np.empty(0, np.int64), _without_inputs(target)
     fitted = _CLASSIFIERS[name](z, target, tuning)
@@ -63,7 +66,8 @@ def fit_classifier(name: Classifier, z: Floats, target: Target, tuning: Tuning) 
         out_of_fold = np.full(len(known), np.nan)
         out_of_fold[known] = fitted.out_of_fold
         fitted = replace(fitted, out_of_fold=out_of_fold)
-    scorer, used = fitted.scorer, np.arange(z.shape[1])
+    scorer = fitted.scorer
+    used = np.arange(z.shape[1])
     if isinstance(scorer, Linear):
         used = np.flatnonzero(scorer.coefficients)
         if target.survival and tuning.horizon:
@@ -118,7 +122,8 @@ def _blend(z: Floats, target: Target, tuning: Tuning) -> Fitted:
 
 def _platt(held_out: Floats, target: Target) -> tuple[float, float]:
     """Intercept and slope from held-out scores to log-odds, on labels softened as Platt did."""
-    events, others = target.weight @ target.label, target.weight @ (1 - target.label)
+    events = target.weight @ target.label
+    others = target.weight @ (1 - target.label)
     soft = np.where(target.label > 0, (events + 1) / (events + 2), 1 / (others + 2))
     _, (slope,) = small_ridge(held_out[None], FoldLikelihoods(replace(target, label=soft)), 1e-6)
     # A score that failed its held-out test is flattened, and never turned upside down.
@@ -131,13 +136,15 @@ def _platt(held_out: Floats, target: Target) -> tuple[float, float]:
 
 def _svm(z: Floats, target: Target, tuning: Tuning) -> Fitted:
     machine = tuned_machine(z, target, target.folds(tuning.folds, tuning.seed))
-    (intercept, slope), raw = _platt(machine.held_out, target), machine.scorer
+    (intercept, slope) = _platt(machine.held_out, target)
+    raw = machine.scorer
     scorer = replace(raw, intercept=intercept + slope * raw.intercept, weights=slope * raw.weights)
     return Fitted(scorer, parameters={"cost": machine.cost, "gamma": raw.gamma})
 
 
 def _tree(z: Floats, target: Target, tuning: Tuning) -> Fitted:
-    binned, masks = Binned.of(z), training_masks(target.folds(tuning.folds, tuning.seed))
+    binned = Binned.of(z)
+    masks = training_masks(target.folds(tuning.folds, tuning.seed))
     trial = grow_trees(binned, target, masks * target.weight, _TREE_DEPTH, _TREE_LEAF)
     depth = trial.best_depth
     tree = grow_trees(binned, target, np.array([target.weight]), depth, _TREE_LEAF).cut_back(depth)

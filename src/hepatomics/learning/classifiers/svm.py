@@ -23,18 +23,26 @@ def solve_dual(near: Floats, sign: Floats, cost: Floats, alpha: Floats, score: F
 
     A row of cost 0 is held out. `score` is `near @ (alpha * sign)` for every row, before and after.
     """
-    n, top, bottom = len(sign), 0.0, 0.0
+    n = len(sign)
+    top = 0.0
+    bottom = 0.0
     for _ in range(1000 * n):
-        i, j, top, bottom, best = -1, -1, -np.inf, np.inf, 0.0
+        i = -1
+        j = -1
+        top = -np.inf
+        bottom = np.inf
+        best = 0.0
         for t in range(n):
             if (alpha[t] < cost[t] if sign[t] > 0 else alpha[t] > 0) and sign[t] - score[t] > top:
-                i, top = t, sign[t] - score[t]
+                i = t
+                top = sign[t] - score[t]
         for t in range(n):
             if alpha[t] > 0 if sign[t] > 0 else alpha[t] < cost[t]:
                 bottom = min(bottom, sign[t] - score[t])
                 gap = top - sign[t] + score[t]
                 if gap > 0 and gap * gap > best * max(2 - 2 * near[i, t], 1e-12):
-                    j, best = t, gap * gap / max(2 - 2 * near[i, t], 1e-12)
+                    j = t
+                    best = gap * gap / max(2 - 2 * near[i, t], 1e-12)
         if j < 0 or top - bottom < tolerance:
             break
         step = (top - sign[j] + score[j]) / max(2 - 2 * near[i, j], 1e-12)
@@ -58,19 +66,25 @@ class Machine:
 def tuned_machine(z: Floats, target: Target, folds: Integers) -> Machine:
     if len(z) > MAX_ROWS:
         raise InputError(f"An SVM takes at most {MAX_ROWS:,} rows.", "Choose another classifier.", Cause.OVER_A_LIMIT)
-    distances, sign, masks = squared_distances(z, z), 2 * target.label - 1, training_masks(folds)
+    distances = squared_distances(z, z)
+    sign = 2 * target.label - 1
+    masks = training_masks(folds)
     grid = [(width / z.shape[1], cost) for width in _WIDTHS for cost in _COSTS]
     held_out = np.zeros((len(_WIDTHS), len(_COSTS), len(z)))
     for width, by_cost in zip(_WIDTHS, held_out, strict=True):
         near = np.exp(-width / z.shape[1] * distances)
         for mask in masks:
-            alpha, score, weight, out = np.zeros(len(z)), np.zeros(len(z)), target.weight * mask, ~mask
+            alpha = np.zeros(len(z))
+            score = np.zeros(len(z))
+            weight = target.weight * mask
+            out = ~mask
             for cost, scores in zip(_COSTS, by_cost, strict=True):
                 intercept = solve_dual(near, sign, cost * weight, alpha, score, 1e-2)
                 np.copyto(scores, score + intercept, where=out)
     candidates = held_out.reshape(len(grid), -1)
     best = int(np.argmax(auc_columns(target.label, candidates.T, target.unequal_weight)))
-    (gamma, cost), alpha = grid[best], np.zeros(len(z))
+    (gamma, cost) = grid[best]
+    alpha = np.zeros(len(z))
     intercept = solve_dual(np.exp(-gamma * distances), sign, cost * target.weight, alpha, np.zeros(len(z)), 1e-3)
     # Sorted by value, so that the file does not tell the order of the sheet.
     support = np.flatnonzero(alpha > 0)

@@ -20,7 +20,8 @@ class Binned:
 
     @classmethod
     def of(cls, z: Floats) -> "Binned":
-        bins, edges = np.empty(z.shape[::-1], np.uint8), np.zeros((z.shape[1], BINS))
+        bins = np.empty(z.shape[::-1], np.uint8)
+        edges = np.zeros((z.shape[1], BINS))
         x = np.ascontiguousarray(z.T)
         cut_into_bins(x, np.argsort(x, axis=1), bins, edges)
         return cls(bins, edges)
@@ -50,7 +51,9 @@ class Grove:
     def cut_back(self, depth: int) -> Trees:
         """A scorer of the trees' mean event share."""
         kept = self.nodes[:, DEPTH] <= depth
-        nodes, totals, renumbered = self.nodes[kept], self.totals[kept], np.cumsum(kept) - 1
+        nodes = self.nodes[kept]
+        totals = self.totals[kept]
+        renumbered = np.cumsum(kept) - 1
         left = np.where((nodes[:, LEFT] >= 0) & (nodes[:, DEPTH] < depth), renumbered[nodes[:, LEFT]], -1)
         roots = renumbered[self.roots]
         root_weight = totals[roots, WEIGHT][np.cumsum(nodes[:, DEPTH] == 0) - 1]
@@ -83,8 +86,11 @@ def grow_trees(
     tries = features if seed is None else round(features**0.5)
     state = 1 if seed is None else int(np.random.default_rng(seed).integers(1, 2**31 - 1))
     room = len(bags) * min(2 * rows, 2 ** (max_depth + 1))
-    nodes, totals, roots = np.empty((room, 6), np.int64), np.empty((room, 2)), np.empty(len(bags), np.int64)
-    importance, sums = np.zeros(features), np.zeros((rows, max_depth + 1))
+    nodes = np.empty((room, 6), np.int64)
+    totals = np.empty((room, 2))
+    roots = np.empty(len(bags), np.int64)
+    importance = np.zeros(features)
+    sums = np.zeros((rows, max_depth + 1))
     used = grow(binned.bins, target.label, bags, tries, max_depth, least, state, nodes, totals, roots, importance, sums)
     votes = (bags == 0).sum(axis=0)[:, None]
     held_out = np.where(votes > 0, sums / np.maximum(votes, 1), target.event_share)

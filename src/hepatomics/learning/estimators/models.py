@@ -17,25 +17,30 @@ from hepatomics.study.models import Classifier, ModelSettings
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.split import Validation
 
-_FOLDS, _TREES = Validation().inner_folds, ModelSettings.model_fields["trees"].default
+_FOLDS = Validation().inner_folds
+_TREES = ModelSettings.model_fields["trees"].default
 
 
 class _Scoring(Estimator):
     def _fit(self, name: Classifier, x: Floats, target: Target, outcome: Outcome) -> Self:
-        folds, trees = getattr(self, "folds", _FOLDS), getattr(self, "trees", _TREES)
+        folds = getattr(self, "folds", _FOLDS)
+        trees = getattr(self, "trees", _TREES)
         usable, scaling = fit_scaling(x)
         folds = Validation.parse({"inner_folds": folds}).inner_folds
         trees = ModelSettings.parse({"features": "*", "trees": trees}).trees
         tuning = Tuning(self._seed, folds, trees, outcome.horizon)
         used, fitted = fit_classifier(name, scaling.standardise(x[:, usable]), target, tuning)
-        self.columns_, self.parameters_, names = usable[used], fitted.parameters, self._names
+        self.columns_ = usable[used]
+        self.parameters_ = fitted.parameters
+        names = self._names
         scaling = for_new_rows(scaling, used, x[:, self.columns_], np.zeros(len(used), bool))
         terms = tuple(Term(names[index], "feature") for index in self.columns_)
         self.model_ = Model(name, Predictor(terms, scaling, fitted.scorer, fitted.link), outcome)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        x, predictor = self._read(X, fitting=False), self.model_.predictor
+        x = self._read(X, fitting=False)
+        predictor = self.model_.predictor
         return predictor.scorer.score(predictor.scaling.standardise(x[:, self.columns_]))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -47,7 +52,8 @@ class _Classifier(ClassifierMixin, _Scoring):
     _name: ClassVar[Classifier]
 
     def __init__(self, folds: int = _FOLDS, random_state: int = 0) -> None:
-        self.folds, self.random_state = folds, random_state
+        self.folds = folds
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -111,7 +117,8 @@ class ForestClassifier(_Classifier):
     _name = "forest"
 
     def __init__(self, trees: int = _TREES, random_state: int = 0) -> None:
-        self.trees, self.random_state = trees, random_state
+        self.trees = trees
+        self.random_state = random_state
 
 
 class CoxModel(_Scoring):
@@ -127,7 +134,10 @@ class CoxModel(_Scoring):
         folds: int = _FOLDS,
         random_state: int = 0,
     ) -> None:
-        self.penalty, self.horizon, self.folds, self.random_state = penalty, horizon, folds, random_state
+        self.penalty = penalty
+        self.horizon = horizon
+        self.folds = folds
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         if self.penalty not in (None, "lasso", "elastic net", "ridge", "blend"):

@@ -13,8 +13,12 @@ from hepatomics.learning.selection.steps import agreeing, apply_step
 from hepatomics.learning.target import Target
 from hepatomics.study.selection import Agreement, AnyStep, Correlation, Elimination, Lasso, Univariable, Variance
 
-_AGREEMENT, _VARIANCE, _CORRELATION = Agreement(), Variance(), Correlation()
-_UNIVARIABLE, _LASSO, _ELIMINATION = Univariable(), Lasso(), Elimination()
+_AGREEMENT = Agreement()
+_VARIANCE = Variance()
+_CORRELATION = Correlation()
+_UNIVARIABLE = Univariable()
+_LASSO = Lasso()
+_ELIMINATION = Elimination()
 
 
 class _Selector(SelectorMixin, Estimator):
@@ -30,12 +34,14 @@ class _Step(_Selector):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         if self._uses_outcome:
-            tags.target_tags.required, tags.classifier_tags = True, ClassifierTags(multi_class=False)
+            tags.target_tags.required = True
+            tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """`y` is the outcome or, for survival, two columns: time and event."""
-        x, keys = self._read(X, fitting=True), self.get_params()
+        x = self._read(X, fitting=True)
+        keys = self.get_params()
         keys.pop("random_state", None)
         if self._uses_outcome and np.asarray(y).shape[1:] == (2,):
             target = survival_target(x, np.asarray(y), groups)[1]
@@ -55,7 +61,9 @@ class AgreementSelector(_Selector):
     """Keeps features on which two readers agree."""
 
     def __init__(self, icc: float = _AGREEMENT.icc, form: str = _AGREEMENT.form, shift_p: float | None = None) -> None:
-        self.icc, self.form, self.shift_p = icc, form, shift_p
+        self.icc = icc
+        self.form = form
+        self.shift_p = shift_p
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, second: ArrayLike | None = None) -> Self:
         """`second` is shaped like `X`, and is NaN in the rows that were read once."""
@@ -69,7 +77,8 @@ class AgreementSelector(_Selector):
 class VarianceSelector(_Step):
     """Drops features that have one value in nearly all rows."""
 
-    _step, _uses_outcome = Variance, False
+    _step = Variance
+    _uses_outcome = False
 
     def __init__(self, same_in: float = _VARIANCE.same_in) -> None:
         self.same_in = same_in
@@ -82,10 +91,12 @@ class CorrelationSelector(_Step):
     [True, False, True]
     """
 
-    _step, _uses_outcome = Correlation, False
+    _step = Correlation
+    _uses_outcome = False
 
     def __init__(self, above: float = _CORRELATION.above, method: str = _CORRELATION.method) -> None:
-        self.above, self.method = above, method
+        self.above = above
+        self.method = method
 
 
 class UnivariableSelector(_Step):
@@ -100,7 +111,10 @@ class UnivariableSelector(_Step):
         correction: str = _UNIVARIABLE.correction,
         at_most: int | None = None,
     ) -> None:
-        self.test, self.p, self.correction, self.at_most = test, p, correction, at_most
+        self.test = test
+        self.p = p
+        self.correction = correction
+        self.at_most = at_most
 
 
 class LassoSelector(_Step):
@@ -111,7 +125,10 @@ class LassoSelector(_Step):
     def __init__(
         self, mix: float = _LASSO.mix, folds: int = _LASSO.folds, rule: str = _LASSO.rule, random_state: int = 0
     ) -> None:
-        self.mix, self.folds, self.rule, self.random_state = mix, folds, rule, random_state
+        self.mix = mix
+        self.folds = folds
+        self.rule = rule
+        self.random_state = random_state
 
 
 class EliminationSelector(_Step):
@@ -126,4 +143,7 @@ class EliminationSelector(_Step):
         folds: int = _ELIMINATION.folds,
         random_state: int = 0,
     ) -> None:
-        self.by, self.at_most, self.folds, self.random_state = by, at_most, folds, random_state
+        self.by = by
+        self.at_most = at_most
+        self.folds = folds
+        self.random_state = random_state

@@ -19,10 +19,12 @@ class Standardiser(TransformerMixin, Estimator):
     """Z-scores, with gaps filled by the 'median' or from 'neighbours'. Drops constant and mostly missing columns."""
 
     def __init__(self, missing: str = _SELECTION.missing, neighbours: int = _SELECTION.neighbours) -> None:
-        self.missing, self.neighbours = missing, neighbours
+        self.missing = missing
+        self.neighbours = neighbours
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        x, settings = self._read(X, fitting=True), Selection.parse(self.get_params())
+        x = self._read(X, fitting=True)
+        settings = Selection.parse(self.get_params())
         self.columns_, scaling = fit_scaling(x)
         x = x[:, self.columns_]
         self.scaling_ = for_new_rows(scaling, np.arange(x.shape[1]), x, np.zeros(x.shape[1], bool))

@@ -16,7 +16,8 @@ def uncorrelated(z: Floats, above: float, by_rank: bool) -> Integers:
     x = (midranks(z) if by_rank else z).T.copy()
     x -= x.mean(axis=1, keepdims=True)
     x /= np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-300)
-    blocks, totals = [slice(start, start + _BLOCK) for start in range(0, len(x), _BLOCK)], np.zeros(len(x))
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(x), _BLOCK)]
+    totals = np.zeros(len(x))
     for block in blocks:
         strengths = np.abs(x[block] @ x[block.start :].T)
         totals[block] += strengths.sum(axis=1)
@@ -27,7 +28,8 @@ def uncorrelated(z: Floats, above: float, by_rank: bool) -> Integers:
     for block in blocks:
         waiting = order[block]
         waiting = waiting[~(np.abs(x[waiting] @ x[kept].T) > above).any(axis=1)]
-        redundant, stays = np.abs(x[waiting] @ x[waiting].T) > above, np.ones(len(waiting), bool)
+        redundant = np.abs(x[waiting] @ x[waiting].T) > above
+        stays = np.ones(len(waiting), bool)
         for place in range(len(waiting)):
             if stays[place]:
                 stays[place + 1 :] &= ~redundant[place, place + 1 :]

@@ -8,8 +8,11 @@ from hepatomics.learning.solvers.ridge import solve_ridge, solve_small_ridges
 from hepatomics.learning.target import Seed, Target
 from hepatomics.model.archive import Floats, Integers
 
-_TREES, _DEPTH, _LEAF = 80, 5, 3.0
-_FEW, _TOLERANCE = 70, 1e-5
+_TREES = 80
+_DEPTH = 5
+_LEAF = 3.0
+_FEW = 70
+_TOLERANCE = 1e-5
 
 
 def _sizes(count: int, at_most: int, small_step: float) -> list[int]:
@@ -22,17 +25,23 @@ def _sizes(count: int, at_most: int, small_step: float) -> list[int]:
 def eliminate_by_regression(z: Floats, target: Target, at_most: int, folds: Integers) -> Integers:
     """Each fold runs an elimination of its own, so the size is chosen on rows that took no part in the ranking."""
     likelihood = FoldLikelihoods(target, folds)
-    x, scores = likelihood.arrange(z), likelihood.null_scores()
+    x = likelihood.arrange(z)
+    scores = likelihood.null_scores()
     # The strength that scikit-learn's C = 1 has.
     penalty = 1 / x.shape[1]
-    columns, betas = np.arange(len(x)), np.zeros((len(scores), len(x)))
-    allowed, tried = np.ones(betas.shape, bool), list[tuple[float, Integers]]()
+    columns = np.arange(len(x))
+    betas = np.zeros((len(scores), len(x)))
+    allowed = np.ones(betas.shape, bool)
+    tried = list[tuple[float, Integers]]()
     for size in _sizes(len(x), at_most, 0.9):
         rank = np.argsort(np.argsort(-np.where(allowed, np.abs(betas), -1), axis=1, kind="stable"), axis=1)
         allowed = rank < size
         scores = scores - (betas * ~allowed) @ x
         alive = allowed.any(axis=0)
-        x, columns, betas, allowed = x[alive], columns[alive], (betas * allowed)[:, alive], allowed[:, alive]
+        x = x[alive]
+        columns = columns[alive]
+        betas = (betas * allowed)[:, alive]
+        allowed = allowed[:, alive]
         solve = solve_ridge if size > _FEW else solve_small_ridges
         betas, scores = solve(x, likelihood, penalty, betas, scores, allowed, _TOLERANCE)
         if size <= at_most:
@@ -43,8 +52,11 @@ def eliminate_by_regression(z: Floats, target: Target, at_most: int, folds: Inte
 def eliminate_by_forest(z: Floats, target: Target, at_most: int, seed: Seed) -> Integers:
     """Ranked by Gini importance; the size is the one that does best on the patients outside each tree's sample."""
     known = target.weight > 0
-    binned, target = Binned.of(z[known]), target.take(known)
-    bags, columns, tried = patient_bags(target, _TREES, seed), np.arange(z.shape[1]), list[tuple[float, Integers]]()
+    binned = Binned.of(z[known])
+    target = target.take(known)
+    bags = patient_bags(target, _TREES, seed)
+    columns = np.arange(z.shape[1])
+    tried = list[tuple[float, Integers]]()
     importance = np.zeros(len(columns))
     for size in _sizes(len(columns), at_most, 0.65):
         columns = np.sort(columns[np.argsort(-importance, kind="stable")[:size]])

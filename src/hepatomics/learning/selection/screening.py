@@ -28,7 +28,8 @@ def choose_variables(
 
 
 def _p_alone(x: Floats, target: Target) -> float:
-    fit, first = target.regress(x), 0 if target.survival else 1
+    fit = target.regress(x)
+    first = 0 if target.survival else 1
     if fit.firth or not fit.separated:
         return fit.wald_p(range(first, first + x.shape[1]))
     # A level without deaths has no finite hazard ratio for Wald's test, but the likelihood still has its limit.

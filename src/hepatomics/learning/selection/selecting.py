@@ -19,7 +19,7 @@ from hepatomics.study.selection import Agreement, Selection
 @dataclass(frozen=True, eq=False)
 class Selected:
     columns: Integers
-    """Of the material's features."""
+    """Of the training data's features."""
     z: Floats
     """Their harmonised, standardised and filled values."""
     harmonisation: Harmonisation | None
@@ -35,8 +35,11 @@ class Selected:
 
 
 class Selector:
-    def __init__(self, material: TrainingData, rows: Integers, target: Target, seed: Seed) -> None:
-        self._material, self._rows, self._target, self._seed = material, rows, target, seed
+    def __init__(self, data: TrainingData, rows: Integers, target: Target, seed: Seed) -> None:
+        self._data = data
+        self._rows = rows
+        self._target = target
+        self._seed = seed
         self._done: dict[tuple[tuple[str, ...], Selection], Selected] = {}
 
     def select(self, patterns: tuple[str, ...], selection: Selection) -> Selected:
@@ -46,12 +49,16 @@ class Selector:
         return self._done[key]
 
     def _prepare(self, patterns: tuple[str, ...], selection: Selection) -> Selected:
-        columns, harmonisation = self._material.columns[patterns], None
-        x = self._material.features.take(self._rows, axis=0).take(columns, axis=1)
+        columns = self._data.columns[patterns]
+        harmonisation = None
+        x = self._data.features.take(self._rows, axis=0).take(columns, axis=1)
         funnel = [("candidates", len(columns))]
         if selection.harmonise == "combat":
-            usable, everyone = fit_scaling(x)[0], self._material[CENTRE].astype(str)
-            x, columns, centres = x[:, usable], columns[usable], everyone[self._rows]
+            usable = fit_scaling(x)[0]
+            everyone = self._data[CENTRE].astype(str)
+            x = x[:, usable]
+            columns = columns[usable]
+            centres = everyone[self._rows]
             harmonisation = fit_combat(x, centres, np.unique(everyone).tolist(), selection.reference_centre)
             x = harmonisation.apply(x, centres)
         usable, scaling = fit_scaling(x)
@@ -65,13 +72,15 @@ class Selector:
 
     def _last_step(self, patterns: tuple[str, ...], selection: Selection) -> Selected:
         *earlier, step = selection.steps
-        before, material = self.select(patterns, selection.model_copy(update={"steps": tuple(earlier)})), self._material
+        before = self.select(patterns, selection.model_copy(update={"steps": tuple(earlier)}))
+        data = self._data
         if isinstance(step, Agreement):
-            rows = np.unique(self._rows[material.second_place[self._rows] >= 0])
-            first, second = material.features[rows], material.second[material.second_place[rows]]
+            rows = np.unique(self._rows[data.second_place[self._rows] >= 0])
+            first = data.features[rows]
+            second = data.second[data.second_place[rows]]
             kept = agreeing(step, first.take(before.columns, axis=1), second.take(before.columns, axis=1))
             return before.narrowed(step.step, kept)
         result = apply_step(step, before.z, self._target, self._seed)
         if result.path:
-            before = replace(before, lasso=result.path.trace(material.names[before.columns], result.chosen))
+            before = replace(before, lasso=result.path.trace(data.names[before.columns], result.chosen))
         return before.narrowed(step.step, result.columns)

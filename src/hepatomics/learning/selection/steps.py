@@ -41,7 +41,8 @@ def apply_step(step: AnyStep, z: Floats, target: Target, seed: Seed) -> Kept:
     if z.shape[1] == 0:
         return Kept(np.empty(0, np.int64))
     if isinstance(step, Variance):
-        ordered, run = np.sort(z.T, axis=1), int(np.ceil(step.same_in * len(z) - 1e-9))
+        ordered = np.sort(z.T, axis=1)
+        run = int(np.ceil(step.same_in * len(z) - 1e-9))
         return Kept(np.flatnonzero((ordered[:, run - 1 :] != ordered[:, : len(z) - run + 1]).all(axis=1)))
     if isinstance(step, Correlation):
         return Kept(uncorrelated(z, step.above, step.method == "spearman"))

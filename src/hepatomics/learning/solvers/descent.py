@@ -19,7 +19,8 @@ _MAX_SWEEPS = 2_000
 @kernel
 def _derivatives(y: Floats, tied: Integers, weight: Floats, score: Floats, residual: Floats, curve: Floats) -> float:
     """Returns the loss; fills in its negative gradient and a diagonal curvature. Ties are Breslow's."""
-    loss, n = 0.0, len(y)
+    loss = 0.0
+    n = len(y)
     if len(tied) == 0:
         for i in range(n):
             small = math.exp(-abs(score[i]))
@@ -60,12 +61,14 @@ def derivatives(
 @kernel
 def _leap(gram: Floats, slope: Floats, beta: Floats, l1: Floats, l2: Floats) -> bool:
     """Go straight for the optimum of the nonzero coefficients. Returns whether one of them reached zero first."""
-    active, m = np.empty(len(beta), np.int64), 0
+    active = np.empty(len(beta), np.int64)
+    m = 0
     for a in range(len(beta)):
         if beta[a] != 0.0:
             active[m] = a
             m += 1
-    factor, step = np.empty((m, m)), np.empty(m)
+    factor = np.empty((m, m))
+    step = np.empty(m)
     for i in range(m):
         a = active[i]
         step[i] = slope[a] - math.copysign(l1[a], beta[a]) - l2[a] * beta[a]
@@ -74,18 +77,22 @@ def _leap(gram: Floats, slope: Floats, beta: Floats, l1: Floats, l2: Floats) -> 
         factor[i, i] += l2[a] + 1e-9 * gram[a, a] + 1e-300
     for i in range(m):
         for j in range(i + 1, m):
-            ratio, source, row = factor[i, j] / factor[i, i], factor[i, j:], factor[j, j:]
+            ratio = factor[i, j] / factor[i, i]
+            source = factor[i, j:]
+            row = factor[j, j:]
             step[j] -= ratio * step[i]
             for c in range(m - j):
                 row[c] -= ratio * source[c]
-    length, blocked = 1.0, -1
+    length = 1.0
+    blocked = -1
     for i in range(m - 1, -1, -1):
         for j in range(i + 1, m):
             step[i] -= factor[i, j] * step[j]
         step[i] /= factor[i, i]
         a = active[i]
         if l1[a] > 0 and beta[a] * (beta[a] + length * step[i]) < 0:
-            length, blocked = -beta[a] / step[i], i
+            length = -beta[a] / step[i]
+            blocked = i
     for i in range(m):
         a = active[i]
         change = -beta[a] if i == blocked else length * step[i]
@@ -133,9 +140,15 @@ def descend(
 ) -> None:
     """Proximal Newton for one fold, on the few features in `x` (features × rows). The intercept lives in `score`."""
     k, n = x.shape
-    curve, root, step = np.empty(n), np.empty(n), np.empty(n)
-    centred, mean, new, change = np.empty((k, n)), np.empty(k), np.empty(k), np.empty(k)
-    gram, total = np.empty((k, k)), 1.0
+    curve = np.empty(n)
+    root = np.empty(n)
+    step = np.empty(n)
+    centred = np.empty((k, n))
+    mean = np.empty(k)
+    new = np.empty(k)
+    change = np.empty(k)
+    gram = np.empty((k, k))
+    total = 1.0
     loss = _derivatives(y, tied, weight, score, residual, curve)
     for iteration in range(_MAX_NEWTON_STEPS):
         # An older curvature leads to the same optimum, and saves most of the work.
@@ -150,21 +163,25 @@ def descend(
                 for i in range(n):
                     centred[a, i] = (x[a, i] - mean[a]) * root[i]
             gram = np.dot(centred, centred.T)
-        slope, excess = np.dot(x, residual), 0.0
+        slope = np.dot(x, residual)
+        excess = 0.0
         for i in range(n):
             excess += residual[i]
         for a in range(k):
             slope[a] -= excess * mean[a]
             new[a] = beta[a]
         _sweep(gram, slope, new, l1, l2, tolerance)
-        shift, moved, before = excess / total, excess * excess / total, loss
+        shift = excess / total
+        moved = excess * excess / total
+        before = loss
         for a in range(k):
             change[a] = new[a] - beta[a]
             shift -= mean[a] * change[a]
             moved = max(moved, gram[a, a] * change[a] * change[a])
             before += l1[a] * abs(beta[a]) + 0.5 * l2[a] * beta[a] * beta[a]
         step = np.dot(change, x)
-        length, move = 1.0, 1.0
+        length = 1.0
+        move = 1.0
         while True:
             for i in range(n):
                 score[i] += move * (step[i] + shift)
@@ -199,9 +216,11 @@ def descend_folds(
     again: bool,
 ) -> bool:
     """Refit each fold on the features that are in or want to enter; if `again`, only where some want to enter."""
-    chosen, worked = np.empty(len(x), np.int64), False
+    chosen = np.empty(len(x), np.int64)
+    worked = False
     for f in range(len(weights)):
-        k, entering = 0, False
+        k = 0
+        entering = False
         for j in range(len(x)):
             wants = betas[f, j] == 0.0 and abs(slopes[f, j]) > (l1 + math.sqrt(tolerance) * 0.1) * sds[f, j]
             if wants or betas[f, j] != 0.0:
@@ -210,10 +229,15 @@ def descend_folds(
                 entering = entering or wants
         if k == 0 or (again and not entering):
             continue
-        part, beta, absolute, squared = np.empty((k, len(y))), np.empty(k), np.empty(k), np.empty(k)
+        part = np.empty((k, len(y)))
+        beta = np.empty(k)
+        absolute = np.empty(k)
+        squared = np.empty(k)
         for a in range(k):
             j = chosen[a]
-            beta[a], absolute[a], squared[a] = betas[f, j], l1 * sds[f, j], l2 * sds[f, j] * sds[f, j]
+            beta[a] = betas[f, j]
+            absolute[a] = l1 * sds[f, j]
+            squared[a] = l2 * sds[f, j] * sds[f, j]
             for i in range(len(y)):
                 part[a, i] = x[j, i]
         descend(part, y, tied, weights[f], absolute, squared, beta, scores[f], residuals[f], tolerance)

@@ -20,13 +20,15 @@ def cut_into_bins(x: Floats, order: Integers, bins: NDArray[np.uint8], edges: Fl
     """Each value of a feature has its own bin while there are enough; else the bins hold equal numbers of rows."""
     n = x.shape[1]
     for j in range(len(x)):
-        distinct, b = 1, 0
+        distinct = 1
+        b = 0
         for place in range(1, n):
             # Values that differ only by rounding are one value.
             distinct += x[j, order[j, place]] - x[j, order[j, place - 1]] > 1e-9
         bins[j, order[j, 0]] = 0
         for place in range(1, n):
-            below, value = x[j, order[j, place - 1]], x[j, order[j, place]]
+            below = x[j, order[j, place - 1]]
+            value = x[j, order[j, place]]
             if value - below > 1e-9 and (distinct <= BINS or place * BINS >= (b + 1) * n):
                 edges[j, b] = (below + value) / 2
                 b += 1
@@ -53,7 +55,11 @@ def _best_cut(
         sums[own, WEIGHT] += loads[place, WEIGHT]
         sums[own, EVENTS] += loads[place, EVENTS]
         filled |= np.uint64(1) << np.uint64(own)
-    best, cut, last, left, left_events = 1e-12, -1, 0, 0.0, 0.0
+    best = 1e-12
+    cut = -1
+    last = 0
+    left = 0.0
+    left_events = 0.0
     while filled:
         lowest = filled & (~filled + np.uint64(1))
         b = _BIT_BY_REMAINDER[lowest % np.uint64(67)]
@@ -62,10 +68,13 @@ def _best_cut(
         if left >= least and right >= least:
             gap = left_events * total - total_events * left
             if gap * gap > best * left * right * total:
-                best, cut = gap * gap / (left * right * total), (last + b - 1) // 2
+                best = gap * gap / (left * right * total)
+                cut = (last + b - 1) // 2
         left += sums[b, WEIGHT]
         left_events += sums[b, EVENTS]
-        sums[b, WEIGHT], sums[b, EVENTS], last = 0.0, 0.0, b
+        sums[b, WEIGHT] = 0.0
+        sums[b, EVENTS] = 0.0
+        last = b
     return best, cut
 
 
@@ -89,26 +98,39 @@ def grow(
     `held_out` (rows × depths) sums what the trees say of rows outside their bag, were they cut off at each depth.
     """
     features, n = bins.shape
-    rows, loads, sums = np.empty(n, np.uint32), np.empty((n, 2)), np.zeros((BINS, 2))
-    order, state, used = np.arange(features), seed, 0
+    rows = np.empty(n, np.uint32)
+    loads = np.empty((n, 2))
+    sums = np.zeros((BINS, 2))
+    order = np.arange(features)
+    state = seed
+    used = 0
     for tree in range(len(bags)):
-        weight, count = bags[tree], 0
+        weight = bags[tree]
+        count = 0
         for row in range(n):
             rows[count] = row
             count += weight[row] > 0
         roots[tree] = node = used
-        nodes[node, DEPTH], nodes[node, _START], nodes[node, _STOP] = 0, 0, count
+        nodes[node, DEPTH] = 0
+        nodes[node, _START] = 0
+        nodes[node, _STOP] = count
         used += 1
         while node < used:
-            start, stop = nodes[node, _START], nodes[node, _STOP]
-            inside, total, total_events = rows[start:stop], 0.0, 0.0
+            start = nodes[node, _START]
+            stop = nodes[node, _STOP]
+            inside = rows[start:stop]
+            total = 0.0
+            total_events = 0.0
             for place in range(stop - start):
                 loads[place, WEIGHT] = weight[inside[place]]
                 loads[place, EVENTS] = weight[inside[place]] * label[inside[place]]
                 total += loads[place, WEIGHT]
                 total_events += loads[place, EVENTS]
-            totals[node, WEIGHT], totals[node, EVENTS] = total, total_events
-            best, cut, feature = 0.0, -1, 0
+            totals[node, WEIGHT] = total
+            totals[node, EVENTS] = total_events
+            best = 0.0
+            cut = -1
+            feature = 0
             if nodes[node, DEPTH] < max_depth and total >= 2 * least and 0 < total_events < total:
                 for turn in range(tries):
                     state = (state * 48271) % 2147483647
@@ -116,18 +138,25 @@ def grow(
                     order[turn], order[pick] = order[pick], order[turn]
                     gain, at = _best_cut(bins[order[turn]], inside, loads, total, total_events, least, sums)
                     if at >= 0 and gain > best:
-                        best, cut, feature = gain, at, order[turn]
-            nodes[node, LEFT], nodes[node, INPUT], nodes[node, BIN] = -1, feature, max(cut, 0)
+                        best = gain
+                        cut = at
+                        feature = order[turn]
+            nodes[node, LEFT] = -1
+            nodes[node, INPUT] = feature
+            nodes[node, BIN] = max(cut, 0)
             if cut >= 0:
                 importance[feature] += best
                 middle = start
                 for place in range(start, stop):
                     moved = rows[place]
-                    rows[place], rows[middle] = rows[middle], moved
+                    rows[place] = rows[middle]
+                    rows[middle] = moved
                     middle += bins[feature, moved] <= cut
                 nodes[node, LEFT] = used
-                nodes[used, _START], nodes[used, _STOP] = start, middle
-                nodes[used + 1, _START], nodes[used + 1, _STOP] = middle, stop
+                nodes[used, _START] = start
+                nodes[used, _STOP] = middle
+                nodes[used + 1, _START] = middle
+                nodes[used + 1, _STOP] = stop
                 nodes[used, DEPTH] = nodes[used + 1, DEPTH] = nodes[node, DEPTH] + 1
                 used += 2
             node += 1

@@ -63,12 +63,14 @@ def walk(
     tolerance: float = TOLERANCE,
 ) -> Iterator[tuple[float, Floats, Floats]]:
     """Yields each penalty with the coefficients and scores of every fit, in arrays that the next step overwrites."""
-    weights, scores = likelihood.weights, likelihood.null_scores()
+    weights = likelihood.weights
+    scores = likelihood.null_scores()
     # Each fold is standardised anew, by scaling its penalty. What is constant in a fold never enters it.
     squares = weights @ np.square(x).T
     variances = squares - (weights @ x.T) ** 2
     sds = np.sqrt(np.where(variances > 1e-12 * squares, variances, np.inf))
-    residuals, betas = likelihood.derivatives(scores)[1], np.zeros_like(sds)
+    residuals = likelihood.derivatives(scores)[1]
+    betas = np.zeros_like(sds)
     slopes = residuals @ x.T
     if penalties is None:
         strongest = max(np.abs(slopes[0] / sds[0]).max(initial=0) / mix, 1e-6)
@@ -94,7 +96,8 @@ def lasso_path(
     likelihood = FoldLikelihoods(target, folds)
     x = likelihood.arrange(z)
     steps: list[tuple[float, float, Floats, float, float]] = []
-    best, out_of_fold = 0, np.empty(0)
+    best = 0
+    out_of_fold = np.empty(0)
     for penalty, betas, scores in walk(x, likelihood, mix, penalties, tolerance):
         mean, se = likelihood.held_out_deviance(scores)
         steps.append((penalty, scores[0, 0] - betas[0] @ x[:, 0], betas[0].copy(), mean, se))

@@ -17,11 +17,13 @@ class FoldLikelihoods:
         if target.survival:
             time, event = target.survival
             self.rows = np.argsort(time, kind="stable")
-            self.y, weight = event[self.rows].astype(np.float64), np.ones(len(time))
+            self.y = event[self.rows].astype(np.float64)
+            weight = np.ones(len(time))
             self.tied = np.searchsorted(time[self.rows], time[self.rows])
         else:
             self.rows = np.flatnonzero(target.weight > 0)
-            self.y, weight = target.label[self.rows].astype(np.float64), target.weight[self.rows]
+            self.y = target.label[self.rows].astype(np.float64)
+            weight = target.weight[self.rows]
             self.tied = np.empty(0, np.int64)
         self._row_count = len(target.label)
         masks = np.ones((1, len(weight)), bool)
@@ -29,8 +31,11 @@ class FoldLikelihoods:
             trains = training_masks(folds[self.rows])
             learnable = (trains @ self.y > 0) & ((trains @ (1 - self.y) > 0) | self.is_cox)
             masks = np.vstack([masks, trains[learnable]])
-        self._weight, self._trains, self._holds_out = weight, masks * weight, ~masks[1:] * weight
-        self._held, self._sizes = np.nonzero(self._holds_out), self._holds_out.sum(axis=1)
+        self._weight = weight
+        self._trains = masks * weight
+        self._holds_out = ~masks[1:] * weight
+        self._held = np.nonzero(self._holds_out)
+        self._sizes = self._holds_out.sum(axis=1)
         self.weights: Floats = self._trains / self._trains.sum(axis=1, keepdims=True)
 
     @property
@@ -52,7 +57,8 @@ class FoldLikelihoods:
 
     def derivatives(self, scores: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
         """Each fit's loss, residuals and curvature."""
-        residuals, curves = np.empty_like(scores), np.empty_like(scores)
+        residuals = np.empty_like(scores)
+        curves = np.empty_like(scores)
         weights = self.weights if weights is None else weights
         return derivatives(self.y, self.tied, weights, scores, residuals, curves), residuals, curves
 

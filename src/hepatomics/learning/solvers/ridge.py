@@ -48,20 +48,24 @@ def solve_ridge(
     rough = x.astype(np.float32)
     scale = allowed / (curves.astype(np.float32) @ np.square(rough).T + penalty)
     for _ in range(_MAX_STEPS):
-        total, excess = curves.sum(axis=1, keepdims=True), residuals.sum(axis=1, keepdims=True)
+        total = curves.sum(axis=1, keepdims=True)
+        excess = residuals.sum(axis=1, keepdims=True)
         slope = (residuals - curves * excess / total) @ x.T - penalty * betas
         change = _newton_step(rough, curves, penalty, slope, scale)
         step = change @ x
         step += (excess - _dot(step, curves)) / total
-        before, length = losses + penalty / 2 * _dot(betas, betas)[:, 0], np.ones((len(betas), 1))
+        before = losses + penalty / 2 * _dot(betas, betas)[:, 0]
+        length = np.ones((len(betas), 1))
         for _ in range(30):
-            new_betas, new_scores = betas + length * change, scores + length * step
+            new_betas = betas + length * change
+            new_scores = scores + length * step
             losses, residuals, curves = likelihood.derivatives(new_scores)
             gain = before - losses - penalty / 2 * _dot(new_betas, new_betas)[:, 0]
             if (gain > -1e-13).all():
                 break
             length[gain <= -1e-13] /= 2
-        betas, scores = new_betas, new_scores
+        betas = new_betas
+        scores = new_scores
         # Each step leaves about a hundredth of what it gained.
         if gain.max() < 100 * tolerance:
             break
@@ -78,7 +82,9 @@ def solve_small_ridges(
     tolerance: float,
 ) -> tuple[Floats, Floats]:
     """As `solve_ridge`, but fit by fit, which is quicker when each is allowed few features."""
-    betas, scores, wanted = betas.copy(), scores.copy(), allowed.astype(np.float64, order="C")
+    betas = betas.copy()
+    scores = scores.copy()
+    wanted = allowed.astype(np.float64, order="C")
     data = (x, likelihood.y, likelihood.tied, likelihood.weights, np.ones(betas.shape), wanted)
     descend_folds(*data, betas, scores, np.empty_like(scores), 0.0, penalty, tolerance, False)
     return betas, scores
@@ -86,7 +92,8 @@ def solve_small_ridges(
 
 def _newton_step(x: NDArray[np.float32], curves: Floats, penalty: float, slope: Floats, scale: Floats) -> Floats:
     """The change in coefficients, with the intercept following along."""
-    change, shares = np.zeros_like(slope), curves / curves.sum(axis=1, keepdims=True)
+    change = np.zeros_like(slope)
+    shares = curves / curves.sum(axis=1, keepdims=True)
     direction = scale * slope
     left = start = _dot(slope, direction)
     for _ in range(_MAX_STEPS):
@@ -121,7 +128,9 @@ def tuned_ridge(z: Floats, target: Target, folds: Integers) -> Ridge:
     axes = _rotation(x)
     x = x if axes is None else axes @ x
     scores = likelihood.null_scores()
-    betas, best, misses = np.zeros((len(scores), len(x))), None, 0
+    betas = np.zeros((len(scores), len(x)))
+    best = None
+    misses = 0
     too_flat = True
     for penalty in _PENALTIES:
         betas, scores = solve_ridge(x, likelihood, penalty, betas, scores)
@@ -141,7 +150,10 @@ def small_ridge(
     x: Floats, likelihood: FoldLikelihoods, penalty: float, offset: Floats | float = 0
 ) -> tuple[float, Floats]:
     """The intercept and coefficients for a few features (× rows) and one penalty, without folds."""
-    score, beta, none = likelihood.null_scores()[0] + offset, np.zeros(len(x)), np.zeros(len(x))
-    x, residual = np.ascontiguousarray(x), np.empty(len(score))
+    score = likelihood.null_scores()[0] + offset
+    beta = np.zeros(len(x))
+    none = np.zeros(len(x))
+    x = np.ascontiguousarray(x)
+    residual = np.empty(len(score))
     descend(x, likelihood.y, likelihood.tied, likelihood.weights[0], none, none + penalty, beta, score, residual, 1e-12)
     return float((score - offset)[0] - beta @ x[:, 0]), beta

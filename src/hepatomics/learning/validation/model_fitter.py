@@ -50,19 +50,22 @@ class Settled:
     classifier: str
     score: str | None
     standardised_score: Floats | None
-    """For every row of the material, from fits without that row and without the fold's held-out rows."""
+    """For every row of the training data, from fits without that row and without the fold's held-out rows."""
 
 
 class ModelFitter:
     """A bootstrap sample has no inner samples, and takes what they would give as `settled`. All else is repeated."""
 
     def __init__(
-        self, material: TrainingData, rows: Integers, seed: Seed, settled: Mapping[str, Settled] | None = None
+        self, data: TrainingData, rows: Integers, seed: Seed, settled: Mapping[str, Settled] | None = None
     ) -> None:
-        self._material, self._rows, self._seed, self._settled = material, rows, seed, settled or {}
+        self._data = data
+        self._rows = rows
+        self._seed = seed
+        self._settled = settled or {}
         draws = np.bincount(rows)[rows].astype(np.float64)
-        self._target = replace(material.target(rows), draws=draws)
-        self._selector = Selector(material, rows, self._target, seed)
+        self._target = replace(data.target(rows), draws=draws)
+        self._selector = Selector(data, rows, self._target, seed)
         self._fits: dict[tuple[str, Classifier | None], Fit] = {}
         self._chosen: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
         self._encodings: dict[tuple[str, bool], Encoding] = {}
@@ -74,46 +77,49 @@ class ModelFitter:
 
     def settled(self, name: str) -> dict[str, Settled]:
         """For the model and the one whose score it takes, as far as they needed inner samples."""
-        fit, material = self.fit(name), self._material
+        fit = self.fit(name)
+        data = self._data
         base = fit.choices.score
         if base is None:
-            has_choice = len(material.models[name].classifiers) > 1
+            has_choice = len(data.models[name].classifiers) > 1
             return {name: Settled(fit.choices.classifier, None, None)} if has_choice else {}
-        every = self.fit(base).predictor.score(material.inputs(material.everyone))
+        every = self.fit(base).predictor.score(data.inputs(data.everyone))
         scores = _standardised(every, every[self._rows])
         scores[self._rows] = fit.score_out_of_fold
         return {name: Settled(fit.choices.classifier, base, scores)} | self.settled(base)
 
     def encoding(self, variable: str, alone: bool = False) -> Encoding:
         if (variable, alone) not in self._encodings:
-            material = self._material
-            values, ordered = material.clinical[variable][self._rows], variable in material.ordered
-            found = encode(material.variables[variable], values, self._target, ordered=ordered, alone=alone)
+            data = self._data
+            values = data.clinical[variable][self._rows]
+            ordered = variable in data.ordered
+            found = encode(data.variables[variable], values, self._target, ordered=ordered, alone=alone)
             self._encodings[variable, alone] = found
         return self._encodings[variable, alone]
 
     @cached_property
     def _inner(self) -> list[tuple["ModelFitter", NDArray[np.bool_]]]:
-        folds = self._target.folds(self._material.validation.inner_folds, self._seed)
+        folds = self._target.folds(self._data.validation.inner_folds, self._seed)
         samples = []
         for fold in np.unique(folds).tolist() if folds.any() else ():
-            inner = ModelFitter(self._material, self._rows[folds != fold], (*self._seed, fold + 1))
+            inner = ModelFitter(self._data, self._rows[folds != fold], (*self._seed, fold + 1))
             samples.append((inner, folds == fold))
         return samples
 
     def _out_of_fold(self, name: str, classifier: Classifier | None = None) -> Floats:
-        scores, inputs = np.zeros(len(self._rows)), self._material.inputs(self._rows)
+        scores = np.zeros(len(self._rows))
+        inputs = self._data.inputs(self._rows)
         for inner, held_out in self._inner:
             every = inner.fit(name, classifier).predictor.score(inputs)
             scores[held_out] = _standardised(every[held_out], every[~held_out])
         return scores
 
     def _auc(self, scores: Floats) -> float:
-        first, pooled = pool(scores, self._target.patients, self._material.validation.pool)
+        first, pooled = pool(scores, self._target.patients, self._data.validation.pool)
         return float(np.nan_to_num(stats.auc(self._target.label[first], pooled, self._target.weight[first]), nan=0.5))
 
     def _fit_best(self, name: str) -> Fit:
-        options = self._material.models[name].classifiers
+        options = self._data.models[name].classifiers
         if name in self._settled and len(options) > 1:
             options = tuple(option for option in options if option == self._settled[name].classifier)
         if len(options) == 1:
@@ -124,7 +130,7 @@ class ModelFitter:
         return replace(best, choices=replace(best.choices, candidates=candidates))
 
     def _fit(self, name: str, classifier: Classifier) -> Fit:
-        model = self._material.models[name]
+        model = self._data.models[name]
         choices = self._variables(model.variables_of or name, classifier)
         if model.comparator == SIZE:
             return self._fit_terms(name, classifier, choices, [SIZE_TERM])
@@ -133,24 +139,28 @@ class ModelFitter:
         return replace(fit, notes=(*(text for one in encodings for text in one.notes), *fit.notes))
 
     def _fit_terms(self, name: str, classifier: Classifier, choices: Choices, terms: list[Term]) -> Fit:
-        model, material = self._material.models[name], self._material
-        x = material.inputs(self._rows).values(tuple(terms))
+        model = self._data.models[name]
+        data = self._data
+        x = data.inputs(self._rows).values(tuple(terms))
         if model.selection:
             selected = self._selector.select(model.features, model.selection)
-            features = [Term(feature, "feature") for feature in material.names[selected.columns]]
-            values = material.features.take(self._rows, axis=0).take(selected.columns, axis=1)
+            features = [Term(feature, "feature") for feature in data.names[selected.columns]]
+            values = data.features.take(self._rows, axis=0).take(selected.columns, axis=1)
             if selected.harmonisation:
-                values = selected.harmonisation.apply(values, material[CENTRE][self._rows].astype(str))
+                values = selected.harmonisation.apply(values, data[CENTRE][self._rows].astype(str))
             choices = replace(choices, funnel=selected.funnel, lasso=selected.lasso)
             return self._classify(model, classifier, choices, features + terms, np.hstack([values, x]), selected)
         if not model.score:
             return self._classify(model, classifier, choices, terms, x)
         best, score, aucs = self._best_score(name)
-        choices, base = replace(choices, score=best, candidates=aucs), self.fit(best).predictor
-        term, own = Term(f"{best} score", "score"), base.score(material.inputs(self._rows))
+        choices = replace(choices, score=best, candidates=aucs)
+        base = self.fit(best).predictor
+        term = Term(f"{best} score", "score")
+        own = base.score(data.inputs(self._rows))
         joined = np.column_stack([own.mean() + own.std() * score, x])
         fit = self._classify(model, classifier, choices, [term, *terms], joined)
-        scorer, is_used = fit.predictor.scorer, term in fit.predictor.terms
+        scorer = fit.predictor.scorer
+        is_used = term in fit.predictor.terms
         if base.terms and is_used and not (isinstance(scorer, Linear) and scorer.coefficients[0] < 0):
             return replace(fit, predictor=replace(fit.predictor, base=base), score_out_of_fold=score)
         fit = self._classify(model, classifier, choices, terms, x)
@@ -161,7 +171,7 @@ class ModelFitter:
         """The model to build on, its out-of-fold scores, and the candidates' AUCs if there was a choice."""
         if (settled := self._settled.get(name)) and settled.standardised_score is not None:
             return str(settled.score), settled.standardised_score[self._rows], {}
-        options = self._material.models[name].score
+        options = self._data.models[name].score
         if len(options) == 1 and (tuned := self._tuning_scores(options[0])) is not None:
             return options[0], tuned, {}
         scores = {option: self._out_of_fold(option) for option in options}
@@ -172,32 +182,33 @@ class ModelFitter:
     def _tuning_scores(self, name: str) -> Floats | None:
         """They save five inner fits. They flatter a little, so they never choose between models."""
         fit = self.fit(name)
-        if fit.tuning_scores is None or len(self._material.models[name].classifiers) > 1:
+        if fit.tuning_scores is None or len(self._data.models[name].classifiers) > 1:
             return None
-        own = fit.predictor.score(self._material.inputs(self._rows))
+        own = fit.predictor.score(self._data.inputs(self._rows))
         unseen = np.isnan(fit.tuning_scores)
         scores = _standardised(own, own)
         scores[~unseen] = _standardised(fit.tuning_scores[~unseen], fit.tuning_scores[~unseen])
         return scores
 
     def _variables(self, name: str, classifier: Classifier) -> Choices:
-        model = self._material.models[name]
+        model = self._data.models[name]
         offered = (str(model.comparator),) if model.role == "comparator" else tuple(model.variables)
         if not model.screen_p and model.stepwise == "none":
             return Choices(classifier, offered=offered, screened=offered, kept=offered)
         if name not in self._chosen:
             terms = tuple(term for variable in offered for term in self.encoding(variable).terms)
-            x, target = self._by_patient(by_row := self._material.inputs(self._rows).values(terms))
+            x, target = self._by_patient(by_row := self._data.inputs(self._rows).values(terms))
             usable, scaling = fit_scaling(x, _yes_or_no(terms, by_row))
-            given, filled = x[:, usable], scaling.standardise(x[:, usable])
+            given = x[:, usable]
+            filled = scaling.standardise(x[:, usable])
             self._chosen[name] = choose_variables(model, [terms[place] for place in usable], given, filled, target)
         return Choices(classifier, offered=offered, screened=self._chosen[name][0], kept=self._chosen[name][1])
 
     def _by_patient(self, x: Floats) -> tuple[Floats, Target]:
         """When rows are pooled, what is not a feature is learnt from one row for each draw of a patient."""
-        if self._material.validation.pool == "none":
+        if self._data.validation.pool == "none":
             return x, self._target
-        first, pooled = pool(x.T, self._target.patients, self._material.validation.pool)
+        first, pooled = pool(x.T, self._target.patients, self._data.validation.pool)
         places = np.repeat(np.arange(len(first)), np.bincount(self._rows)[self._rows[first]])
         return np.ascontiguousarray(pooled.T[places]), self._target.take(first[places])
 
@@ -212,25 +223,31 @@ class ModelFitter:
     ) -> Fit:
         x, target = (by_row, self._target) if selected else self._by_patient(by_row)
         if model.role == "comparator" and len(has_it := np.flatnonzero(~np.isnan(x).any(axis=1))):
-            x, target = x[has_it], target.take(has_it)
+            x = x[has_it]
+            target = target.take(has_it)
         usable, scaling = fit_scaling(x, levels := _yes_or_no(terms, by_row))
-        z, features = scaling.standardise(x.take(usable, axis=1)), len(selected.columns) if selected else 0
+        z = scaling.standardise(x.take(usable, axis=1))
+        features = len(selected.columns) if selected else 0
         if selected:
             z[:, usable < features] = selected.z.take(usable[usable < features], axis=1)
-        material, direction = self._material, self._material.directions.get(model.comparator, 0)
-        tuning = Tuning(self._seed, material.validation.inner_folds, model.trees, material.outcome.horizon, direction)
+        data = self._data
+        direction = self._data.directions.get(model.comparator, 0)
+        tuning = Tuning(self._seed, data.validation.inner_folds, model.trees, data.outcome.horizon, direction)
         if model.selection and any(isinstance(step, _SUPERVISED) for step in model.selection.steps):
             tuning = replace(tuning, preselected=True)
         notes = list(_unusable(terms[features:], x[:, features:]))
         if self._needs_shrinking(model, z.shape[1], target):
-            classifier, choices = "ridge", replace(choices, classifier="ridge")
+            classifier = "ridge"
+            choices = replace(choices, classifier="ridge")
             notes.append(f"There are too few events for plain regression on {z.shape[1]} inputs, so ridge was used.")
         used, fitted = fit_classifier(classifier, z, target, tuning)
         if fitted.path:
             choices = replace(choices, lasso=fitted.path.trace([terms[i].name for i in usable], fitted.path.best))
         places = usable[used]
-        own, kept = places[places < features], tuple(terms[place] for place in places)
-        scaling, harmonisation = for_new_rows(scaling, used, by_row[:, places], levels[places]), None
+        own = places[places < features]
+        kept = tuple(terms[place] for place in places)
+        scaling = for_new_rows(scaling, used, by_row[:, places], levels[places])
+        harmonisation = None
         if selected and model.selection:
             if model.selection.missing == "neighbours":
                 scaling = replace(scaling, neighbours=donors(x[:, own], scaling, model.selection.neighbours))
@@ -247,7 +264,7 @@ class ModelFitter:
 
     def _needs_shrinking(self, model: ModelSettings, inputs: int, target: Target) -> bool:
         """Only where the study asks for neither a classifier nor a choice among the variables."""
-        source = self._material.models[model.variables_of] if model.variables_of else model
+        source = self._data.models[model.variables_of] if model.variables_of else model
         if model.classifier or model.features or model.comparator or source.screen_p or source.stepwise != "none":
             return False
         known = target.weight > 0

@@ -16,23 +16,24 @@ from hepatomics.stats.sample import Flags, codes_of
 _FOLDS, _FINAL, _FOLD, _BOOTSTRAP, _PERMUTATION = range(1, 6)
 
 
-def outer_folds(material: TrainingData) -> Integers:
+def outer_folds(data: TrainingData) -> Integers:
     """Repeats × rows."""
-    validation, target = material.validation, material.target(material.everyone)
+    validation = data.validation
+    target = data.target(data.everyone)
     if isinstance(validation.folds, str):
-        return np.unique(material.patients, return_inverse=True)[1][None]
+        return np.unique(data.patients, return_inverse=True)[1][None]
     # Otherwise a fold's model would underrate just those centres whose events it lacks. ComBat needs every centre too.
-    seeds = [(material.seed, _FOLDS, repeat) for repeat in range(validation.repeats)]
-    return np.array([target.folds(validation.folds, seed, material.origins) for seed in seeds])
+    seeds = [(data.seed, _FOLDS, repeat) for repeat in range(validation.repeats)]
+    return np.array([target.folds(validation.folds, seed, data.origins) for seed in seeds])
 
 
-def fit_final(material: TrainingData, names: Sequence[str]) -> dict[str, Fit]:
-    sample = ModelFitter(material, material.everyone, (material.seed, _FINAL))
+def fit_final(data: TrainingData, names: Sequence[str]) -> dict[str, Fit]:
+    sample = ModelFitter(data, data.everyone, (data.seed, _FINAL))
     return {name: sample.fit(name) for name in names}
 
 
-def fold_sample(material: TrainingData, folds: Integers, repeat: int, fold: int) -> ModelFitter:
-    return ModelFitter(material, np.flatnonzero(folds[repeat] != fold), (material.seed, _FOLD, repeat, fold))
+def fold_sample(data: TrainingData, folds: Integers, repeat: int, fold: int) -> ModelFitter:
+    return ModelFitter(data, np.flatnonzero(folds[repeat] != fold), (data.seed, _FOLD, repeat, fold))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,42 +48,43 @@ class HeldOut:
     settled: dict[str, Settled]
 
 
-def run_fold(
-    material: TrainingData, names: Sequence[str], folds: Integers, repeat: int, fold: int
-) -> dict[str, HeldOut]:
-    sample, rows = fold_sample(material, folds, repeat, fold), np.flatnonzero(folds[repeat] == fold)
-    everyone, results = material.target(material.everyone), {}
+def run_fold(data: TrainingData, names: Sequence[str], folds: Integers, repeat: int, fold: int) -> dict[str, HeldOut]:
+    sample = fold_sample(data, folds, repeat, fold)
+    rows = np.flatnonzero(folds[repeat] == fold)
+    everyone = data.target(data.everyone)
+    results = {}
     for name in names:
         predictor = sample.fit(name).predictor
-        scores = predictor.score(material.inputs(rows))
+        scores = predictor.score(data.inputs(rows))
         if not predictor.terms:
             # One constant for all such folds. A fold's own would be lowest just where events were held out.
             scores[:] = replace(everyone, survival=everyone.survival if predictor.link == "cox" else None).null_score
         ranking = scores
-        if predictor.terms and material.models[name].role == "comparator":
-            ranking = _on_a_common_scale(material, name, predictor, rows, scores)
+        if predictor.terms and data.models[name].role == "comparator":
+            ranking = _on_a_common_scale(data, name, predictor, rows, scores)
         results[name] = HeldOut(
             to_probability(ranking, predictor.link),
             to_probability(scores, predictor.link),
             [term.name for term in predictor.terms],
-            sample.settled(name) if material.validation.bootstrap and repeat == 0 else {},
+            sample.settled(name) if data.validation.bootstrap and repeat == 0 else {},
         )
     return results
 
 
-def _on_a_common_scale(material: TrainingData, name: str, own: Predictor, rows: Integers, scores: Floats) -> Floats:
+def _on_a_common_scale(data: TrainingData, name: str, own: Predictor, rows: Integers, scores: Floats) -> Floats:
     """A fold that orders a comparator's values as the final fit does is ranked on that fit's scale.
 
     On scales of their own, the folds would break a sign's ties against the outcome: a fold rates a value lower when it
     holds out more events with that value. The comparator would seem worse than it is, and the new model better.
     """
-    inputs = material.inputs(material.everyone)
-    common = fit_final(material, [name])[name].predictor.score(inputs)
-    known = ~np.isnan(material.clinical[str(material.models[name].comparator)])
+    inputs = data.inputs(data.everyone)
+    common = fit_final(data, [name])[name].predictor.score(inputs)
+    known = ~np.isnan(data.clinical[str(data.models[name].comparator)])
     final_order = codes_of(common[known].round(10))
     # A fold that lacks the lowest values of a logarithm ties them, and still orders the column alike.
     in_that_order = own.score(inputs)[known].round(10)[np.argsort(final_order, kind="stable")]
-    steps, final_steps = np.diff(in_that_order), np.diff(np.sort(final_order))
+    steps = np.diff(in_that_order)
+    final_steps = np.diff(np.sort(final_order))
     return common[rows] if (steps >= 0).all() and not steps[final_steps == 0].any() else scores
 
 
@@ -98,7 +100,7 @@ class Draw:
 
 
 def run_bootstrap(
-    material: TrainingData,
+    data: TrainingData,
     names: Sequence[str],
     folds: Integers,
     held_out: Sequence[Mapping[str, HeldOut]],
@@ -108,15 +110,16 @@ def run_bootstrap(
 
     To a model that borrows, only that fold's held-out rows are unseen, since the others had a say.
     """
-    of_row = np.unique(material.patients, return_inverse=True)[1]
-    groups = material.target(material.everyone).outcome_groups
-    inputs, draws = material.inputs(material.everyone), []
+    of_row = np.unique(data.patients, return_inverse=True)[1]
+    groups = data.target(data.everyone).outcome_groups
+    inputs = data.inputs(data.everyone)
+    draws = []
     for number in numbers:
-        seed = (material.seed, _BOOTSTRAP, number)
+        seed = (data.seed, _BOOTSTRAP, number)
         counts = _drawn_by_outcome(groups, np.random.default_rng(seed))[of_row]
         fold = number % len(held_out)
         settled = {model: one for name in names for model, one in held_out[fold][name].settled.items()}
-        sample = ModelFitter(material, np.repeat(material.everyone, counts), (*seed, 1), settled)
+        sample = ModelFitter(data, np.repeat(data.everyone, counts), (*seed, 1), settled)
         probability = {name: sample.fit(name).predictor.predict(inputs) for name in names}
         had_no_say = folds == np.unique(folds)[fold]
         unseen = {name: (counts == 0) & (had_no_say | (name not in settled)) for name in names}
@@ -131,40 +134,40 @@ def _drawn_by_outcome(groups: Integers, random: np.random.Generator) -> Integers
     return np.bincount(drawn, minlength=len(groups))
 
 
-def run_permutation(material: TrainingData, names: Sequence[str], number: int) -> dict[str, float]:
+def run_permutation(data: TrainingData, names: Sequence[str], number: int) -> dict[str, float]:
     """The AUC of one cross-validation, when the outcomes have been dealt to other patients of the same centre."""
-    source = _shuffled_rows(material, np.random.default_rng((material.seed, _PERMUTATION, number)))
-    material = replace(
-        material,
-        event=material.event[source],
-        time=None if material.time is None else material.time[source],
-        validation=material.validation.model_copy(update={"repeats": 1, "bootstrap": 0}),
+    source = _shuffled_rows(data, np.random.default_rng((data.seed, _PERMUTATION, number)))
+    data = replace(
+        data,
+        event=data.event[source],
+        time=None if data.time is None else data.time[source],
+        validation=data.validation.model_copy(update={"repeats": 1, "bootstrap": 0}),
     )
-    folds = outer_folds(material)
+    folds = outer_folds(data)
     rankings = {name: np.empty(folds.shape[1]) for name in names}
     for repeat, fold in each_fold(folds):
-        for name, held_out in run_fold(material, names, folds, repeat, fold).items():
+        for name, held_out in run_fold(data, names, folds, repeat, fold).items():
             rankings[name][folds[repeat] == fold] = held_out.probability
     aucs = {}
     for name, ranking in rankings.items():
-        if material.models[name].role == "comparator":
-            ranking[np.isnan(material.clinical[str(material.models[name].comparator)])] = np.nan
-        first, pooled = pool(ranking, material.patients, material.validation.pool)
-        target = material.target(first)
+        if data.models[name].role == "comparator":
+            ranking[np.isnan(data.clinical[str(data.models[name].comparator)])] = np.nan
+        first, pooled = pool(ranking, data.patients, data.validation.pool)
+        target = data.target(first)
         aucs[name] = stats.auc(target.label, pooled, target.weight)
     return aucs
 
 
-def _outcome_varies_within_patient(material: TrainingData) -> bool:
-    _, first, of_row = np.unique(material.patients, return_index=True, return_inverse=True)
-    return any(part is not None and (part != part[first][of_row]).any() for part in (material.event, material.time))
+def _outcome_varies_within_patient(data: TrainingData) -> bool:
+    _, first, of_row = np.unique(data.patients, return_index=True, return_inverse=True)
+    return any(part is not None and (part != part[first][of_row]).any() for part in (data.event, data.time))
 
 
-def _shuffled_rows(material: TrainingData, random: np.random.Generator) -> Integers:
+def _shuffled_rows(data: TrainingData, random: np.random.Generator) -> Integers:
     """For each row, the row whose outcome it takes. A patient's outcomes move together."""
-    _, first, of_row, counts = np.unique(material.patients, return_index=True, return_inverse=True, return_counts=True)
-    origin = material.origins[first]
-    if not _outcome_varies_within_patient(material):
+    _, first, of_row, counts = np.unique(data.patients, return_index=True, return_inverse=True, return_counts=True)
+    origin = data.origins[first]
+    if not _outcome_varies_within_patient(data):
         giving = np.lexsort((random.random(len(first)), origin))
         return first[giving[np.argsort(np.argsort(origin, kind="stable"))]][of_row]
     # Patients with as many rows swap theirs, in a random order.

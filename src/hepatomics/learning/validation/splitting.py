@@ -12,7 +12,10 @@ from hepatomics.model.archive import Floats, Integers
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.split import Split
 
-TRAIN, CV, TEST, CALIBRATION = "train", "cv", "test", "calibration"
+TRAIN = "train"
+CV = "cv"
+TEST = "test"
+CALIBRATION = "calibration"
 _SPLIT_STREAM = 0
 
 
@@ -36,7 +39,8 @@ def outcomes_of(dataset: Dataset) -> tuple[Floats, Floats | None]:
 
 def assign_sets(dataset: Dataset, study: TrainingSettings) -> NDArray[np.str_]:
     """For each row `train`, a test set's name, or `calibration`. It needs no features."""
-    split, patients = study.split, patient_codes(dataset)
+    split = study.split
+    patients = patient_codes(dataset)
     sets = np.full(len(patients), TRAIN, dtype=object)
     if split.column:
         sets[:] = _named_sets(_given(dataset.split, "the split's column"), split)

@@ -34,13 +34,15 @@ class Validated:
     null_aucs: Floats
 
 
-def _call(material: TrainingData, task: Task) -> Any:
-    return task(material)
+def _call(data: TrainingData, task: Task) -> Any:
+    return task(data)
 
 
-def validate(material: TrainingData, names: Sequence[str], map: Map, progress: Progress | None) -> dict[str, Validated]:
-    validation, folds = material.validation, resampling.outer_folds(material)
-    places, samples = resampling.each_fold(folds), range(validation.bootstrap)
+def validate(data: TrainingData, names: Sequence[str], map: Map, progress: Progress | None) -> dict[str, Validated]:
+    validation = data.validation
+    folds = resampling.outer_folds(data)
+    places = resampling.each_fold(folds)
+    samples = range(validation.bootstrap)
     in_a_repeat = len(np.unique(folds[0]))
     total = 1 + len(places) + in_a_repeat * validation.permutations + len(samples)
     done = 0
@@ -48,7 +50,7 @@ def validate(material: TrainingData, names: Sequence[str], map: Map, progress: P
     def run(tasks: Sequence[tuple[Task, int]]) -> list[Any]:
         nonlocal done
         results = []
-        for result, (_, fits) in zip(map(partial(_call, material), [task for task, _ in tasks]), tasks, strict=True):
+        for result, (_, fits) in zip(map(partial(_call, data), [task for task, _ in tasks]), tasks, strict=True):
             results.append(result)
             done += fits
             if progress:
@@ -66,7 +68,8 @@ def validate(material: TrainingData, names: Sequence[str], map: Map, progress: P
     permute = partial(resampling.run_permutation, names=names)
     nulls = run([(partial(permute, number=number), in_a_repeat) for number in range(validation.permutations)])
 
-    results, shape = {}, (len(draws), folds.shape[1])
+    results = {}
+    shape = (len(draws), folds.shape[1])
     for name in names:
         out_of_fold, for_calibration = np.empty((2, *folds.shape))
         used = Counter[str]()

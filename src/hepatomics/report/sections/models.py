@@ -14,7 +14,11 @@ from hepatomics.report.plots.nomogram import draw_nomogram
 from hepatomics.report.words import counted, interval, number, percent
 
 KINDS = ("radiomics", "combined", "clinical", "comparator", "size")
-ILLUSTRATED_MODELS, TERMS_DRAWN, TERMS_IN_TEXT, TERMS_LISTED, FEATURE_CURVES = 3, 20, 30, 100, 6
+ILLUSTRATED_MODELS = 3
+TERMS_DRAWN = 20
+TERMS_IN_TEXT = 30
+TERMS_LISTED = 100
+FEATURE_CURVES = 6
 
 
 def models(results: Results) -> Section:
@@ -26,7 +30,8 @@ def models(results: Results) -> Section:
     illustrated = illustrated[:ILLUSTRATED_MODELS]
     sections = []
     for name in names:
-        details, drawn = results.details[name], name in illustrated
+        details = results.details[name]
+        drawn = name in illustrated
         if details.terms or details.funnel or details.formula:
             blocks = [*_selection(name, details, drawn), *_weights(name, details, drawn)]
             blocks += [*_features(results, name, drawn), *_explanations(results, name, drawn)]

@@ -18,7 +18,8 @@ from hepatomics.web.workspace.questions import Answers, Group, Question, asked
 from hepatomics.web.workspace.studies import SCORED
 
 SHEET = "patient.csv"
-PATIENT, MAP_LIVER = "patient", "liver for the map"
+PATIENT = "patient"
+MAP_LIVER = "liver for the map"
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class PatientForm:
 
     @classmethod
     def of(cls, folders: Folders, model_file: str) -> "PatientForm":
-        model, sources, mapped = load_model(path := folders.readable(model_file)), {}, None
+        model = load_model(path := folders.readable(model_file))
+        sources = {}
+        mapped = None
         if extraction := model.extraction:
             needed = images_needed(extraction, frozenset(model.features), model.needs_size)
             sources = {name: source for name, source in extraction.images.items() if name in needed}
@@ -71,7 +74,8 @@ class PatientForm:
 
     def answers_of(self, job: Job) -> Answers:
         """What was submitted, to be corrected."""
-        sheet, answers = read_cohort(job.file(SHEET)), {}
+        sheet = read_cohort(job.file(SHEET))
+        answers = {}
         for question in (one for group in self.groups for one in group.questions if sheet.has(one.name)):
             cell = sheet.text(question.name)[0]
             answers[question.name] = [job.folders.shown(Path(cell)) if cell and question.kind == "file" else cell]
@@ -85,7 +89,8 @@ class PatientForm:
             yield file(source.image, "Elastography", "A folder of screens, a clip, or one screen.")
             ends = ("min_speed", "max_speed") if elastography.max_kpa is None else ("max_kpa",)
             for end in ends:
-                stated, unit = getattr(elastography, end), "kPa" if end == "max_kpa" else "m/s"
+                stated = getattr(elastography, end)
+                unit = "kPa" if end == "max_kpa" else "m/s"
                 label = f"{'Bottom' if end == 'min_speed' else 'Top'} of the colour bar ({unit})"
                 column, usual = (stated, None) if isinstance(stated, str) else (end, stated)
                 yield Question((column,), label, "As it stands on the screen.", "number", usual, required=True)
@@ -117,7 +122,8 @@ class PatientForm:
     def _clinical(self) -> Iterator[Question]:
         for part in self.model.predictor.chain:
             if part.harmonisation:
-                column, centres = self.model.facts.centre_column, part.harmonisation.centres
+                column = self.model.facts.centre_column
+                centres = part.harmonisation.centres
                 yield Question((column,), "Centre", "", "column", None, {one: one for one in centres}, required=True)
                 break
         questions = {}

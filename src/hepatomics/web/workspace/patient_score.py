@@ -25,7 +25,9 @@ from hepatomics.web.workspace.reasons import Driver, drivers, nomogram_picture
 from hepatomics.web.workspace.stack import SliceStack
 from hepatomics.web.workspace.viewing import MaskReader, View, case_views, masked_view
 
-RECORD, NOMOGRAM, MAP = "score.json", "nomogram.svg", "risk.nrrd"
+RECORD = "score.json"
+NOMOGRAM = "nomogram.svg"
+MAP = "risk.nrrd"
 MOST_SPOTS = 10
 
 
@@ -63,7 +65,8 @@ class PatientRecord(BaseModel):
 
 def score_patient(job: Job, options: RunOptions) -> None:
     form, cohort = _inputs(job)
-    model, outcome = form.model, form.model.outcome
+    model = form.model
+    outcome = form.model.outcome
     record = PatientRecord(
         patient=cohort.patients[0],
         model=model.name,
@@ -83,14 +86,16 @@ def score_patient(job: Job, options: RunOptions) -> None:
 
 
 def _inputs(job: Job) -> tuple[PatientForm, Cohort]:
-    form, cohort = PatientForm.of(job.folders, job.task.subject), read_cohort(job.file(SHEET))
+    form = PatientForm.of(job.folders, job.task.subject)
+    cohort = read_cohort(job.file(SHEET))
     images = form.model.extraction.images.values() if form.model.extraction else ()
     confine_sheet(cohort, [*file_columns(images), MAP_LIVER], form.model.columns, job.folders)
     return form, cohort
 
 
 def _explained(scored: ScoredCohort, job: Job) -> PatientScore:
-    model, probability = scored.model, float(np.median(scored.probability))
+    model = scored.model
+    probability = float(np.median(scored.probability))
     row = int(np.argmin(np.abs(model.predict(scored.table) - probability)))
     table = {name: values[[row]] for name, values in scored.table.items()}
     if picture := nomogram_picture(model, table):
@@ -114,7 +119,8 @@ def _cell(cohort: Cohort, column: str | None) -> str | None:
 
 
 def _mapped(form: PatientForm, cohort: Cohort, liver: Path, job: Job, options: RunOptions) -> list[Spot]:
-    model, source = form.model, form.sources[str(form.mapped)]
+    model = form.model
+    source = form.sources[str(form.mapped)]
     values = {column: cohort.text(column)[0] for column in model.columns}
     if model.needs_centre:
         values[CENTRE] = cohort.text(model.facts.centre_column)[0]

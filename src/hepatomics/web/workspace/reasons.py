@@ -42,7 +42,8 @@ def drivers(model: Model, patient: InputTable) -> list[Driver]:
 
 def on_nomogram(model: Model, patient: InputTable) -> tuple[NomogramRecord, list[float]] | None:
     """The model's nomogram, as in its report, and the patient's points on each axis."""
-    scaling, inputs = model.predictor.scaling, model.inputs(patient)
+    scaling = model.predictor.scaling
+    inputs = model.inputs(patient)
     ranges = {term.name: ends for term, ends in zip(model.terms, np.c_[scaling.low, scaling.high], strict=True)}
     labels = {term.name: _label(model, term) for term in model.terms}
     if not np.isfinite([scaling.low, scaling.high]).all() or not (chart := nomogram(model, ranges, labels)):

@@ -37,12 +37,16 @@ _EXPLAINED = {
 }
 _ALL_BUT_ONE = "all but the largest"
 # These questions are no keys of the study file; `save` translates them.
-_METHOD, _EXTERNAL, _BINNING, _SHELL = ("split", "method"), ("split", "others"), ("binning",), ("new shell",)
+_METHOD = ("split", "method")
+_EXTERNAL = ("split", "others")
+_BINNING = ("binning",)
+_SHELL = ("new shell",)
 
 
 class Settings:
     def __init__(self, place: StudyFolder) -> None:
-        self.place, (self.study, self.cohort) = place, place.read()
+        self.place = place
+        (self.study, self.cohort) = place.read()
         study = self.study
         title = about(study, ("title",), "Title", required=True)
         self.groups = [
@@ -97,7 +101,8 @@ class Settings:
         return {("split", key): values.get(key) or REMOVE for key in Split.model_fields}
 
     def _split(self) -> Iterator[Question]:
-        split, columns = self.study.split, {name: name for name in self.cohort.columns}
+        split = self.study.split
+        columns = {name: name for name in self.cohort.columns}
         dated = "from" if split.test_from else "latest"
         method = "column" if split.column else dated if split.date else "random" if split.test_share else "none"
         yield Question(_METHOD, "Who is held out", "With few patients, cross-validation alone wastes none.", "choice",
@@ -119,14 +124,13 @@ class Settings:
         return self.cohort.column(column) if column and self.cohort.has(column) else column
 
     def _features(self) -> Group:
-        features, written = self.study.features, read_yaml(self.place.file).get("features")
+        features = self.study.features
+        written = read_yaml(self.place.file).get("features")
         if isinstance(written, str) or is_parameter_file(written) or not self.study.images:
             return Group("Features", [])
         ways = {"bin_count": "A fixed number, for any unit", "bin_width": "A fixed width, for CT or kPa"}
-        way, note = (
-            "bin_count" if features.bin_count else "bin_width",
-            "Texture is measured after the intensities are sorted into levels.",
-        )
+        way = "bin_count" if features.bin_count else "bin_width"
+        note = "Texture is measured after the intensities are sorted into levels."
         questions = [Question(_BINNING, "Grey levels", note, "choice", way, ways, required=True)]
         for key, label in (("bin_count", "Number of levels"), ("bin_width", "Width of a level")):
             only = {"required": True, "asked_if": ("binning", key)}
@@ -139,7 +143,8 @@ class Settings:
             questions.append(about(features, ("features", "normalise"), "Normalise", "flag", saved=is_on))
         # A filter with settings of its own is more than a tick.
         if all(one.filter in _FILTERS and one.model_fields_set <= {"filter"} for one in features.filters):
-            chosen, note = [one.filter for one in features.filters], "Each is another version of the scan to measure."
+            chosen = [one.filter for one in features.filters]
+            note = "Each is another version of the scan to measure."
             questions.append(
                 Question(("features", "filters"), "Filters", note, "several", chosen, _FILTERS, required=True)
             )
@@ -151,7 +156,8 @@ def _explained(section: BaseModel, key: Key, label: str) -> Question:
 
 
 def _validation(study: Study) -> Iterator[Question]:
-    settings, alone = study.validation, "leave one patient out"
+    settings = study.validation
+    alone = "leave one patient out"
     folds = {str(count): str(count).capitalize() for count in (3, 5, 10, alone, settings.folds)}
     note = "The training patients are divided into this many parts, and each is scored by a model built on the rest."
     yield about(settings, ("validation", "folds"), "Folds", "choice", choices=folds, required=True, help=note)
@@ -162,7 +168,8 @@ def _validation(study: Study) -> Iterator[Question]:
     for key, label in (("repeats", "Repeats"), ("bootstrap", "Bootstrap samples"), ("permutations", "Permutations")):
         yield _explained(settings, ("validation", key), label)
     if study.cohort.centre:
-        ways, setting = {"none": "No", "combat": "With ComBat"}, ("selection", "harmonise")
+        ways = {"none": "No", "combat": "With ComBat"}
+        setting = ("selection", "harmonise")
         note = "Even out differences in the features between centres."
         yield about(study.selection, setting, "Harmonise centres", "choice", choices=ways, required=True, help=note)
 
@@ -193,5 +200,6 @@ def _units(study: Study) -> Iterator[Question]:
         if variable.unit:
             yield Question(("clinical", name, "unit"), f"{label}: unit", saved=variable.unit, required=True)
         if variable.cuts:
-            cuts, note = " ".join(f"{cut:.15g}" for cut in variable.cuts), "Leave it empty to keep the number."
+            cuts = " ".join(f"{cut:.15g}" for cut in variable.cuts)
+            note = "Leave it empty to keep the number."
             yield Question(("clinical", name, "cuts"), f"{label}: cut at", note, saved=cuts)
