@@ -11,3 +11,20 @@ KINDS_OF_STUDY = {
 
 # Besides the engine, whose settings are under `features`. Each name is a key of the study file.
 FEATURE_SOURCES: dict[str, str] = {}
+
+# Each name is a value of a model's `classifier`.
+CLASSIFIERS = {
+    "blend": "hepatomics.learning.classifiers.blend:BLEND",
+    "logistic": "hepatomics.learning.classifiers.logistic:LOGISTIC",
+    "lasso": "hepatomics.learning.classifiers.lasso:LASSO",
+    "elastic net": "hepatomics.learning.classifiers.lasso:ELASTIC_NET",
+    "ridge": "hepatomics.learning.classifiers.ridge:RIDGE",
+    "svm": "hepatomics.learning.classifiers.svm:SVM",
+    "tree": "hepatomics.learning.classifiers.tree:TREE",
+    "forest": "hepatomics.learning.classifiers.forest:FOREST",
+}
+
+# In the order that they run. ComBat is first, as `harmonise: combat`; each other name is a key under `selection`.
+FOLD_STEPS = {
+    "combat": "hepatomics.learning.fold_steps.combat:ComBatStep",
+}

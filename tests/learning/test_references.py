@@ -18,10 +18,10 @@ from sklearn.tree import DecisionTreeClassifier
 from hepatomics import learning, stats
 from hepatomics.errors import InputError
 from hepatomics.learning.classifiers.svm import tuned_machine
-from hepatomics.learning.classifiers.trees import Binned, grow_trees
 from hepatomics.learning.selection.correlation import uncorrelated
 from hepatomics.learning.solvers.lasso import lasso_path
 from hepatomics.learning.solvers.ridge import tuned_ridge
+from hepatomics.learning.solvers.trees import Binned, grow_trees
 from hepatomics.learning.target import Target
 
 

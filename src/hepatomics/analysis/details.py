@@ -21,6 +21,7 @@ from hepatomics.analysis.results.models import (
 from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.scored import Cases
 from hepatomics.clinical.variables import column_named
+from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.training import LassoTrace, Trained
 from hepatomics.model import CENTRE, REGION_SIZE, Formula, Model
@@ -30,16 +31,6 @@ _EXPLAINED_ROWS = 300
 _FEATURES_ALONE = 6
 _CORRELATED = 20
 _FREQUENT = 100
-_ALGORITHMS = {
-    "blend": "a blend of penalised regressions",
-    "logistic": "{} regression",
-    "lasso": "lasso {} regression",
-    "elastic net": "elastic-net {} regression",
-    "ridge": "ridge {} regression",
-    "svm": "a support vector machine",
-    "tree": "a decision tree",
-    "forest": "a random forest",
-}
 
 
 @dataclass(frozen=True)
@@ -57,12 +48,13 @@ class Inspector:
         choices = trained.choices
         formula = trained.model.formula
         labels = _labels(trained)
-        further = dict[str, Any]()
+        further: dict[str, Any] = {}
         weights = {name: abs(value) for name, value in formula.standardised.items()} if formula else {}
         if model.terms and (in_depth or formula is None):
             shuffled = np.random.default_rng(self.seed).permutation(len(self.train))
             explained = self.train.take(np.sort(shuffled[:_EXPLAINED_ROWS]))
-            explanation = model.explain(table := self._table(model, explained.rows))
+            table = self._table(model, explained.rows)
+            explanation = model.explain(table)
             importance = np.abs(explanation.contributions).mean(axis=0).tolist()
             weights = weights or dict(zip(explanation.names, importance, strict=True))
             if in_depth and len(model.terms) > 1:
@@ -74,12 +66,13 @@ class Inspector:
             further |= self._from_inputs(trained, heaviest, labels, in_depth)
 
         total = sum(weights.values())
-        regression = "Cox" if model.predictor.link == "cox" else "logistic"
+        classifier = classifier_named(choices.classifier)
+        link = "Cox" if model.predictor.link == "cox" else "logistic"
         compared = model.variables[0].title if trained.role == "comparator" and model.variables else None
         return ModelDetails(
             kind=trained.role,
             label=compared or model.name,
-            algorithm=_ALGORITHMS.get(choices.classifier, choices.classifier).format(regression),
+            algorithm=(classifier.short_description or classifier.description).format(link=link),
             pooled=model.pooling != "none",
             threshold_source="Youden’s on the training set’s out-of-fold scores; "
             "in cross-validation, each fold took it from the other folds",
@@ -123,16 +116,19 @@ class Inspector:
         }
 
     def _table(self, model: Model, rows: Ints) -> dict[str, Any]:
-        names = [*model.features, *model.columns, *[REGION_SIZE] * model.needs_size]
+        names = [*model.features, *model.columns]
+        if model.needs_size:
+            names.append(REGION_SIZE)
         table = {name: np.asarray(column_named(self.dataset.table, name))[rows] for name in names}
-        return table | ({CENTRE: np.asarray(self.dataset.centres)[rows]} if model.needs_centre else {})
+        if model.needs_centre:
+            table[CENTRE] = np.asarray(self.dataset.centres)[rows]
+        return table
 
 
 def _labels(trained: Trained) -> dict[str, str]:
-    variables = {variable.name: variable for variable in trained.model.variables}
     labels = {}
     for term in trained.model.terms:
-        if variable := variables.get(term.variable or ""):
+        if variable := trained.model.variable_of(term):
             level = term.name.removeprefix(variable.name)[1:]
             number = f"ln {variable.title}" if trained.model.is_logged(term) else variable.title
             labels[term.name] = f"{variable.title}: {level}" if variable.levels else number
@@ -145,9 +141,9 @@ def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], reco
     # Features with a large mean and a small spread nearly cancel the intercept, so many digits matter.
     coefficients = {name: formula.coefficients[name] for name in order}
     lines = [f"score = {formula.intercept:.8g}"]
-    lines += [
-        f"    {'-' if value < 0 else '+'} {abs(value):.8g} × [{labels[name]}]" for name, value in coefficients.items()
-    ]
+    for name, value in coefficients.items():
+        sign = "-" if value < 0 else "+"
+        lines.append(f"    {sign} {abs(value):.8g} × [{labels[name]}]")
     risk = "1 / (1 + exp(-score))" if formula.link == "logistic" else "1 - exp(-exp(score))"
     text = "\n".join([*lines, f"probability = {risk}", *recodings])
     return FormulaRecord(intercept=formula.intercept, coefficients=coefficients, text=text)
@@ -155,10 +151,11 @@ def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], reco
 
 def _recodings(model: Model, labels: Mapping[str, str]) -> list[str]:
     """What a reader needs to work out the terms that training recoded."""
-    variables = {variable.name: variable for variable in model.variables}
     lines = []
-    for term in (term for term in model.terms if term.is_recoded):
-        variable = variables[str(term.variable)]
+    for term in model.terms:
+        variable = model.variable_of(term)
+        if variable is None or not term.is_recoded:
+            continue
         if term.floor:
             lines.append(f"where {variable.title} under {term.floor:.8g} counts as {term.floor:.8g}")
         elif max(term.by_level) > 1:

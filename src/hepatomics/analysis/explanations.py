@@ -48,7 +48,8 @@ def feature_alone(name: str, values: Floats, cases: Cases, samples: int, seed: i
     threshold = stats.youden_threshold(y, score, cases.weights)
     drawn = stats.bootstrap_roc(y, score, *design, samples, seed)
     cut = stats.at_threshold(y, score, threshold, *design)
-    events, others = (values[cases.known & (y == outcome)] for outcome in (1, 0))
+    events = values[cases.known & (y == 1)]
+    others = values[cases.known & (y == 0)]
     return FeatureResult(
         name=name,
         higher_in_events=sign > 0,

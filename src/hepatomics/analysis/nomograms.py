@@ -1,63 +1,83 @@
 """A linear model's inputs as the axes of a nomogram."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 
 from hepatomics import stats
 from hepatomics.analysis.results.models import NomogramAxis, NomogramRecord, Tick
-from hepatomics.model import Model
+from hepatomics.model import Formula, Model, Term
 from hepatomics.model.model import at_each_level
 from hepatomics.stats.sample import Floats, floats
+from hepatomics.study.clinical import Variable
 
 MOST_AXES = 10
 _RISKS = floats([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
 
 
+@dataclass(frozen=True, eq=False)
+class _Ruler:
+    title: str
+    values: Floats
+    labels: tuple[str, ...]
+    effects: Floats
+    """What each tick adds to the score."""
+
+
 def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, str]) -> NomogramRecord | None:
     """`inputs` are the training rows' values of each term, which the axes cover."""
     formula = model.formula
-    variables = {variable.name: variable for variable in model.variables}
     if formula is None or not 0 < len({term.variable or term.name for term in model.terms}) <= MOST_AXES:
         return None
-    # For each axis: its title, its ticks' values and labels, and what each tick adds to the score.
-    axes: dict[str, tuple[str, Floats, tuple[str, ...], Floats]] = {}
+    rulers = {}
     for term in model.terms:
-        variable = variables.get(term.variable or "")
+        variable = model.variable_of(term)
         if variable and variable.levels:
-            codes = floats(range(len(variable.levels)))
-            own = [one for one in model.terms if one.variable == variable.name]
-            effects = floats(sum(formula.coefficients[one.name] * at_each_level(one, variable) for one in own))
-            untrained = model.untrained_levels(variable)
-            names = tuple(level + " (not in training)" * (level in untrained) for level in variable.levels)
-            axes[variable.name] = variable.title, codes, names, effects
-            continue
-        low = inputs[term.name].min()
-        high = inputs[term.name].max()
-        logged = model.is_logged(term)
-        ticks = _log_ticks(np.exp(low), np.exp(high)) if logged else stats.round_ticks(low, high, 7)
-        if not logged and high - low < 7 and not (inputs[term.name] % 1).any():
-            ticks = np.arange(low, high + 1)
-        if term.floor:
-            ticks = np.unique(np.maximum(ticks, term.floor))
-        title = variable.title if variable else "Size" if logged else labels[term.name]
-        effects = formula.coefficients[term.name] * (np.log(ticks) if logged else ticks)
-        axes[term.name] = title, ticks, tuple(map(_spelt, ticks)), effects
+            rulers[variable.name] = _of_category(model, formula, variable)
+        else:
+            title = variable.title if variable else "Size" if term.kind == "size" else labels[term.name]
+            rulers[term.name] = _of_number(model, formula, term, title, inputs[term.name])
 
-    scale = stats.nomogram(formula.intercept, {name: axis[3] for name, axis in axes.items()})
+    scale = stats.nomogram(formula.intercept, {name: ruler.effects for name, ruler in rulers.items()})
     if not np.isfinite(scale.points_per_unit):
         return None
     most = sum(points.max() for points in scale.points.values())
-    totals = scale.total_points(logit(_RISKS) if formula.link == "logistic" else np.log(-np.log1p(-_RISKS)))
+    scores = logit(_RISKS) if formula.link == "logistic" else np.log(-np.log1p(-_RISKS))
+    risks = _ticks(_RISKS, tuple(f"{risk:g}" for risk in _RISKS), scale.total_points(scores))
     return NomogramRecord(
         axes=[
-            NomogramAxis(label=title, ticks=_ticks(values, words, scale.points[name]))
-            for name, (title, values, words, _) in axes.items()
+            NomogramAxis(label=ruler.title, ticks=_ticks(ruler.values, ruler.labels, scale.points[name]))
+            for name, ruler in rulers.items()
         ],
         total_points=most,
-        risk=[tick for tick in _ticks(_RISKS, tuple(f"{r:g}" for r in _RISKS), totals) if 0 <= tick.points <= most],
+        risk=[tick for tick in risks if 0 <= tick.points <= most],
     )
+
+
+def _of_category(model: Model, formula: Formula, variable: Variable) -> _Ruler:
+    terms = [term for term in model.terms if term.variable == variable.name]
+    effects = floats(sum(formula.coefficients[term.name] * at_each_level(term, variable) for term in terms))
+    untrained = model.untrained_levels(variable)
+    labels = tuple(f"{level} (not in training)" if level in untrained else level for level in variable.levels)
+    return _Ruler(variable.title, floats(range(len(labels))), labels, effects)
+
+
+def _of_number(model: Model, formula: Formula, term: Term, title: str, values: Floats) -> _Ruler:
+    low = values.min()
+    high = values.max()
+    logged = model.is_logged(term)
+    if logged:
+        ticks = _log_ticks(np.exp(low), np.exp(high))
+    elif high - low < 7 and not (values % 1).any():
+        ticks = np.arange(low, high + 1)
+    else:
+        ticks = stats.round_ticks(low, high, 7)
+    if term.floor:
+        ticks = np.unique(np.maximum(ticks, term.floor))
+    effects = formula.coefficients[term.name] * (np.log(ticks) if logged else ticks)
+    return _Ruler(title, ticks, tuple(map(_spelt, ticks)), effects)
 
 
 def _spelt(tick: float) -> str:

@@ -1,4 +1,4 @@
-"""Learning each input's centre, spread and stand-in value from the training rows."""
+"""Learning each input's standardisation and imputation from the training rows."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from hepatomics.model.preparation import Neighbours, Scaling
 def fit_scaling(x: Floats, is_level: NDArray[np.bool_] | None = None) -> tuple[Integers, Scaling]:
     """The columns that vary and are known in at least half of the rows, and their scaling.
 
-    A gap in a number is filled with its median, and one in a category's level with its share.
+    A missing number is imputed with its median, and a category's level with its share.
     """
     known = ~np.isnan(x)
     counts = np.full(x.shape[1], len(x)) if known.all() else known.sum(axis=0)
@@ -42,7 +42,7 @@ def _medians(x: Floats) -> Floats:
 
 
 def for_new_rows(scaling: Scaling, columns: Integers, x: Floats, is_level: NDArray[np.bool_]) -> Scaling:
-    """Of some columns, whose values are `x`. A number is filled with its median, a category's level with its share."""
+    """Of some columns, whose values are `x`. A number is imputed with its median, a level with its share."""
     mean = scaling.mean[columns]
     fill = np.where(is_level, mean, _medians(x))
     return Scaling(mean, scaling.sd[columns], fill, np.fmin.reduce(x, axis=0), np.fmax.reduce(x, axis=0))

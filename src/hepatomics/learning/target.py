@@ -18,7 +18,7 @@ class Target:
     label: Floats
     """1 for an event (by the horizon), else 0."""
     weight: Floats
-    """For censoring; 0 where the label is unknown."""
+    """Inverse probability of censoring weights; 0 where the label is unknown."""
     patients: Integers
     survival: tuple[Floats, Floats] | None = None
     """Times and events, when linear models are to be Cox's."""
@@ -34,6 +34,9 @@ class Target:
     def varies(self) -> bool:
         """Whether there are both events and non-events to learn from."""
         return bool(self.weight @ self.label > 0 and self.weight @ (1 - self.label) > 0)
+
+    def count_patients(self, label: int) -> int:
+        return len(np.unique(self.patients[(self.weight > 0) & (self.label == label)]))
 
     @property
     def event_share(self) -> float:
@@ -84,8 +87,8 @@ class Target:
         """Each row's patient's place in a shuffled queue, sorted by outcome."""
         _, first, patient = np.unique(self.patients, return_index=True, return_inverse=True)
         shuffled = np.random.default_rng(seed).random(len(first))
-        keys = [shuffled, *([] if within is None else [within[first]]), self.outcome_groups]
-        return np.argsort(np.lexsort(keys))[patient]
+        stratum = np.zeros(len(first)) if within is None else within[first]
+        return np.argsort(np.lexsort([shuffled, stratum, self.outcome_groups]))[patient]
 
     def folds(self, count: int, seed: Seed, within: Integers | None = None) -> Integers:
         """Each row's fold: stratified by outcome and then by `within`, with no more folds than patients."""

@@ -19,17 +19,15 @@ from hepatomics.model import CENTRE, REGION_SIZE, Term
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.model import clinical_columns
 from hepatomics.model.predictor import Inputs
-from hepatomics.model.preparation import MIN_CALIBRATION_CASES
 from hepatomics.model.table import Rows, numbers
 from hepatomics.stats.sample import codes_of
 from hepatomics.study.clinical import Variable
 from hepatomics.study.liver_scores import SCORES
-from hepatomics.study.models import SIZE, ModelSettings, agreement_steps
+from hepatomics.study.models import SIZE, ModelSettings, agreement_steps, selections_in_use
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.selection import Selection
 from hepatomics.study.split import Validation
 
-MIN_PATIENTS_EACH_WAY = 3
 SIZE_TERM = Term("ln(size)", "size")
 
 
@@ -66,6 +64,11 @@ class TrainingData:
     def names(self) -> NDArray[np.object_]:
         return np.array(list(self.feature_names), dtype=object)
 
+    @cached_property
+    def centres(self) -> NDArray[np.str_]:
+        """Blank, unless a fold step needs them."""
+        return self.others[CENTRE].astype(str) if CENTRE in self.others else np.full(len(self.event), "")
+
     def __getitem__(self, name: str) -> NDArray[np.generic]:
         return self.others[name] if name in self.others else self.features[:, self.feature_names[name]]
 
@@ -94,24 +97,30 @@ def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variab
     matches = {m.features: _matching(name, m.features, dataset.features) for name, m in models.items() if m.features}
     wanted = {feature for found in matches.values() for feature in found}
     names = {name: place for place, name in enumerate(dict.fromkeys(f for f in dataset.features if f in wanted))}
-    used = {name for model in models.values() for name in (*model.variables, model.comparator)}
-    modelled = {variable.name: variable for variable in variables if variable.name in used}
+    inputs = {name for model in models.values() for name in (*model.variables, model.comparator)}
+    modelled = {variable.name: variable for variable in variables if variable.name in inputs}
     others: dict[str, NDArray[np.generic]] = {}
     if any(model.comparator == SIZE for model in models.values()):
         if REGION_SIZE not in dataset.table:
             remedy = "Remove it or, for a column of the sheet, write 'variables: [size]'."
             raise InputError("The comparator 'size' is a region's size, and there are no images.", remedy)
         others[REGION_SIZE] = numbers(dataset.table, [REGION_SIZE], count)[rows, 0]
-    if harmonising := [m.selection for m in models.values() if m.selection and m.selection.harmonise != "none"]:
-        others[CENTRE] = _centres(dataset, rows, harmonising)
+    fold_steps = [step for used in selections_in_use(study.selection, models) for step in used.fold_steps.values()]
+    if dataset.centres is not None and any(step.transform.needs_centre for step in fold_steps):
+        others[CENTRE] = np.asarray(dataset.centres, dtype=str)[rows]
     second = np.empty((0, len(names)))
     place = np.full(count, -1)
     if agreement_steps(study.selection, models):
         second, place = _second_reading(dataset, rows, list(names))
     event, time = outcomes_of(dataset)
-    data = TrainingData(
-        *(study.seed, study.outcome, study.validation, models),
-        *(patient_codes(dataset)[rows], event[rows], None if time is None else time[rows]),
+    return TrainingData(
+        seed=study.seed,
+        outcome=study.outcome,
+        validation=study.validation,
+        models=models,
+        patients=patient_codes(dataset)[rows],
+        event=event[rows],
+        time=None if time is None else time[rows],
         features=numbers(dataset.table, list(names), count)[rows],
         feature_names=names,
         columns={patterns: np.array([names[name] for name in found]) for patterns, found in matches.items()},
@@ -124,8 +133,6 @@ def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variab
         origins=_origins(dataset, rows),
         directions={v.name: SCORES[v.score].direction for v in variables if v.score and not v.levels},
     )
-    _check_size(data)
-    return data
 
 
 def _written_out(
@@ -134,9 +141,9 @@ def _written_out(
     listed = [v.name for v in variables.values() if v.modelled] if model.variables == "all" else list(model.variables)
     if model.variables and not listed:
         raise InputError(f"The model '{name}' has no clinical variables.", "Declare some under 'clinical'.")
-    for wanted in [*listed, *([model.comparator] if model.role == "comparator" else [])]:
+    for wanted in listed or model.clinical_inputs:
         if wanted not in variables:
-            remedy = f"Declare it under 'clinical'. {nearest_match(str(wanted), variables) if variables else ''}"
+            remedy = f"Declare it under 'clinical'. {nearest_match(wanted, variables) if variables else ''}"
             raise InputError(f"The model '{name}' uses '{wanted}', which is no clinical variable.", remedy)
     if shown := [wanted for wanted in listed if not variables[wanted].modelled]:
         raise InputError(f"The model '{name}' uses '{shown[0]}', which is declared as not modelled.", "Remove either.")
@@ -159,21 +166,6 @@ def _origins(dataset: Dataset, rows: Integers) -> Integers:
     return np.zeros(len(rows), np.int64) if main is None else codes_of(np.asarray(main, dtype=str)[rows])
 
 
-def _centres(dataset: Dataset, rows: Integers, selections: Sequence[Selection]) -> NDArray[np.str_]:
-    if dataset.centres is None:
-        raise InputError("ComBat needs each case's centre.", "Name their column as 'centre' under 'cohort'.")
-    centres = np.asarray(dataset.centres, dtype=str)[rows]
-    patients = patient_codes(dataset)[rows]
-    names = np.unique(centres).tolist()
-    for name in names:
-        if (count := len(np.unique(patients[centres == name]))) < MIN_CALIBRATION_CASES:
-            problem = f"The centre '{name}' has {count} training patients, and ComBat needs {MIN_CALIBRATION_CASES}."
-            raise InputError(problem, "Merge it with a similar centre, or leave it out.", Cause.UNKNOWN_CENTRE)
-    for reference in {selection.reference_centre for selection in selections} - {None, *names}:
-        raise InputError(f"No training patient is from the centre '{reference}'.", nearest_match(str(reference), names))
-    return centres
-
-
 def _second_reading(dataset: Dataset, rows: Integers, names: list[str]) -> tuple[Floats, Integers]:
     read = np.asarray(dataset.second_rows, dtype=np.int64)
     place = np.full(len(dataset.patients), -1)
@@ -185,18 +177,3 @@ def _second_reading(dataset: Dataset, rows: Integers, names: list[str]) -> tuple
         )
     place[read[trains]] = np.arange(trains.sum())
     return numbers(dataset.second_reading, names, len(read))[trains], place
-
-
-def _check_size(data: TrainingData) -> None:
-    events = others = 0
-    if len(data.event):
-        target = data.target(data.everyone)
-        known = target.weight > 0
-        events, others = (len(np.unique(target.patients[known & (target.label == label)])) for label in (1, 0))
-    if min(events, others) < MIN_PATIENTS_EACH_WAY:
-        by = " by the horizon" if data.outcome.horizon else ""
-        raise InputError(
-            f"The training set has {events} patients with the event{by} and {others} without.",
-            f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Check the outcome and the split.",
-            Cause.TOO_FEW_PATIENTS,
-        )

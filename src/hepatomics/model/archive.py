@@ -7,12 +7,22 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache, partial
+from pkgutil import resolve_name
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationError, ValidationInfo
+from pydantic import (
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+)
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
@@ -25,8 +35,16 @@ _MAX_DOCUMENT_BYTES = 10_000_000
 _MAX_OBJECTS = 60_000
 # All that `zipfile`, `json` and NumPy's header parser raise on damaged bytes.
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OverflowError),
-    *(KeyError, ValueError, TypeError, SyntaxError, tokenize.TokenError),
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    OverflowError,
+    KeyError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    tokenize.TokenError,
 )
 
 Value = TypeVar("Value")
@@ -53,6 +71,34 @@ Integers = Annotated[
     PlainValidator(lambda name, info: _fetch("<i8", name, info)),
     PlainSerializer(lambda array, info: _store("<i8", array, info)),
 ]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPart:
+    """Marks a field whose class is an `attribute` of the part that the field `name`, before it, names in a `table`.
+
+    So a file can ask for no code but what this release lists.
+    """
+
+    table: Mapping[str, str]
+    attribute: str
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return handler.generate_schema(Annotated[Any, PlainValidator(self._read), PlainSerializer(self._write)])
+
+    def _write(self, value: object, info: SerializationInfo[Any]) -> Any:
+        return _adapter(type(value)).dump_python(value, mode="json", context=info.context)
+
+    def _read(self, content: Any, info: ValidationInfo[Any]) -> Any:
+        name = info.data.get("name", "")
+        if name not in self.table:
+            problem = f"The model needs '{name:.80}', which this release does not have."
+            raise InputError(problem, "Update hepatomics.", Cause.NEWER_MODEL)
+        kind = getattr(resolve_name(self.table[name]), self.attribute)
+        require(kind, f"'{name}' has no {self.attribute} of its own")
+        # In a tuple, since a dataclass takes its strictness from what holds it.
+        adapter: TypeAdapter[Any] = TypeAdapter(tuple[kind], config=ConfigDict(extra="forbid"))  # type: ignore[valid-type]
+        return adapter.validate_python([content], context=info.context)[0]
 
 
 def require(condition: object, otherwise: str) -> None:
@@ -94,7 +140,8 @@ def unpack(content: bytes, kind: type[Value], max_bytes: float = math.inf) -> Va
     try:
         value: Value = _adapter(kind).validate_python(document, context=arrays)
     except ValidationError as error:
-        require(False, f"'{'.'.join(map(str, error.errors()[0]['loc'])):.80}' is not valid")
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        require(False, f"'{place:.80}' is not valid")
     return value
 
 

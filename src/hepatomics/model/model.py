@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +18,9 @@ from hepatomics.study.clinical import Variable
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.split import Pooling
+
+# Names, and rows × names of whether each is flagged.
+_Marks = tuple[list[str], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,8 @@ class Model:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The feature columns that it needs."""
-        return tuple(term.name for term in self._all_terms if term.kind == "feature")
+        """The measured features that it needs, also those from which a fold step makes its terms."""
+        return tuple(name for part in self.predictor.chain for name in part.features)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -100,11 +104,16 @@ class Model:
 
     @property
     def needs_centre(self) -> bool:
-        return any(part.harmonisation for part in self.predictor.chain)
+        return any(part.needs_centre for part in self.predictor.chain)
+
+    @property
+    def centres(self) -> tuple[str, ...]:
+        """Those that it can harmonise."""
+        return next((part.harmonisation.centres for part in self.predictor.chain if part.harmonisation), ())
 
     @property
     def holds_training_rows(self) -> bool:
-        """Whether the file has some patients' values, without their names, as an SVM or neighbour filling must."""
+        """Whether the file has some patients' values, without their names, as an SVM must."""
         return any(part.holds_training_rows for part in self.predictor.chain)
 
     @property
@@ -134,9 +143,9 @@ class Model:
         return pool(probability, patients, self.pooling)
 
     def inputs(self, table: InputTable) -> dict[str, Floats]:
-        """Each term as the scorer sees it, harmonised and filled, in its own unit."""
+        """Each term as the scorer sees it, harmonised and imputed, in its own unit."""
         inputs = self._read(table)
-        values = self._filled(inputs, self.predictor.standardised(inputs))
+        values = self._imputed(inputs, self.predictor.standardised(inputs))
         return {term.name: column for term, column in zip(self.terms, values.T, strict=True)}
 
     def explain(self, table: InputTable) -> Explanation:
@@ -144,14 +153,18 @@ class Model:
         z = self.predictor.standardised(inputs)
         base, contributions = self.predictor.scorer.shapley(z)
         scale = "log-odds" if self.predictor.link == "logistic" else "log cumulative hazard"
-        return Explanation(tuple(term.name for term in self.terms), self._filled(inputs, z), contributions, base, scale)
+        names = tuple(term.name for term in self.terms)
+        return Explanation(names, self._imputed(inputs, z), contributions, base, scale)
 
     def out_of_range(self, table: InputTable, beyond_sd: float = 1e-9) -> list[tuple[str, ...]]:
         """For each row, the inputs that lie outside all that training saw, by more than so many training SDs."""
 
-        def outside(part: Predictor, x: Floats) -> NDArray[np.bool_]:
+        def outside(part: Predictor, inputs: Inputs) -> _Marks:
+            x = part.values(inputs)
             slack = beyond_sd * part.scaling.sd
-            return (x < part.scaling.low - slack) | (x > part.scaling.high + slack)
+            beyond = (x < part.scaling.low - slack) | (x > part.scaling.high + slack)
+            is_given = np.array([term.kind != "score" for term in part.terms], dtype=bool)
+            return [term.variable or term.name for term in part.terms], beyond & is_given
 
         flagged = self._flag(table, outside)
         floored = {term.variable for term in self._all_terms if term.floor}
@@ -163,9 +176,12 @@ class Model:
                     flagged[row] = tuple(dict.fromkeys([*flagged[row], variable.name]))
         return flagged
 
+    def variable_of(self, term: Term) -> Variable | None:
+        return next((variable for variable in self.variables if variable.name == term.variable), None)
+
     def is_logged(self, term: Term) -> bool:
-        declared = any(variable.log for variable in self.variables if variable.name == term.variable)
-        return declared or term.kind == "size" or term.floor is not None
+        variable = self.variable_of(term)
+        return bool(variable and variable.log) or term.kind == "size" or term.floor is not None
 
     def untrained_levels(self, variable: Variable) -> tuple[str, ...]:
         """Those that no training patient had. They count as the next level or, without an order, the reference."""
@@ -181,8 +197,14 @@ class Model:
         return self.with_facts(untrained_levels=untrained)
 
     def missing(self, table: InputTable) -> list[tuple[str, ...]]:
-        """For each row, the inputs that are not given, and so are filled in from training."""
-        return self._flag(table, lambda _, x: np.isnan(x))
+        """For each row, the inputs that are not given, and so are imputed from training."""
+
+        def gaps(part: Predictor, inputs: Inputs) -> _Marks:
+            others = tuple(term for term in part.terms if term.kind in ("size", "variable"))
+            names = [*part.features, *(term.variable or term.name for term in others)]
+            return names, np.isnan(np.hstack([part.measured(inputs).values, inputs.values(others)]))
+
+        return self._flag(table, gaps)
 
     def with_centres(self, calibration: InputTable) -> "Model":
         """Extend ComBat to the new centres in a table of calibration cases, which must not then be scored."""
@@ -196,7 +218,9 @@ class Model:
         used = {(t.variable, t.name) for t in self._all_terms if t.kind == "variable" and not t.is_recoded}
         require(used <= known, "a clinical variable is not declared")
         levels = {variable.name: len(variable.levels) for variable in self.variables}
-        for term in (term for term in self._all_terms if term.is_recoded):
+        for term in self._all_terms:
+            if not term.is_recoded:
+                continue
             fits = term.kind == "variable" and levels.get(str(term.variable)) == len(term.by_level)
             require(fits and np.isfinite(term.by_level).all(), "a clinical variable's levels do not fit")
             require(term.floor is None or (0 < term.floor < np.inf and not term.by_level), "a floor is impossible")
@@ -211,17 +235,16 @@ class Model:
             table = {REGION_SIZE: table[size_feature]}
         return Inputs(table, columns, count_rows(table))
 
-    def _filled(self, inputs: Inputs, z: Floats) -> Floats:
+    def _imputed(self, inputs: Inputs, z: Floats) -> Floats:
         given = self.predictor.values(inputs)
         scaling = self.predictor.scaling
         return np.where(np.isnan(given), z * scaling.sd + scaling.mean, given)
 
-    def _flag(self, table: InputTable, test: Callable[[Predictor, Floats], NDArray[np.bool_]]) -> list[tuple[str, ...]]:
+    def _flag(self, table: InputTable, test: Callable[[Predictor, Inputs], _Marks]) -> list[tuple[str, ...]]:
         inputs = self._read(table)
         flagged: list[tuple[str, ...]] = [()] * inputs.rows
         for part in self.predictor.chain:
-            names = np.array([term.variable or term.name for term in part.terms], dtype=object)
-            marks = test(part, part.values(inputs)) & np.array([term.kind != "score" for term in part.terms], bool)
+            names, marks = test(part, inputs)
             for row in np.flatnonzero(marks.any(axis=1)):
-                flagged[row] = tuple(dict.fromkeys([*flagged[row], *names[marks[row]]]))
+                flagged[row] = tuple(dict.fromkeys([*flagged[row], *compress(names, marks[row])]))
         return flagged

@@ -1,5 +1,6 @@
 """The arithmetic of a model, from its inputs' values to a probability."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Literal
@@ -11,7 +12,8 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, require
 from hepatomics.model.preparation import Harmonisation, Scaling
-from hepatomics.model.scorers import Scorer, SupportVectors
+from hepatomics.model.scorers import Scorer
+from hepatomics.model.steps import FeatureColumns, FittedStep, apply_steps, measured_for, steps_for
 from hepatomics.model.table import CENTRE, REGION_SIZE, InputTable, numbers, require_columns
 
 Link = Literal["logistic", "cox"]
@@ -49,16 +51,13 @@ class Inputs:
     rows: int
 
     def values(self, terms: tuple[Term, ...]) -> Floats:
-        """Rows × terms, with NaN for a score."""
+        """Rows × terms, with NaN for a feature or a score, which a predictor works out."""
         x = np.full((self.rows, len(terms)), np.nan)
-        for kind, source in (("feature", self.table), ("variable", self.clinical)):
-            if places := [index for index, term in enumerate(terms) if term.kind == kind]:
-                own = [terms[index] for index in places]
-                names = [str(term.variable) if term.is_recoded else term.name for term in own]
-                x[:, places] = numbers(source, names, self.rows)
         for index, term in enumerate(terms):
             if term.is_recoded:
-                x[:, index] = term.of_variable(x[:, index])
+                x[:, index] = term.of_variable(numbers(self.clinical, [str(term.variable)], self.rows)[:, 0])
+            elif term.kind == "variable":
+                x[:, index] = numbers(self.clinical, [term.name], self.rows)[:, 0]
         if places := [index for index, term in enumerate(terms) if term.kind == "size"]:
             size = numbers(self.table, [REGION_SIZE], self.rows)
             x[:, places] = np.log(np.where(size > 0, size, np.nan))
@@ -82,30 +81,61 @@ class Predictor:
     harmonisation: Harmonisation | None = None
     base: "Predictor | None" = None
     """What gives the term of kind `score`."""
+    steps: Annotated[tuple[FittedStep, ...], Field(exclude_if=lambda steps: not steps)] = ()
+    """The fold steps after ComBat."""
+
+    def after(self, fold_steps: Sequence[FittedStep]) -> "Predictor":
+        """With its features taken from these steps. The file has ComBat's under a key of its own."""
+        steps = steps_for(fold_steps, self._feature_terms)
+        if not steps or not isinstance(harmonisation := steps[0].transform, Harmonisation):
+            return replace(self, steps=steps)
+        return replace(self, harmonisation=harmonisation, steps=steps[1:])
 
     @cached_property
-    def _features(self) -> int:
-        return sum(term.kind == "feature" for term in self.terms)
+    def _feature_terms(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.terms if term.kind == "feature")
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        """Those that are measured. A term may be one that a fold step makes of them."""
+        return measured_for(self.steps, self._feature_terms)
+
+    @cached_property
+    def fold_steps(self) -> tuple[FittedStep, ...]:
+        if self.harmonisation is None:
+            return self.steps
+        return FittedStep("combat", self.features, self.features, self.harmonisation), *self.steps
 
     @property
     def chain(self) -> tuple["Predictor", ...]:
         return (self.base, self) if self.base else (self,)
 
     @property
+    def needs_centre(self) -> bool:
+        return any(step.transform.needs_centre for step in self.fold_steps)
+
+    @property
     def holds_training_rows(self) -> bool:
-        return isinstance(self.scorer, SupportVectors) or self.scaling.neighbours is not None
+        in_steps = any(step.transform.holds_training_rows for step in self.fold_steps)
+        return in_steps or self.scorer.holds_training_rows or self.scaling.neighbours is not None
 
     def without_neighbours(self) -> "Predictor":
-        """They are patients' values, and serve only to fill gaps."""
+        """They are patients' values, and serve only for imputation."""
         base = self.base and self.base.without_neighbours()
         return replace(self, scaling=replace(self.scaling, neighbours=None), base=base)
 
+    def measured(self, inputs: Inputs) -> FeatureColumns:
+        values = numbers(inputs.table, self.features, inputs.rows)
+        if not self.needs_centre:
+            return FeatureColumns(self.features, values, np.full(inputs.rows, ""))
+        require_columns(inputs.table, [CENTRE], "The model harmonises centres, so name each row's centre.")
+        return FeatureColumns(self.features, values, np.asarray(inputs.table[CENTRE], dtype=str))
+
     def values(self, inputs: Inputs) -> Floats:
-        """Rows × terms in their own units, harmonised, with NaN where a value is missing."""
+        """Rows × terms in their own units, after the fold steps, with NaN where a value is missing."""
         x = inputs.values(self.terms)
-        if self.harmonisation:
-            require_columns(inputs.table, [CENTRE], "The model harmonises centres, so name each row's centre.")
-            x[:, : self._features] = self.harmonisation.apply(x[:, : self._features], inputs.table[CENTRE])
+        features = apply_steps(self.fold_steps, self.measured(inputs))
+        x[:, : len(self._feature_terms)] = features.take(self._feature_terms)
         if self.base:
             x[:, [term.kind == "score" for term in self.terms]] = self.base.score(inputs)[:, None]
         return x
@@ -132,22 +162,19 @@ class Predictor:
     def with_centres(self, inputs: Inputs) -> "Predictor":
         harmonisation = self.harmonisation
         if harmonisation:
-            require_columns(inputs.table, [CENTRE])
-            harmonisation = harmonisation.with_centres(
-                inputs.values(self.terms[: self._features]), inputs.table[CENTRE]
-            )
+            measured = self.measured(inputs)
+            harmonisation = harmonisation.with_centres(measured.values, measured.centres)
         return replace(self, harmonisation=harmonisation, base=self.base and self.base.with_centres(inputs))
 
     def check(self) -> None:
         kinds = [term.kind for term in self.terms]
-        require("feature" not in kinds[self._features :], "its inputs are out of order")
+        features = len(self._feature_terms)
+        require("feature" not in kinds[features:], "its inputs are out of order")
         require(kinds.count("score") == (self.base is not None), "the score that it builds on is missing")
-        require(abs(self.scorer.intercept) < 1e155, "its intercept is impossible")
-        self.scaling.check(len(kinds), self._features)
+        self.scaling.check(len(kinds), features)
         self.scorer.check(len(kinds))
-        if self.harmonisation:
-            require(self._features, "it has no features to harmonise")
-            self.harmonisation.check(self._features)
+        for step in self.fold_steps:
+            step.check()
         if self.base:
             require(self.base.base is None, "its scores are nested too deeply")
             self.base.check()

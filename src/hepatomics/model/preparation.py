@@ -1,22 +1,21 @@
-"""What is done to inputs before they are scored: harmonise, standardise, fill. No row affects another."""
+"""What is done to inputs before they are scored: harmonise, standardise, impute. No row affects another."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, Integers, require, require_numbers
+from hepatomics.model.steps import Centres, Transform
 
 MIN_CALIBRATION_CASES = 5
 _ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
-class Harmonisation:
+class Harmonisation(Transform):
     """(value − shift) × stretch + mean, with a row of `shift` and `stretch` for each centre."""
 
     centres: tuple[str, ...]
@@ -24,9 +23,11 @@ class Harmonisation:
     stretch: Floats
     mean: Floats
     sd: Floats
+    holds_training_rows: ClassVar[bool] = False
+    needs_centre: ClassVar[bool] = True
 
-    def apply(self, x: Floats, centres: Sequence[str] | NDArray[np.str_]) -> Floats:
-        names, of_row = np.unique(np.asarray(centres, dtype=str), return_inverse=True)
+    def apply(self, x: Floats, centres: Centres) -> Floats:
+        names, of_row = np.unique(centres, return_inverse=True)
         if unknown := [name for name in names if name not in self.centres]:
             raise InputError(
                 f"The model harmonises centres, and has never seen '{unknown[0]}'. It knows {', '.join(self.centres)}.",
@@ -36,12 +37,11 @@ class Harmonisation:
         index = np.array([self.centres.index(name) for name in names], dtype=np.int64)[of_row]
         return (x - self.shift[index]) * self.stretch[index] + self.mean
 
-    def with_centres(self, x: Floats, centres: Sequence[str] | NDArray[np.str_]) -> Self:
+    def with_centres(self, x: Floats, centres: Centres) -> Self:
         """Match each new centre's mean and SD to training's. A model has too few features for ComBat's priors."""
         result = self
-        names = np.asarray(centres, dtype=str)
-        for name in sorted(set(names.tolist()) - set(self.centres)):
-            own = x[names == name]
+        for name in sorted(set(centres.tolist()) - set(self.centres)):
+            own = x[centres == name]
             if (known := int(np.isfinite(own).sum(axis=0).min())) < MIN_CALIBRATION_CASES:
                 problem = f"The centre '{name}' has {known} calibration cases with every feature."
                 raise InputError(problem, f"Mark at least {MIN_CALIBRATION_CASES}.", Cause.UNKNOWN_CENTRE)
@@ -54,16 +54,17 @@ class Harmonisation:
             )
         return result
 
-    def only(self, columns: Integers) -> "Harmonisation":
+    def only(self, columns: Integers) -> Self:
         shift = self.shift[:, columns]
         stretch = self.stretch[:, columns]
-        return Harmonisation(self.centres, shift, stretch, self.mean[columns], self.sd[columns])
+        return replace(self, shift=shift, stretch=stretch, mean=self.mean[columns], sd=self.sd[columns])
 
-    def check(self, features: int) -> None:
+    def check(self, inputs: int, outputs: int) -> None:
+        require(inputs == outputs, "its harmonisation does not fit its features")
         for array in (self.shift, self.stretch):
-            require_numbers(array, len(self.centres), features)
+            require_numbers(array, len(self.centres), inputs)
         for array in (self.mean, self.sd):
-            require_numbers(array, features)
+            require_numbers(array, inputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +74,9 @@ class Neighbours:
     donors: Floats
     count: int
 
-    def fill(self, z: Floats) -> Floats:
+    def impute(self, z: Floats) -> Floats:
         """A gap stays where no donor has the value, or shares any other with the row."""
-        filled = z.copy()
+        imputed = z.copy()
         has = np.isfinite(self.donors)
         donors = np.nan_to_num(self.donors)
         needy = np.flatnonzero(np.isnan(z).any(axis=1))
@@ -93,8 +94,8 @@ class Neighbours:
                 lends = has[np.ix_(nearest, gaps)]
                 lends &= lends.cumsum(axis=0) <= self.count
                 with np.errstate(invalid="ignore"):
-                    filled[row, gaps] = (donors[np.ix_(nearest, gaps)] * lends).sum(axis=0) / lends.sum(axis=0)
-        return filled
+                    imputed[row, gaps] = (donors[np.ix_(nearest, gaps)] * lends).sum(axis=0) / lends.sum(axis=0)
+        return imputed
 
     def check(self, features: int) -> None:
         require_numbers(np.where(np.isnan(self.donors), 0, self.donors), len(self.donors), features)
@@ -103,7 +104,7 @@ class Neighbours:
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """One entry an input. `low` and `high` bound the training values; `fill` is NaN where a value must be given."""
+    """One entry an input. `low` and `high` bound the training values; `fill` is imputed, or NaN if nothing may be."""
 
     mean: Floats
     sd: Floats
@@ -119,7 +120,7 @@ class Scaling:
             return z
         if self.neighbours:
             features = slice(self.neighbours.donors.shape[1])
-            z[:, features] = self.neighbours.fill(z[:, features])
+            z[:, features] = self.neighbours.impute(z[:, features])
         return np.where(np.isnan(z), (self.fill - self.mean) / self.sd, z)
 
     def check(self, inputs: int, features: int) -> None:

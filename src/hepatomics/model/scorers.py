@@ -1,13 +1,16 @@
-"""From standardised inputs to a score, and each input's exact Shapley share of it."""
+"""From standardised inputs to a score, and each input's Shapley share of it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from hepatomics.model.archive import Floats, Integers, require, require_numbers
+from hepatomics.model.archive import Floats, Integers, StoredPart, require, require_numbers
+from hepatomics.model.permutation_shap import permutation_shares
+from hepatomics.parts import CLASSIFIERS
 
 MAX_DEPTH = 16
 _CELLS_AT_ONCE = 1_000_000
@@ -16,6 +19,10 @@ _CELLS_AT_ONCE = 1_000_000
 def _batches(z: Floats, width: int) -> Iterator[Floats]:
     size = max(1, _CELLS_AT_ONCE // max(width, 1))
     return (z[start : start + size] for start in range(0, max(len(z), 1), size))
+
+
+def _require_intercept(intercept: float) -> None:
+    require(abs(intercept) < 1e155, "its intercept is impossible")
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -28,6 +35,7 @@ class Linear:
     intercept: float
     coefficients: Floats
     kind: Literal["linear"] = "linear"
+    holds_training_rows: ClassVar[bool] = False
 
     def score(self, z: Floats) -> Floats:
         # A matrix product rounds by a row's place in the table, which would break the ties between equal patients.
@@ -38,6 +46,7 @@ class Linear:
         return self.intercept, z * self.coefficients
 
     def check(self, inputs: int) -> None:
+        _require_intercept(self.intercept)
         require_numbers(self.coefficients, inputs)
 
 
@@ -50,6 +59,7 @@ class SupportVectors:
     weights: Floats
     gamma: float
     kind: Literal["support vectors"] = "support vectors"
+    holds_training_rows: ClassVar[bool] = True
 
     def score(self, z: Floats) -> Floats:
         near = (np.exp(-self.gamma * squared_distances(part, self.vectors)) for part in _batches(z, len(self.vectors)))
@@ -67,6 +77,7 @@ class SupportVectors:
         return self.intercept + float(absent.prod(axis=1) @ self.weights), shares
 
     def check(self, inputs: int) -> None:
+        _require_intercept(self.intercept)
         require_numbers(self.weights, self.weights.size)
         require_numbers(self.vectors, self.weights.size, inputs)
         require(0 < self.gamma < 1e6, "the kernel's width is impossible")
@@ -88,6 +99,7 @@ class Trees:
     value: Floats
     share: Floats
     kind: Literal["trees"] = "trees"
+    holds_training_rows: ClassVar[bool] = False
 
     def score(self, z: Floats) -> Floats:
         leaves = (self._leaves(part) for part in _batches(z, len(self.roots)))
@@ -112,6 +124,7 @@ class Trees:
         return self.intercept + float(self.value[leaves] @ self.share[leaves]), tree_shares(self, z)
 
     def check(self, inputs: int) -> None:
+        _require_intercept(self.intercept)
         for array in (self.left, self.input, self.threshold, self.value, self.share):
             require_numbers(array, self.left.size)
         require_numbers(self.roots, self.roots.size)
@@ -129,4 +142,44 @@ class Trees:
         require(count == self.left.size, "a tree is too deep")
 
 
-Scorer = Annotated[Linear | SupportVectors | Trees, Field(discriminator="kind")]
+class CustomScorer(ABC):
+    """A classifier's own kind of scorer, as a frozen dataclass of plain values, `Floats` and `Integers`."""
+
+    holds_training_rows: ClassVar[bool]
+
+    @abstractmethod
+    def score(self, z: Floats) -> Floats:
+        """Each row's log-odds. No row may affect another."""
+
+    @abstractmethod
+    def check(self, inputs: int) -> None:
+        """Refuse arrays from a file that do not fit together."""
+
+    def shapley(self, z: Floats) -> tuple[float, Floats]:
+        """The score of the average training case, and rows × inputs of shares in the difference from it."""
+        return permutation_shares(self.score, z)
+
+
+@dataclass(frozen=True, eq=False)
+class NamedScorer:
+    """A custom scorer, under its classifier's name."""
+
+    name: str
+    fitted: Annotated[CustomScorer, StoredPart(CLASSIFIERS, "scorer")]
+    kind: Literal["custom"] = "custom"
+
+    @property
+    def holds_training_rows(self) -> bool:
+        return self.fitted.holds_training_rows
+
+    def score(self, z: Floats) -> Floats:
+        return self.fitted.score(z)
+
+    def shapley(self, z: Floats) -> tuple[float, Floats]:
+        return self.fitted.shapley(z)
+
+    def check(self, inputs: int) -> None:
+        self.fitted.check(inputs)
+
+
+Scorer = Annotated[Linear | SupportVectors | Trees | NamedScorer, Field(discriminator="kind")]

@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hepatomics.errors import nearest_match
+from hepatomics.parts import CLASSIFIERS
 from hepatomics.study.selection import Agreement, Selection
 from hepatomics.study.settings import Names, Settings
 
 SIZE = "size"
-Classifier = Literal["blend", "logistic", "lasso", "elastic net", "ridge", "svm", "tree", "forest"]
 Role = Literal["radiomics", "clinical", "combined", "size", "comparator"]
 
 
 def _known_classifiers(value: Any) -> Any:
     names = [value] if isinstance(value, str) else value or ()
-    for name in names if isinstance(names, Sequence) else ():
-        if name not in get_args(Classifier):
-            raise ValueError(f"There is no classifier '{name}'. {nearest_match(str(name), get_args(Classifier))}")
+    if isinstance(names, Sequence):
+        for name in map(str, names):
+            if name not in CLASSIFIERS:
+                raise ValueError(f"There is no classifier '{name}'. {nearest_match(name, CLASSIFIERS)}")
     return names
 
 
@@ -28,7 +29,7 @@ class ModelSettings(Settings):
 
     features: Names = Field((), description="Patterns of the features to choose from, such as '*' or 'ap_*'.")
     selection: Selection | None = Field(None, description="This model's own steps, in place of the study's.")
-    classifier: Annotated[tuple[Classifier, ...], BeforeValidator(_known_classifiers)] = Field(
+    classifier: Annotated[tuple[str, ...], BeforeValidator(_known_classifiers)] = Field(
         (), description="'blend' for features, else 'logistic'. Of several, inner cross-validation chooses one."
     )
     trees: int = Field(300, ge=10, le=2000, description="The trees of a forest.")
@@ -54,12 +55,12 @@ class ModelSettings(Settings):
             raise ValueError("Give 'variables' or 'variables_of', not both.")
         if self.selection is not None and not self.features:
             raise ValueError("'selection' needs 'features' to select from.")
-        if (self.screen_p or self.stepwise != "none") and not self.variables:
+        if self.selects_variables and not self.variables:
             raise ValueError("'screen_p' and 'stepwise' choose among 'variables', and there are none.")
         return self
 
     @property
-    def classifiers(self) -> tuple[Classifier, ...]:
+    def classifiers(self) -> tuple[str, ...]:
         return self.classifier or (("blend",) if self.features else ("logistic",))
 
     @property
@@ -72,15 +73,23 @@ class ModelSettings(Settings):
 
     @property
     def builds_on(self) -> tuple[str, ...]:
-        return (*self.score, *([self.variables_of] if self.variables_of else []))
+        return (*self.score, self.variables_of) if self.variables_of else self.score
+
+    @property
+    def selects_variables(self) -> bool:
+        return bool(self.screen_p) or self.stepwise != "none"
+
+    @property
+    def clinical_inputs(self) -> tuple[str, ...]:
+        """The variables that it lists, or its comparator. 'all' must have been written out."""
+        return (str(self.comparator),) if self.role == "comparator" else tuple(self.variables)
 
 
 def _check_models(models: dict[str, ModelSettings]) -> dict[str, ModelSettings]:
     for name, model in models.items():
         # A model's name is also its file's, on every system.
-        if not re.fullmatch(r"\w([\w +.-]{0,58}[\w+])?", name) or re.fullmatch(
-            r"(?i)con|prn|aux|nul|(com|lpt)\d", name
-        ):
+        is_reserved = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name)
+        if is_reserved or not re.fullmatch(r"\w([\w +.-]{0,58}[\w+])?", name):
             raise ValueError(f"'{name}' cannot name a model's file. Use up to 60 letters, digits, spaces and + - _.")
         for other in model.builds_on:
             if other not in models.keys() - {name}:
@@ -117,7 +126,8 @@ def default_comparisons(models: Mapping[str, ModelSettings]) -> Comparisons:
     new = [name for name in models if name not in baselines]
     new = new or [name for name in baselines if models[name].role == "clinical"]
     pairs = [(name, other) for name in new for other in baselines if other not in new]
-    return (*pairs, *((name, models[name].score[0]) for name in new if len(models[name].score) == 1))
+    pairs += [(name, models[name].score[0]) for name in new if len(models[name].score) == 1]
+    return tuple(pairs)
 
 
 def check_comparisons(comparisons: Comparisons, models: Mapping[str, ModelSettings]) -> None:
@@ -129,7 +139,10 @@ def check_comparisons(comparisons: Comparisons, models: Mapping[str, ModelSettin
                 raise ValueError(f"'{name}' is compared, but is not a model. {nearest_match(name, models)}")
 
 
+def selections_in_use(selection: Selection, models: Mapping[str, ModelSettings]) -> list[Selection]:
+    return [model.selection or selection for model in models.values() if model.features]
+
+
 def agreement_steps(selection: Selection, models: Mapping[str, ModelSettings]) -> list[Agreement]:
     """If there are any, training needs a second reading of some cases."""
-    used = [model.selection or selection for model in models.values() if model.features]
-    return [step for each in used for step in each.steps if isinstance(step, Agreement)]
+    return [step for used in selections_in_use(selection, models) for step in used.steps if isinstance(step, Agreement)]

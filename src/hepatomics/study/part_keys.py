@@ -21,13 +21,13 @@ def keys_for(parts: Mapping[str, str]) -> type[Settings]:
 
 def parts_in(settings: Settings, parts: Mapping[str, str]) -> dict[str, Any]:
     """Those that are switched on, in the table's order."""
-    return {key: part for key in parts if (part := getattr(settings, key)) is not None}
+    return {key: part for key in parts if (part := getattr(settings, key))}
 
 
 def _part(home: str, value: Any) -> Any:
-    """`true` takes the part with its defaults."""
+    """`true` takes the part with its defaults. `false` is kept, since it can overrule what would be inherited."""
     if value is None or value is False:
-        return None
+        return value
     return resolve_name(home).model_validate({} if value is True else value)
 
 

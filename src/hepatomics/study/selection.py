@@ -1,11 +1,14 @@
 """From all features to the few that a model uses. Every step is fitted anew inside each fold."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from hepatomics.errors import nearest_match
+from hepatomics.parts import FOLD_STEPS
+from hepatomics.study.part_keys import keys_for, parts_in
 from hepatomics.study.settings import Settings
 
 
@@ -60,12 +63,14 @@ class Lasso(Settings):
 
 
 class Elimination(Settings):
-    """Drop the least useful features again and again, and keep the set that validates best."""
+    """Recursive feature elimination: drop the weakest again and again, and keep the set that validates best."""
 
     step: Literal["elimination"] = "elimination"
     by: Literal["logistic", "forest"] = Field("logistic", description="The model that ranks the features.")
     at_most: int = Field(20, ge=1, description="The largest set that may be kept.")
-    folds: int = Field(10, ge=2, le=20, description="The folds that choose the size. A forest uses unsampled patients.")
+    folds: int = Field(
+        10, ge=2, le=20, description="The folds that choose the size. A forest uses out-of-bag patients."
+    )
 
 
 AnyStep = Agreement | Variance | Correlation | Univariable | Lasso | Elimination
@@ -84,14 +89,24 @@ def _named_step(data: Any) -> Any:
 Step = Annotated[AnyStep, Field(discriminator="step"), BeforeValidator(_named_step)]
 
 
-class Selection(Settings):
-    """Missing values are filled, centres harmonised, features z-scored, and then the steps run in order.
+def _steps_with_keys() -> dict[str, str]:
+    return {name: home for name, home in FOLD_STEPS.items() if name != "combat"}
+
+
+if TYPE_CHECKING:
+    _FoldStepKeys = Settings
+else:
+    _FoldStepKeys = keys_for(_steps_with_keys())
+
+
+class Selection(_FoldStepKeys):
+    """Centres are harmonised, features standardised and missing values imputed, and then the steps run in order.
 
     A plain list is short for `steps`.
     """
 
     missing: Literal["median", "neighbours"] = Field(
-        "median", description="Fill a missing feature with the training median, or from the most similar cases."
+        "median", description="Impute a missing feature with the training median, or from the most similar cases."
     )
     neighbours: int = Field(5, ge=1, le=100, description="How many similar cases.")
     harmonise: Literal["none", "combat"] = Field("none", description="'combat' evens out differences between centres.")
@@ -109,6 +124,15 @@ class Selection(Settings):
             raise ValueError("'reference_centre' needs 'harmonise: combat'.")
         return self
 
+    @property
+    def fold_steps(self) -> dict[str, Any]:
+        """Those that are switched on, in the order that they run."""
+        steps = parts_in(self, _steps_with_keys())
+        if self.harmonise == "none":
+            return steps
+        combat = resolve_name(FOLD_STEPS[self.harmonise])(reference_centre=self.reference_centre)
+        return {self.harmonise: combat, **steps}
+
 
 def spelt_out_selection(data: Any) -> Any:
     return {"steps": data} if isinstance(data, list | tuple) else data
@@ -121,4 +145,6 @@ def within_study(own: Any, study: Any) -> Any:
     if not isinstance(own, Mapping) or not isinstance(study, Mapping):
         return own
     settled = {"reference_centre"} if own.get("harmonise") == "none" else set()
-    return {**{key: value for key, value in study.items() if key not in settled}, **own}
+    inherited = {key: value for key, value in study.items() if key not in settled}
+    switched_off = {key: False for key in _steps_with_keys() if key in own and own[key] is None}
+    return {**inherited, **own, **switched_off}

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
+from hepatomics.parts import CLASSIFIERS, FOLD_STEPS
 from hepatomics.study import feature_keys
 from hepatomics.study.clinical import Source, Variable
 from hepatomics.study.elastography import Elastography, QualityLimits
@@ -11,7 +13,7 @@ from hepatomics.study.features import FeatureSettings
 from hepatomics.study.followup import FollowUp
 from hepatomics.study.images import ImageSource
 from hepatomics.study.liver_scores import QUANTITIES, SCORES
-from hepatomics.study.models import ModelSettings, agreement_steps
+from hepatomics.study.models import ModelSettings, agreement_steps, selections_in_use
 from hepatomics.study.regions import RegionRule
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import Agreement, Elimination, Selection, Univariable
@@ -67,18 +69,21 @@ def _heirs(selection: Selection, place: Place) -> list[Selection]:
     """The selections in use that have this key's value from `selection`."""
     if place.path[0] == "models":
         return [selection]
-    used = [model.selection or selection for model in place.study.models.values() if model.features]
-    return [one for one in used if getattr(one, place.key) == getattr(selection, place.key)]
+    used = selections_in_use(selection, place.study.models)
+    return [heir for heir in used if getattr(heir, place.key) == getattr(selection, place.key)]
 
 
 def _is_overridden(selection: Selection, place: Place) -> bool:
     """A model's own selection is written out in full, so it needs no default from the study's."""
+    if place.key in FOLD_STEPS and getattr(selection, place.key) is None:
+        # It is not written, so there is nothing to leave out.
+        return False
     if place.path[0] == "selection" and getattr(selection, place.key) == getattr(Selection(), place.key):
         return all(model.selection for model in place.study.models.values() if model.features)
     return not _heirs(selection, place)
 
 
-def _fills_from_no_neighbours(selection: Selection, place: Place) -> bool:
+def _imputes_from_no_neighbours(selection: Selection, place: Place) -> bool:
     return all(heir.missing != "neighbours" for heir in _heirs(selection, place))
 
 
@@ -88,10 +93,20 @@ def _perturbs_fewer_patients(step: Agreement, place: Place) -> bool:
     return step.patients < most and Agreement().patients <= most
 
 
+def _classifiers(model: ModelSettings) -> list[Any]:
+    return [resolve_name(CLASSIFIERS[name]) for name in model.classifiers]
+
+
 def _needs_no_inner_folds(_: Validation, place: Place) -> bool:
-    """Plain regression needs them when it falls back on ridge."""
-    self_tuning = [("lasso",), ("elastic net",), ("forest",)]
-    return all(model.classifiers in self_tuning and not model.score for model in place.study.models.values())
+    for model in place.study.models.values():
+        classifier, *rivals = _classifiers(model)
+        if model.score or rivals or classifier.uses_inner_folds or classifier.falls_back_on_ridge:
+            return False
+    return True
+
+
+def _grows_no_forest(model: ModelSettings, _: Place) -> bool:
+    return not any(classifier.uses_trees for classifier in _classifiers(model))
 
 
 def _has_no_margin(_: ImageSource, place: Place) -> bool:
@@ -162,8 +177,15 @@ _SELECTION_KEYS = tuple(Selection.model_fields)
 _MASK_KEYS = ("mask", "label", "label_column", "lesion", "shares_grid")
 _SCAN_KEYS = ("series", "series_column", "pixel_size_column")
 _PLACING_KEYS = (
-    *("image", "series_column", "lesion_label", "interval", "interval_under_days", "most_lesions"),
-    *("least_match_quality", "controls_per_lesion", "controls_without_lesion"),
+    "image",
+    "series_column",
+    "lesion_label",
+    "interval",
+    "interval_under_days",
+    "most_lesions",
+    "least_match_quality",
+    "controls_per_lesion",
+    "controls_without_lesion",
 )
 _RESAMPLING_KEYS = ("interpolator", "round_resampled")
 _UNREAD = "no feature that is measured depends on it"
@@ -178,12 +200,12 @@ RULES = (
     Rule(Validation, ("inner_folds",), _needs_no_inner_folds, "no model is tuned or chosen in inner folds"),
     # Selection and models
     Rule(Selection, _SELECTION_KEYS, _is_overridden, "every model has its own"),
-    Rule(Selection, ("neighbours",), _fills_from_no_neighbours, "it needs 'missing: neighbours'"),
+    Rule(Selection, ("neighbours",), _imputes_from_no_neighbours, "it needs 'missing: neighbours'"),
     Rule(Agreement, ("patients",), _perturbs_fewer_patients, "another agreement step asks for more"),
     Rule(Univariable, ("test",), lambda _, at: at.study.outcome.analysis == "survival", "survival uses Cox's test"),
     Rule(Univariable, ("correction",), lambda step, _: step.p == 1, "with 'p: 1' every feature passes"),
     Rule(Elimination, ("folds",), lambda step, _: step.by == "forest", "a forest uses out-of-bag patients"),
-    Rule(ModelSettings, ("trees",), lambda model, _: "forest" not in model.classifiers, "the model is not a forest"),
+    Rule(ModelSettings, ("trees",), _grows_no_forest, "the model is not a forest"),
     # Clinical variables
     Rule(Variable, ("at_cut",), lambda variable, _: not variable.cuts, "there are no 'cuts'"),
     Rule(Variable, ("coding",), lambda variable, _: variable.score, "a score's codes go under 'using'"),

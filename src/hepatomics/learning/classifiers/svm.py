@@ -1,18 +1,17 @@
 """A support vector machine with a Gaussian kernel, tuned on one matrix of distances for all folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hepatomics.causes import Cause
 from hepatomics.compiled import kernel
-from hepatomics.errors import InputError
+from hepatomics.learning.classifiers.classifier import Classifier, Fitted, Tuning
+from hepatomics.learning.solvers.platt import platt_scaling
 from hepatomics.learning.target import Target, training_masks
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.scorers import SupportVectors, squared_distances
 from hepatomics.stats import auc_columns
 
-MAX_ROWS = 10_000
 _COSTS = (0.25, 1.0, 4.0)
 _WIDTHS = (0.25, 1.0)
 
@@ -64,8 +63,6 @@ class Machine:
 
 
 def tuned_machine(z: Floats, target: Target, folds: Integers) -> Machine:
-    if len(z) > MAX_ROWS:
-        raise InputError(f"An SVM takes at most {MAX_ROWS:,} rows.", "Choose another classifier.", Cause.OVER_A_LIMIT)
     distances = squared_distances(z, z)
     sign = 2 * target.label - 1
     masks = training_masks(folds)
@@ -83,10 +80,29 @@ def tuned_machine(z: Floats, target: Target, folds: Integers) -> Machine:
                 np.copyto(scores, score + intercept, where=out)
     candidates = held_out.reshape(len(grid), -1)
     best = int(np.argmax(auc_columns(target.label, candidates.T, target.unequal_weight)))
-    (gamma, cost) = grid[best]
+    gamma, cost = grid[best]
     alpha = np.zeros(len(z))
     intercept = solve_dual(np.exp(-gamma * distances), sign, cost * target.weight, alpha, np.zeros(len(z)), 1e-3)
     # Sorted by value, so that the file does not tell the order of the sheet.
     support = np.flatnonzero(alpha > 0)
     support = support[np.argsort(z[support, 0], kind="stable")]
     return Machine(SupportVectors(intercept, z[support], (alpha * sign)[support], gamma), cost, candidates[best])
+
+
+def _fit(z: Floats, target: Target, tuning: Tuning) -> Fitted:
+    machine = tuned_machine(z, target, target.folds(tuning.folds, tuning.seed))
+    intercept, slope = platt_scaling(machine.held_out, target)
+    raw = machine.scorer
+    scorer = replace(raw, intercept=intercept + slope * raw.intercept, weights=slope * raw.weights)
+    return Fitted(scorer, parameters={"cost": machine.cost, "gamma": raw.gamma})
+
+
+SVM = Classifier(
+    fit=_fit,
+    label="SVM",
+    description="a support vector machine",
+    methods="A support vector machine had a Gaussian kernel, "
+    "and gave probabilities by Platt scaling of held-out scores.",
+    uses_inner_folds=True,
+    max_rows=10_000,
+)

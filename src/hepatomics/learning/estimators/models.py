@@ -1,4 +1,4 @@
-"""Models that fill, standardise, tune and calibrate by themselves. `model_` is a `Model`, ready for `save_model`."""
+"""Models that impute, standardise, tune and calibrate by themselves. `model_` is a `Model`, for `save_model`."""
 
 from typing import Any, ClassVar, Self
 
@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hepatomics import stats
-from hepatomics.learning.classifiers.fitting import Tuning, fit_classifier
+from hepatomics.learning.classifiers.classifier import Tuning, classifier_named
+from hepatomics.learning.classifiers.fitting import fit_classifier
 from hepatomics.learning.estimators.base import ClassifierMixin, Estimator, binary_target, survival_target
 from hepatomics.learning.scaling import fit_scaling, for_new_rows
 from hepatomics.learning.target import Target
 from hepatomics.model import Model, Term
 from hepatomics.model.archive import Floats
 from hepatomics.model.predictor import Predictor, to_probability
-from hepatomics.study.models import Classifier, ModelSettings
+from hepatomics.study.models import ModelSettings
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.split import Validation
 
@@ -22,20 +23,21 @@ _TREES = ModelSettings.model_fields["trees"].default
 
 
 class _Scoring(Estimator):
-    def _fit(self, name: Classifier, x: Floats, target: Target, outcome: Outcome) -> Self:
+    def _fit(self, name: str, x: Floats, target: Target, outcome: Outcome) -> Self:
         folds = getattr(self, "folds", _FOLDS)
         trees = getattr(self, "trees", _TREES)
         usable, scaling = fit_scaling(x)
         folds = Validation.parse({"inner_folds": folds}).inner_folds
         trees = ModelSettings.parse({"features": "*", "trees": trees}).trees
         tuning = Tuning(self._seed, folds, trees, outcome.horizon)
-        used, fitted = fit_classifier(name, scaling.standardise(x[:, usable]), target, tuning)
+        classifier_named(name).require_room_for(len(x))
+        used, scorer, fitted = fit_classifier(name, scaling.standardise(x[:, usable]), target, tuning)
         self.columns_ = usable[used]
         self.parameters_ = fitted.parameters
         names = self._names
         scaling = for_new_rows(scaling, used, x[:, self.columns_], np.zeros(len(used), bool))
         terms = tuple(Term(names[index], "feature") for index in self.columns_)
-        self.model_ = Model(name, Predictor(terms, scaling, fitted.scorer, fitted.link), outcome)
+        self.model_ = Model(name, Predictor(terms, scaling, scorer, fitted.link), outcome)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -49,7 +51,7 @@ class _Scoring(Estimator):
 
 
 class _Classifier(ClassifierMixin, _Scoring):
-    _name: ClassVar[Classifier]
+    _name: ClassVar[str]
 
     def __init__(self, folds: int = _FOLDS, random_state: int = 0) -> None:
         self.folds = folds
@@ -99,7 +101,7 @@ class TreeClassifier(_Classifier):
 class LassoClassifier(_Classifier):
     """At the penalty that does best in ten folds."""
 
-    _name: ClassVar[Classifier] = "lasso"
+    _name = "lasso"
 
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
@@ -112,7 +114,7 @@ class ElasticNetClassifier(LassoClassifier):
 
 
 class ForestClassifier(_Classifier):
-    """Samples patients; its depth is tuned, and its probabilities are calibrated, on those left out."""
+    """Samples patients; its depth is tuned, and its probabilities are calibrated, on the out-of-bag ones."""
 
     _name = "forest"
 
@@ -129,7 +131,7 @@ class CoxModel(_Scoring):
 
     def __init__(
         self,
-        penalty: Classifier | None = None,
+        penalty: str | None = None,
         horizon: float | None = None,
         folds: int = _FOLDS,
         random_state: int = 0,

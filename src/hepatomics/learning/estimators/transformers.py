@@ -1,4 +1,4 @@
-"""Filling, scaling and harmonising. No row's result depends on the other rows that are transformed with it."""
+"""Imputation, standardisation and harmonisation. No row's result depends on the rows transformed with it."""
 
 from dataclasses import replace
 from typing import Self
@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hepatomics.learning.combat import fit_combat
 from hepatomics.learning.estimators.base import Estimator, TransformerMixin
+from hepatomics.learning.fold_steps.combat import fit_combat
 from hepatomics.learning.scaling import donors, fit_scaling, for_new_rows
 from hepatomics.model.archive import Floats
 from hepatomics.study.selection import Selection
@@ -16,7 +16,7 @@ _SELECTION = Selection()
 
 
 class Standardiser(TransformerMixin, Estimator):
-    """Z-scores, with gaps filled by the 'median' or from 'neighbours'. Drops constant and mostly missing columns."""
+    """Z-scores, with gaps imputed by the 'median' or from 'neighbours'. Drops constant and mostly missing columns."""
 
     def __init__(self, missing: str = _SELECTION.missing, neighbours: int = _SELECTION.neighbours) -> None:
         self.missing = missing

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hepatomics.learning.classifiers.trees import Binned, grow_trees, patient_bags
 from hepatomics.learning.solvers.likelihood import FoldLikelihoods
 from hepatomics.learning.solvers.ridge import solve_ridge, solve_small_ridges
+from hepatomics.learning.solvers.trees import Binned, grow_trees, patient_bags
 from hepatomics.learning.target import Seed, Target
 from hepatomics.model.archive import Floats, Integers
 
@@ -18,7 +18,10 @@ _TOLERANCE = 1e-5
 def _sizes(count: int, at_most: int, small_step: float) -> list[int]:
     sizes = [count]
     while (size := sizes[-1]) > 1:
-        sizes.append(max(at_most, int(size * 0.6)) if size > at_most else min(size - 1, round(size * small_step)))
+        if size > at_most:
+            sizes.append(max(at_most, int(size * 0.6)))
+        else:
+            sizes.append(min(size - 1, round(size * small_step)))
     return sizes
 
 
@@ -32,7 +35,7 @@ def eliminate_by_regression(z: Floats, target: Target, at_most: int, folds: Inte
     columns = np.arange(len(x))
     betas = np.zeros((len(scores), len(x)))
     allowed = np.ones(betas.shape, bool)
-    tried = list[tuple[float, Integers]]()
+    tried: list[tuple[float, Integers]] = []
     for size in _sizes(len(x), at_most, 0.9):
         rank = np.argsort(np.argsort(-np.where(allowed, np.abs(betas), -1), axis=1, kind="stable"), axis=1)
         allowed = rank < size
@@ -50,13 +53,13 @@ def eliminate_by_regression(z: Floats, target: Target, at_most: int, folds: Inte
 
 
 def eliminate_by_forest(z: Floats, target: Target, at_most: int, seed: Seed) -> Integers:
-    """Ranked by Gini importance; the size is the one that does best on the patients outside each tree's sample."""
+    """Ranked by Gini importance; the size is the one that does best on the out-of-bag patients."""
     known = target.weight > 0
     binned = Binned.of(z[known])
     target = target.take(known)
     bags = patient_bags(target, _TREES, seed)
     columns = np.arange(z.shape[1])
-    tried = list[tuple[float, Integers]]()
+    tried: list[tuple[float, Integers]] = []
     importance = np.zeros(len(columns))
     for size in _sizes(len(columns), at_most, 0.65):
         columns = np.sort(columns[np.argsort(-importance, kind="stable")[:size]])

@@ -13,7 +13,7 @@ from hepatomics.study.models import ModelSettings
 
 
 def choose_variables(
-    model: ModelSettings, terms: Sequence[Term], given: Floats, filled: Floats, target: Target
+    model: ModelSettings, terms: Sequence[Term], given: Floats, imputed: Floats, target: Target
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Those left after screening, and after stepwise selection. A variable is screened on the rows that have it."""
     columns: dict[str, list[int]] = {}
@@ -23,7 +23,7 @@ def choose_variables(
         columns = {name: own for name, own in columns.items() if _p_alone(given[:, own], target) < model.screen_p}
     if model.stepwise == "none" or not columns:
         return tuple(columns), tuple(columns)
-    kept = stats.stepwise(lambda own: _by_patient(filled[:, own], target), columns, model.stepwise).kept
+    kept = stats.stepwise(lambda own: _by_patient(imputed[:, own], target), columns, model.stepwise).kept
     return tuple(columns), kept
 
 
@@ -34,7 +34,8 @@ def _p_alone(x: Floats, target: Target) -> float:
         return fit.wald_p(range(first, first + x.shape[1]))
     # A level without deaths has no finite hazard ratio for Wald's test, but the likelihood still has its limit.
     known = np.flatnonzero(~np.isnan(x).any(axis=1))
-    fit, empty = (_by_patient(columns[known], target.take(known)) for columns in (x, x[:, :0]))
+    fit = _by_patient(x[known], target.take(known))
+    empty = _by_patient(x[known, :0], target.take(known))
     return stats.Significance.chi_square(2 * (fit.loglik - empty.loglik), fit.parameters - empty.parameters).p
 
 

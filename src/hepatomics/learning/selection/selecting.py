@@ -1,37 +1,38 @@
-"""Feature selection on one set of rows. Models that begin with the same steps share their results."""
+"""Fold steps and feature selection on one set of rows. Models that begin with the same steps share their results."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hepatomics.learning.combat import fit_combat
+from hepatomics.learning.fold_steps.step import FoldStep, TrainingFold
 from hepatomics.learning.scaling import fit_scaling
 from hepatomics.learning.selection.steps import agreeing, apply_step
 from hepatomics.learning.target import Seed, Target
 from hepatomics.learning.training import LassoTrace
 from hepatomics.learning.training_data import TrainingData
-from hepatomics.model import CENTRE
 from hepatomics.model.archive import Floats, Integers
-from hepatomics.model.preparation import Harmonisation, Neighbours
+from hepatomics.model.preparation import Neighbours
+from hepatomics.model.steps import FeatureColumns, FittedStep, apply_steps, measured_for, steps_for
 from hepatomics.study.selection import Agreement, Selection
 
 
 @dataclass(frozen=True, eq=False)
 class Selected:
-    columns: Integers
-    """Of the training data's features."""
+    names: NDArray[np.object_]
+    """Of measured features, and of those that the fold steps made."""
     z: Floats
-    """Their harmonised, standardised and filled values."""
-    harmonisation: Harmonisation | None
+    """Their standardised and imputed values."""
+    fold_steps: tuple[FittedStep, ...]
     funnel: tuple[tuple[str, int], ...]
     lasso: LassoTrace | None = None
 
     def narrowed(self, step: str, kept: Integers) -> "Selected":
         funnel = (*self.funnel, (step, len(kept)))
-        if len(kept) == len(self.columns):
+        if len(kept) == len(self.names):
             return replace(self, funnel=funnel)
-        harmonisation = self.harmonisation and self.harmonisation.only(kept)
-        return Selected(self.columns[kept], self.z.take(kept, axis=1), harmonisation, funnel, self.lasso)
+        return replace(self, names=self.names[kept], z=self.z.take(kept, axis=1), funnel=funnel)
 
 
 class Selector:
@@ -48,39 +49,61 @@ class Selector:
             self._done[key] = self._last_step(*key) if selection.steps else self._prepare(*key)
         return self._done[key]
 
+    def values(self, selected: Selected) -> Floats:
+        """In their own units, with NaN where they are missing."""
+        return self._through(selected.fold_steps, selected.names.tolist(), self._data.features[self._rows], self._rows)
+
     def _prepare(self, patterns: tuple[str, ...], selection: Selection) -> Selected:
         columns = self._data.columns[patterns]
-        harmonisation = None
         x = self._data.features.take(self._rows, axis=0).take(columns, axis=1)
+        features = FeatureColumns(tuple(self._data.names[columns]), x, self._data.centres[self._rows])
         funnel = [("candidates", len(columns))]
-        if selection.harmonise == "combat":
-            usable = fit_scaling(x)[0]
-            everyone = self._data[CENTRE].astype(str)
-            x = x[:, usable]
-            columns = columns[usable]
-            centres = everyone[self._rows]
-            harmonisation = fit_combat(x, centres, np.unique(everyone).tolist(), selection.reference_centre)
-            x = harmonisation.apply(x, centres)
-        usable, scaling = fit_scaling(x)
-        x = x if len(usable) == len(columns) else x.take(usable, axis=1)
+        fitted = []
+        for name, settings in selection.fold_steps.items():
+            step = self._fit_step(name, settings, features)
+            fitted.append(step)
+            features = step.apply(features)
+            if step.outputs != step.inputs:
+                funnel.append((name, len(features.names)))
+            # ComBat passes over what is constant or mostly missing, so no later step may read that.
+            usable, _ = fit_scaling(features.values)
+            features = features.only([features.names[column] for column in usable])
+        usable, scaling = fit_scaling(features.values)
+        x = features.values if len(usable) == len(features.names) else features.values.take(usable, axis=1)
         if selection.missing == "neighbours":
             scaling = replace(scaling, neighbours=Neighbours((x - scaling.mean) / scaling.sd, selection.neighbours))
-        if len(usable) < funnel[0][1]:
+        if len(usable) < funnel[-1][1]:
             funnel.append(("known and varying", len(usable)))
-        harmonisation = harmonisation and harmonisation.only(usable)
-        return Selected(columns[usable], scaling.standardise(x), harmonisation, tuple(funnel))
+        names = np.array(features.names, dtype=object)[usable]
+        return Selected(names, scaling.standardise(x), tuple(fitted), tuple(funnel))
+
+    def _fit_step(self, name: str, step: FoldStep, features: FeatureColumns) -> FittedStep:
+        fit = step.fit(TrainingFold(features, self._target, self._seed, np.unique(self._data.centres).tolist()))
+        return FittedStep(name, tuple(fit.inputs), tuple(fit.outputs), fit.transform)
 
     def _last_step(self, patterns: tuple[str, ...], selection: Selection) -> Selected:
         *earlier, step = selection.steps
         before = self.select(patterns, selection.model_copy(update={"steps": tuple(earlier)}))
-        data = self._data
         if isinstance(step, Agreement):
-            rows = np.unique(self._rows[data.second_place[self._rows] >= 0])
-            first = data.features[rows]
-            second = data.second[data.second_place[rows]]
-            kept = agreeing(step, first.take(before.columns, axis=1), second.take(before.columns, axis=1))
-            return before.narrowed(step.step, kept)
-        result = apply_step(step, before.z, self._target, self._seed)
-        if result.path:
-            before = replace(before, lasso=result.path.trace(data.names[before.columns], result.chosen))
-        return before.narrowed(step.step, result.columns)
+            return before.narrowed(step.step, self._agreeing(step, before))
+        kept = apply_step(step, before.z, self._target, self._seed)
+        if kept.path:
+            before = replace(before, lasso=kept.path.trace(before.names, kept.chosen))
+        return before.narrowed(step.step, kept.columns)
+
+    def _agreeing(self, step: Agreement, selected: Selected) -> Integers:
+        """Readers are compared on what they measured, or else on what the fold steps make of each reading."""
+        data = self._data
+        names = selected.names.tolist()
+        fold_steps = () if all(name in data.feature_names for name in names) else selected.fold_steps
+        rows = np.unique(self._rows[data.second_place[self._rows] >= 0])
+        first = self._through(fold_steps, names, data.features[rows], rows)
+        second = self._through(fold_steps, names, data.second[data.second_place[rows]], rows)
+        return agreeing(step, first, second)
+
+    def _through(self, steps: Sequence[FittedStep], names: Sequence[str], reading: Floats, rows: Integers) -> Floats:
+        """The named columns, from a reading of all the measured features in these rows."""
+        steps = steps_for(steps, names)
+        measured = measured_for(steps, names)
+        x = reading.take([self._data.feature_names[name] for name in measured], axis=1)
+        return apply_steps(steps, FeatureColumns(measured, x, self._data.centres[rows])).take(names)

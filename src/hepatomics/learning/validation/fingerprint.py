@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hepatomics.code_version import code_version
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.model import CENTRE, REGION_SIZE
+from hepatomics.parts import CLASSIFIERS, FOLD_STEPS
 from hepatomics.study.models import SIZE
 
 
@@ -26,14 +28,22 @@ def fingerprint(data: TrainingData, name: str) -> str:
 def _parts(data: TrainingData, name: str) -> Iterator[object]:
     model = data.models[name]
     yield from (name, model, data.directions.get(model.comparator))
+    yield from (_code_of(CLASSIFIERS[classifier]) for classifier in model.classifiers)
     if model.selection:
+        yield from (_code_of(FOLD_STEPS[step]) for step in model.selection.fold_steps)
         columns = data.columns[model.features]
         yield from (data.names[columns].tolist(), data.features[:, columns])
         if any(step.step == "agreement" for step in model.selection.steps):
             yield from (data.second[:, columns], data.second_place)
     if model.comparator == SIZE:
         yield data[REGION_SIZE]
-    for variable in (*model.variables, *([str(model.comparator)] if model.role == "comparator" else [])):
+    for variable in model.clinical_inputs:
         yield from (data.variables[variable], variable in data.ordered, data.clinical[variable])
     for other in model.builds_on:
         yield from _parts(data, other)
+
+
+def _code_of(entry: str) -> str:
+    """Training does not import what a table names, so its own version does not cover that."""
+    module, _ = entry.split(":")
+    return code_version(module)

@@ -3,7 +3,7 @@
 Whatever has to be chosen is chosen on inner samples of these same rows, so validation covers every choice.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,36 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import stats
-from hepatomics.learning.classifiers.fitting import Tuning, fit_classifier
-from hepatomics.learning.encoding import Encoding, encode
-from hepatomics.learning.scaling import donors, fit_scaling, for_new_rows
-from hepatomics.learning.selection.screening import choose_variables
-from hepatomics.learning.selection.selecting import Selected, Selector
-from hepatomics.learning.target import Seed, Target
+from hepatomics.learning.target import Seed
 from hepatomics.learning.training import Choices
 from hepatomics.learning.training_data import SIZE_TERM, TrainingData
-from hepatomics.model import CENTRE, Term
+from hepatomics.learning.validation.sample_fitter import Fit, SampleFitter
+from hepatomics.model import Term
 from hepatomics.model.archive import Floats, Integers
-from hepatomics.model.predictor import Predictor
 from hepatomics.model.scorers import Linear
 from hepatomics.model.table import pool
-from hepatomics.study.models import SIZE, Classifier, ModelSettings
-from hepatomics.study.selection import Elimination, Lasso, Univariable
+from hepatomics.study.models import SIZE
 
-_EVENTS_FOR_AN_INPUT = 5
 _FARTHEST_SD = 3
-_SUPERVISED = (Univariable, Lasso, Elimination)
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    predictor: Predictor
-    choices: Choices
-    score_out_of_fold: Floats | None = None
-    """For a model that builds on another: that one's standardised score for each row, from fits without it."""
-    notes: tuple[str, ...] = ()
-    tuning_scores: Floats | None = None
-    """Its own out-of-fold scores, where its tuning gave them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +44,10 @@ class ModelFitter:
         self._rows = rows
         self._seed = seed
         self._settled = settled or {}
-        draws = np.bincount(rows)[rows].astype(np.float64)
-        self._target = replace(data.target(rows), draws=draws)
-        self._selector = Selector(data, rows, self._target, seed)
-        self._fits: dict[tuple[str, Classifier | None], Fit] = {}
-        self._chosen: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
-        self._encodings: dict[tuple[str, bool], Encoding] = {}
+        self._sample = SampleFitter(data, rows, seed)
+        self._fits: dict[tuple[str, str | None], Fit] = {}
 
-    def fit(self, name: str, classifier: Classifier | None = None) -> Fit:
+    def fit(self, name: str, classifier: str | None = None) -> Fit:
         if (name, classifier) not in self._fits:
             self._fits[name, classifier] = self._fit(name, classifier) if classifier else self._fit_best(name)
         return self._fits[name, classifier]
@@ -88,25 +65,18 @@ class ModelFitter:
         scores[self._rows] = fit.score_out_of_fold
         return {name: Settled(fit.choices.classifier, base, scores)} | self.settled(base)
 
-    def encoding(self, variable: str, alone: bool = False) -> Encoding:
-        if (variable, alone) not in self._encodings:
-            data = self._data
-            values = data.clinical[variable][self._rows]
-            ordered = variable in data.ordered
-            found = encode(data.variables[variable], values, self._target, ordered=ordered, alone=alone)
-            self._encodings[variable, alone] = found
-        return self._encodings[variable, alone]
-
     @cached_property
     def _inner(self) -> list[tuple["ModelFitter", NDArray[np.bool_]]]:
-        folds = self._target.folds(self._data.validation.inner_folds, self._seed)
+        folds = self._sample.target.folds(self._data.validation.inner_folds, self._seed)
+        if not folds.any():
+            return []
         samples = []
-        for fold in np.unique(folds).tolist() if folds.any() else ():
+        for fold in np.unique(folds).tolist():
             inner = ModelFitter(self._data, self._rows[folds != fold], (*self._seed, fold + 1))
             samples.append((inner, folds == fold))
         return samples
 
-    def _out_of_fold(self, name: str, classifier: Classifier | None = None) -> Floats:
+    def _out_of_fold(self, name: str, classifier: str | None = None) -> Floats:
         scores = np.zeros(len(self._rows))
         inputs = self._data.inputs(self._rows)
         for inner, held_out in self._inner:
@@ -115,8 +85,12 @@ class ModelFitter:
         return scores
 
     def _auc(self, scores: Floats) -> float:
-        first, pooled = pool(scores, self._target.patients, self._data.validation.pool)
-        return float(np.nan_to_num(stats.auc(self._target.label[first], pooled, self._target.weight[first]), nan=0.5))
+        first, pooled = pool(scores, self._sample.target.patients, self._data.validation.pool)
+        return float(
+            np.nan_to_num(
+                stats.auc(self._sample.target.label[first], pooled, self._sample.target.weight[first]), nan=0.5
+            )
+        )
 
     def _fit_best(self, name: str) -> Fit:
         options = self._data.models[name].classifiers
@@ -126,44 +100,33 @@ class ModelFitter:
             return self.fit(name, options[0])
         aucs = {option: self._auc(self._out_of_fold(name, option)) for option in options}
         best = self.fit(name, max(aucs, key=aucs.__getitem__))
-        candidates = best.choices.candidates | {str(option): auc for option, auc in aucs.items()}
+        candidates = best.choices.candidates | aucs
         return replace(best, choices=replace(best.choices, candidates=candidates))
 
-    def _fit(self, name: str, classifier: Classifier) -> Fit:
+    def _fit(self, name: str, classifier: str) -> Fit:
         model = self._data.models[name]
-        choices = self._variables(model.variables_of or name, classifier)
-        if model.comparator == SIZE:
-            return self._fit_terms(name, classifier, choices, [SIZE_TERM])
-        encodings = [self.encoding(variable, alone=bool(model.comparator)) for variable in choices.kept]
-        fit = self._fit_terms(name, classifier, choices, [term for one in encodings for term in one.terms])
-        return replace(fit, notes=(*(text for one in encodings for text in one.notes), *fit.notes))
+        choices = self._sample.choose_variables(model.variables_of or name, classifier)
+        encodings = [self._sample.encoding(variable, alone=bool(model.comparator)) for variable in choices.kept]
+        terms = [SIZE_TERM] if model.comparator == SIZE else [term for found in encodings for term in found.terms]
+        x = self._data.inputs(self._rows).values(tuple(terms))
+        fit = self._fit_on_score(name, choices, terms, x) if model.score else self._sample.fit(model, choices, terms, x)
+        notes = [text for encoding in encodings for text in encoding.notes]
+        return replace(fit, notes=(*notes, *fit.notes))
 
-    def _fit_terms(self, name: str, classifier: Classifier, choices: Choices, terms: list[Term]) -> Fit:
+    def _fit_on_score(self, name: str, choices: Choices, terms: list[Term], x: Floats) -> Fit:
         model = self._data.models[name]
-        data = self._data
-        x = data.inputs(self._rows).values(tuple(terms))
-        if model.selection:
-            selected = self._selector.select(model.features, model.selection)
-            features = [Term(feature, "feature") for feature in data.names[selected.columns]]
-            values = data.features.take(self._rows, axis=0).take(selected.columns, axis=1)
-            if selected.harmonisation:
-                values = selected.harmonisation.apply(values, data[CENTRE][self._rows].astype(str))
-            choices = replace(choices, funnel=selected.funnel, lasso=selected.lasso)
-            return self._classify(model, classifier, choices, features + terms, np.hstack([values, x]), selected)
-        if not model.score:
-            return self._classify(model, classifier, choices, terms, x)
         best, score, aucs = self._best_score(name)
         choices = replace(choices, score=best, candidates=aucs)
         base = self.fit(best).predictor
         term = Term(f"{best} score", "score")
-        own = base.score(data.inputs(self._rows))
-        joined = np.column_stack([own.mean() + own.std() * score, x])
-        fit = self._classify(model, classifier, choices, [term, *terms], joined)
+        apparent = base.score(self._data.inputs(self._rows))
+        joined = np.column_stack([apparent.mean() + apparent.std() * score, x])
+        fit = self._sample.fit(model, choices, [term, *terms], joined)
         scorer = fit.predictor.scorer
-        is_used = term in fit.predictor.terms
-        if base.terms and is_used and not (isinstance(scorer, Linear) and scorer.coefficients[0] < 0):
+        is_used = base.terms and term in fit.predictor.terms
+        if is_used and not (isinstance(scorer, Linear) and scorer.coefficients[0] < 0):
             return replace(fit, predictor=replace(fit.predictor, base=base), score_out_of_fold=score)
-        fit = self._classify(model, classifier, choices, terms, x)
+        fit = self._sample.fit(model, choices, terms, x)
         notes = (*fit.notes, f"The score of '{best}' did not help out of fold, and was left out.")
         return replace(fit, notes=notes, score_out_of_fold=score)
 
@@ -190,87 +153,6 @@ class ModelFitter:
         scores[~unseen] = _standardised(fit.tuning_scores[~unseen], fit.tuning_scores[~unseen])
         return scores
 
-    def _variables(self, name: str, classifier: Classifier) -> Choices:
-        model = self._data.models[name]
-        offered = (str(model.comparator),) if model.role == "comparator" else tuple(model.variables)
-        if not model.screen_p and model.stepwise == "none":
-            return Choices(classifier, offered=offered, screened=offered, kept=offered)
-        if name not in self._chosen:
-            terms = tuple(term for variable in offered for term in self.encoding(variable).terms)
-            x, target = self._by_patient(by_row := self._data.inputs(self._rows).values(terms))
-            usable, scaling = fit_scaling(x, _yes_or_no(terms, by_row))
-            given = x[:, usable]
-            filled = scaling.standardise(x[:, usable])
-            self._chosen[name] = choose_variables(model, [terms[place] for place in usable], given, filled, target)
-        return Choices(classifier, offered=offered, screened=self._chosen[name][0], kept=self._chosen[name][1])
-
-    def _by_patient(self, x: Floats) -> tuple[Floats, Target]:
-        """When rows are pooled, what is not a feature is learnt from one row for each draw of a patient."""
-        if self._data.validation.pool == "none":
-            return x, self._target
-        first, pooled = pool(x.T, self._target.patients, self._data.validation.pool)
-        places = np.repeat(np.arange(len(first)), np.bincount(self._rows)[self._rows[first]])
-        return np.ascontiguousarray(pooled.T[places]), self._target.take(first[places])
-
-    def _classify(
-        self,
-        model: ModelSettings,
-        classifier: Classifier,
-        choices: Choices,
-        terms: list[Term],
-        by_row: Floats,
-        selected: Selected | None = None,
-    ) -> Fit:
-        x, target = (by_row, self._target) if selected else self._by_patient(by_row)
-        if model.role == "comparator" and len(has_it := np.flatnonzero(~np.isnan(x).any(axis=1))):
-            x = x[has_it]
-            target = target.take(has_it)
-        usable, scaling = fit_scaling(x, levels := _yes_or_no(terms, by_row))
-        z = scaling.standardise(x.take(usable, axis=1))
-        features = len(selected.columns) if selected else 0
-        if selected:
-            z[:, usable < features] = selected.z.take(usable[usable < features], axis=1)
-        data = self._data
-        direction = self._data.directions.get(model.comparator, 0)
-        tuning = Tuning(self._seed, data.validation.inner_folds, model.trees, data.outcome.horizon, direction)
-        if model.selection and any(isinstance(step, _SUPERVISED) for step in model.selection.steps):
-            tuning = replace(tuning, preselected=True)
-        notes = list(_unusable(terms[features:], x[:, features:]))
-        if self._needs_shrinking(model, z.shape[1], target):
-            classifier = "ridge"
-            choices = replace(choices, classifier="ridge")
-            notes.append(f"There are too few events for plain regression on {z.shape[1]} inputs, so ridge was used.")
-        used, fitted = fit_classifier(classifier, z, target, tuning)
-        if fitted.path:
-            choices = replace(choices, lasso=fitted.path.trace([terms[i].name for i in usable], fitted.path.best))
-        places = usable[used]
-        own = places[places < features]
-        kept = tuple(terms[place] for place in places)
-        scaling = for_new_rows(scaling, used, by_row[:, places], levels[places])
-        harmonisation = None
-        if selected and model.selection:
-            if model.selection.missing == "neighbours":
-                scaling = replace(scaling, neighbours=donors(x[:, own], scaling, model.selection.neighbours))
-            if selected.harmonisation and len(own):
-                harmonisation = selected.harmonisation.only(own)
-            if len(own) < features:
-                choices = replace(choices, funnel=(*choices.funnel, (classifier, len(own))))
-        return Fit(
-            Predictor(kept, scaling, fitted.scorer, fitted.link, harmonisation),
-            replace(choices, parameters=fitted.parameters, firth=fitted.firth),
-            notes=(*notes, *([fitted.remark] if fitted.remark else [])),
-            tuning_scores=fitted.out_of_fold,
-        )
-
-    def _needs_shrinking(self, model: ModelSettings, inputs: int, target: Target) -> bool:
-        """Only where the study asks for neither a classifier nor a choice among the variables."""
-        source = self._data.models[model.variables_of] if model.variables_of else model
-        if model.classifier or model.features or model.comparator or source.screen_p or source.stepwise != "none":
-            return False
-        known = target.weight > 0
-        sides = [target.survival[1] > 0] if target.survival else [known & (target.label == label) for label in (0, 1)]
-        return inputs > max(3, min(len(np.unique(target.patients[side])) for side in sides) / _EVENTS_FOR_AN_INPUT)
-
 
 def _standardised(scores: Floats, training: Floats) -> Floats:
     """In SDs of a fit's own training scores, since one fit may be ten times as bold as the next."""
@@ -278,16 +160,3 @@ def _standardised(scores: Floats, training: Floats) -> Floats:
         return np.zeros(len(scores))
     standardised: Floats = (scores - training.mean()) / training.std()
     return standardised.clip(-_FARTHEST_SD, _FARTHEST_SD)
-
-
-def _yes_or_no(terms: Sequence[Term], x: Floats) -> NDArray[np.bool_]:
-    """Clinical terms of 0 and 1. Told by these rows, since a test patient's 2 makes the variable a number."""
-    marked = np.array([term.kind == "variable" for term in terms], dtype=bool)
-    marked[marked] = (np.isin(x[:, marked], (0, 1)) | np.isnan(x[:, marked])).all(axis=0)
-    return marked
-
-
-def _unusable(terms: Sequence[Term], x: Floats) -> Iterator[str]:
-    sparse = (term for term, values in zip(terms, x.T, strict=True) if 2 * np.isnan(values).sum() > len(values))
-    for name in dict.fromkeys(term.variable or term.name for term in sparse):
-        yield f"'{name}' is missing in over half of the training rows, and was left out."

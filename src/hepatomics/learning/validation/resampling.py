@@ -7,7 +7,8 @@ import numpy as np
 
 from hepatomics import stats
 from hepatomics.learning.training_data import TrainingData
-from hepatomics.learning.validation.model_fitter import Fit, ModelFitter, Settled
+from hepatomics.learning.validation.model_fitter import ModelFitter, Settled
+from hepatomics.learning.validation.sample_fitter import Fit
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Predictor, to_probability
 from hepatomics.model.table import pool
@@ -118,7 +119,7 @@ def run_bootstrap(
         seed = (data.seed, _BOOTSTRAP, number)
         counts = _drawn_by_outcome(groups, np.random.default_rng(seed))[of_row]
         fold = number % len(held_out)
-        settled = {model: one for name in names for model, one in held_out[fold][name].settled.items()}
+        settled = {model: choice for name in names for model, choice in held_out[fold][name].settled.items()}
         sample = ModelFitter(data, np.repeat(data.everyone, counts), (*seed, 1), settled)
         probability = {name: sample.fit(name).predictor.predict(inputs) for name in names}
         had_no_say = folds == np.unique(folds)[fold]

@@ -10,7 +10,7 @@ import numpy as np
 
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation import resampling
-from hepatomics.learning.validation.model_fitter import Fit
+from hepatomics.learning.validation.sample_fitter import Fit
 from hepatomics.model.archive import Floats, Integers
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -21,7 +21,7 @@ _SAMPLES_IN_A_TASK = 10
 
 @dataclass(frozen=True, eq=False)
 class Validated:
-    """One model's results, by row of the training set. This is what a store keeps."""
+    """One model's results, by row of the training set. This is what the cache keeps."""
 
     fit: Fit
     folds: Integers
@@ -61,10 +61,12 @@ def validate(data: TrainingData, names: Sequence[str], map: Map, progress: Progr
         progress(0, total)
     one_fold = partial(resampling.run_fold, names=names, folds=folds)
     final: Task = partial(resampling.fit_final, names=names)
-    fits, *by_fold = run([(final, 1), *((partial(one_fold, repeat=r, fold=f), 1) for r, f in places)])
+    fold_tasks: list[tuple[Task, int]] = [(partial(one_fold, repeat=repeat, fold=fold), 1) for repeat, fold in places]
+    fits, *by_fold = run([(final, 1), *fold_tasks])
     bootstrap = partial(resampling.run_bootstrap, names=names, folds=folds[0], held_out=by_fold[:in_a_repeat])
     batches = [samples[start : start + _SAMPLES_IN_A_TASK] for start in samples[::_SAMPLES_IN_A_TASK]]
-    draws = [draw for batch in run([(partial(bootstrap, numbers=b), len(b)) for b in batches]) for draw in batch]
+    by_batch = run([(partial(bootstrap, numbers=batch), len(batch)) for batch in batches])
+    draws = [draw for batch in by_batch for draw in batch]
     permute = partial(resampling.run_permutation, names=names)
     nulls = run([(partial(permute, number=number), in_a_repeat) for number in range(validation.permutations)])
 
@@ -78,7 +80,10 @@ def validate(data: TrainingData, names: Sequence[str], map: Map, progress: Progr
             for_calibration[repeat, folds[repeat] == fold] = result[name].for_calibration
             used.update(result[name].inputs)
         results[name] = Validated(
-            *(fits[name], folds, out_of_fold, for_calibration),
+            fit=fits[name],
+            folds=folds,
+            out_of_fold=out_of_fold,
+            for_calibration=for_calibration,
             frequency={term: count / len(places) for term, count in used.most_common()},
             drawn=np.array([draw.counts for draw in draws], dtype=np.int64).reshape(shape),
             resampled=np.array([draw.probability[name] for draw in draws]).reshape(shape),

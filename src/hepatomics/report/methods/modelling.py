@@ -6,6 +6,7 @@ from typing import assert_never
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.models import ModelDetails
 from hepatomics.causes import Cause
+from hepatomics.learning.classifiers.classifier import Classifier, classifier_named
 from hepatomics.report import words
 from hepatomics.report.words import listed
 from hepatomics.study import selection as steps
@@ -23,16 +24,6 @@ CORRECTIONS = {
     "bonferroni": " after Bonferroni correction",
     "fdr": " after false discovery rate correction",
 }
-CLASSIFIERS = {
-    "blend": "a blend of lasso and ridge {link} regression",
-    "logistic": "{link} regression",
-    "lasso": "lasso {link} regression",
-    "elastic net": "elastic-net {link} regression",
-    "ridge": "ridge {link} regression",
-    "svm": "a support vector machine",
-    "tree": "a decision tree",
-    "forest": "a random forest of {trees} trees",
-}
 
 
 def selections(study: Study) -> dict[steps.Selection, list[str]]:
@@ -47,15 +38,15 @@ def selections(study: Study) -> dict[steps.Selection, list[str]]:
 def selection(results: Results, study: Study) -> Iterator[str]:
     used = selections(study)
     for rank, (rule, names) in enumerate(sorted(used.items(), key=lambda entry: -len(entry[1]))):
-        opening = f"For {listed(f'‘{name}’' for name in names)} alone, missing" if rank else "Missing"
-        source = (
-            "the training median" if rule.missing == "median" else f"the {rule.neighbours} most similar training cases"
-        )
-        yield f"{opening} feature values were filled from {source}."
-        if rule.harmonise == "combat":
-            reference = f", with {rule.reference_centre} as the reference" if rule.reference_centre else ""
-            yield f"Centres were harmonised with ComBat{reference}."
-        yield "Features that were constant, or missing in most cases, were dropped, and the rest were z-scored."
+        if rank:
+            yield f"For {listed(f'‘{name}’' for name in names)} alone, the steps were these."
+        yield from (step.describe() for step in rule.fold_steps.values())
+        yield "Features that were constant, or missing in most cases, were dropped."
+        yield "The rest were standardised (z-score)."
+        if rule.missing == "median":
+            yield "Missing feature values were imputed with the training median."
+        else:
+            yield f"Missing feature values were imputed from the {rule.neighbours} nearest training cases."
         for index, step in enumerate(rule.steps):
             yield f"{'We then' if index % 2 == 0 else 'Next we'} {describe_step(step, results, study)}."
     if results.second_readings:
@@ -73,7 +64,7 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
             shift = f" and no shift between the readings (p ≥ {step.shift_p:g})" if step.shift_p else ""
             return f"kept features with an ICC({step.form}) of at least {step.icc:g} {second}{shift}"
         case steps.Variance():
-            return f"dropped features that had one value in at least {step.same_in:.0%} of cases"
+            return f"dropped features that had one value in at least {step.same_in * 100:g}% of cases"
         case steps.Correlation():
             return (
                 f"dropped, of each pair with an absolute {step.method.capitalize()} correlation above {step.above:g}, "
@@ -82,6 +73,9 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
         case steps.Univariable():
             test = "Cox’s score test" if study.outcome.analysis == "survival" else TESTS[step.test]
             most = f", at most the best {step.at_most}" if step.at_most else ""
+            size = results.sets["train"]
+            if study.outcome.analysis != "survival" and (study.outcome.time or size.cases > size.patients):
+                test += " (as a robust score test where cases were weighted or clustered)"
             return f"kept features with p < {step.p:g} by {test}{CORRECTIONS[step.correction]}{most}"
         case steps.Lasso():
             kind = "the lasso" if step.mix == 1 else f"an elastic net (mixing {step.mix:g})"
@@ -89,50 +83,34 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
             return f"kept the features chosen by {kind}, at the {rule} in {step.folds}-fold cross-validation"
         case steps.Elimination():
             judge = f"{step.folds}-fold cross-validation" if step.by == "logistic" else "out-of-bag patients"
-            by = "logistic regression" if step.by == "logistic" else "a random forest"
+            by = f"{_link(study)} regression" if step.by == "logistic" else "a random forest"
             kept = f"keeping the set of at most {step.at_most} that did best in {judge}"
-            return f"eliminated features recursively with {by}, {kept}"
+            return f"ran recursive feature elimination with {by}, {kept}"
     assert_never(step)
 
 
 def models(results: Results, study: Study) -> Iterator[str]:
-    link = "Cox" if study.outcome.analysis == "survival" else "logistic"
     alike: dict[str, list[str]] = {}
     for name, model in study.models.items():
-        kinds = [
-            CLASSIFIERS[kind].format(link=link, trees=model.trees)
-            for kind in _classifiers(model, results.details[name])
-        ]
+        details = results.details[name]
+        kinds = [kind.description.format(link=_link(study), trees=model.trees) for kind in _classifiers(model, details)]
         kind = kinds[0] if len(kinds) == 1 else f"the best in inner cross-validation of {listed(kinds)}"
-        alike.setdefault(_inputs(model, results.details[name], study), []).append(f"{kind} (‘{name}’)")
+        alike.setdefault(_inputs(model, details, study), []).append(f"{kind} (‘{name}’)")
     for inputs, fitted in alike.items():
         yield f"To {inputs} we fitted {listed(fitted)}."
     for name, model in study.models.items():
-        details = results.details[name]
-        if len(model.score) > 1 or model.screen_p or model.stepwise != "none":
-            yield f"In the end ‘{name}’ held {listed(term.label for term in details.terms) or 'no input'}."
-        if model.screen_p or model.stepwise != "none":
-            rules = [f"a univariable p < {model.screen_p:g}"] if model.screen_p else []
-            rules += [f"{model.stepwise.replace('both', 'two-way')} stepwise selection by AIC"] * (
-                model.stepwise != "none"
-            )
-            yield f"They were chosen by {listed(rules, 'and then by')}."
+        if len(model.score) > 1 or model.selects_variables:
+            held = listed(term.label for term in results.details[name].terms)
+            yield f"In the end ‘{name}’ held {held or 'no input'}."
+        if model.selects_variables:
+            yield f"They were chosen by {listed(_rules_for_variables(model), 'and then by')}."
     if any(model.score for model in study.models.values()):
-        yield f"A score is a model’s {'linear predictor' if link == 'Cox' else 'probability as log-odds'}."
-    used = {kind for model in study.models.values() for kind in model.classifiers}
-    if "blend" in used:
-        yield (
-            "A blend is the mean of the two scores, weighted by their held-out likelihood and fitted with each "
-            "feature’s 2.5% tails drawn in. It was restated as a short formula with nearly the same values."
-        )
-    if any(details.parameters.get("rescaled by", 1) != 1 for details in results.details.values()):
-        yield "Its score was rescaled by the calibration slope of the inner out-of-fold scores."
+        yield f"A score is a model’s {'linear predictor' if _link(study) == 'Cox' else 'probability as log-odds'}."
+    yield from dict.fromkeys(kind.methods for kind in _all_classifiers(results, study) if kind.methods)
     if logged := _chosen_logarithms(results, study):
         yield f"The scale of skewed variables was chosen in each fold; the final models took the logarithm of {logged}."
-    if used & {"svm", "tree", "forest"}:
-        yield "A classifier other than regression gave probabilities by Platt scaling on held-out cases."
     if any(model.variables for model in study.models.values()):
-        yield "A missing clinical value was filled with the training median, or for a category its share."
+        yield "A missing clinical value was imputed with the training median, or for a category its share."
     yield "Classes were neither resampled nor reweighted."
     # A fit that had to depart from the settings says so in a note.
     yield from (text for group in results.notes if group.cause == Cause.TRAINING for text in group.examples)
@@ -145,9 +123,25 @@ def _chosen_logarithms(results: Results, study: Study) -> str:
     return listed(v.title for v in study.clinical.variables if not v.log and f"ln({v.name})" in terms)
 
 
-def _classifiers(model: ModelSettings, details: ModelDetails) -> tuple[str, ...]:
+def _link(study: Study) -> str:
+    return "Cox" if study.outcome.analysis == "survival" else "logistic"
+
+
+def _rules_for_variables(model: ModelSettings) -> Iterator[str]:
+    if model.screen_p:
+        yield f"a univariable p < {model.screen_p:g}"
+    if model.stepwise != "none":
+        yield f"{model.stepwise.replace('both', 'two-way')} stepwise selection by AIC"
+
+
+def _classifiers(model: ModelSettings, details: ModelDetails) -> list[Classifier]:
     """With few events, a model that names no classifier is given ridge regression."""
-    return ("ridge",) if not model.classifier and details.algorithm.startswith("ridge") else model.classifiers
+    is_shrunk = not model.classifier and details.algorithm.startswith("ridge")
+    return [classifier_named(name) for name in (("ridge",) if is_shrunk else model.classifiers)]
+
+
+def _all_classifiers(results: Results, study: Study) -> list[Classifier]:
+    return [kind for name, model in study.models.items() for kind in _classifiers(model, results.details[name])]
 
 
 def _inputs(model: ModelSettings, details: ModelDetails, study: Study) -> str:
@@ -173,37 +167,35 @@ def _inputs(model: ModelSettings, details: ModelDetails, study: Study) -> str:
 
 def folds(results: Results, study: Study) -> str:
     rule = study.validation
-    kind = (
-        f"leave-one-{'patient' if results.by_patient else 'row'}-out"
-        if isinstance(rule.folds, str)
-        else f"{rule.folds}-fold"
-    )
-    return f"{kind} cross-validation" + f", repeated {rule.repeats} times" * (rule.repeats > 1)
+    if isinstance(rule.folds, str):
+        return f"leave-one-{'patient' if results.by_patient else 'row'}-out cross-validation"
+    repeats = f", repeated {rule.repeats} times" if rule.repeats > 1 else ""
+    return f"{rule.folds}-fold cross-validation{repeats}"
 
 
 def validation(results: Results, study: Study) -> Iterator[str]:
     rule = study.validation
     yield f"Performance in the training set was estimated by {folds(results, study)}."
     if not isinstance(rule.folds, str):
-        yield f"Folds were stratified by outcome{', and never split a patient' if results.by_patient else ''}."
+        strata = "outcome and centre" if results.sets["cv"].centres > 1 else "outcome"
+        yield f"Folds were stratified by {strata}{', and never split a patient' if results.by_patient else ''}."
     if results.models[results.primary_model]["cv"].repeats:
         yield "Each case’s out-of-fold probabilities were averaged over the repeats."
-    kinds = {kind for model in study.models.values() for kind in model.classifiers}
-    yield "All that is learnt from patients (filling, scaling, selection and tuning) was repeated within each fold."
+    yield (
+        "All that is learnt from patients (imputation, standardisation, selection and hyperparameter tuning) "
+        "was repeated within each fold."
+    )
     if any(model.role == "comparator" for model in study.models.values()):
         yield "A comparator was judged on the cases that had it, ranked by its values in the direction of each fold."
-    if kinds - {"logistic", "lasso", "elastic net"} or any(m.score or m.classifiers[1:] for m in study.models.values()):
-        yield f"Tuning, and any choice among models, used {rule.inner_folds} inner folds."
-    if kinds & {"lasso", "elastic net"}:
-        yield "The penalty of a lasso model was chosen by 10-fold cross-validation."
+    has_choice = any(model.score or len(model.classifiers) > 1 for model in study.models.values())
+    if has_choice or any(kind.uses_inner_folds for kind in _all_classifiers(results, study)):
+        yield f"Tuning, and any choice among models, used nested cross-validation with {rule.inner_folds} inner folds."
     if any(size.role == "test" for size in results.sets.values()):
         yield "The final models were fitted to the whole training set, and applied unchanged to the test patients."
     if rule.pool != "none":
         yield f"A patient’s score was the {rule.pool} over their cases."
     if corrected := [found.corrected for found in words.scored_in(results, "train").values() if found.corrected]:
-        how = (
-            "scored on the patients that it left out" if corrected[0].method == "out-of-bag" else "giving the optimism"
-        )
+        how = "scored on its out-of-bag patients" if corrected[0].method == "out-of-bag" else "giving the optimism"
         yield f"Corrected figures came from {corrected[0].samples:,} bootstrap refits with selection, each {how}."
     if rule.permutations:
         within = ", within centres" if results.sets["cv"].centres > 1 else ""

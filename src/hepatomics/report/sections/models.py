@@ -54,11 +54,10 @@ def _introduction(details: ModelDetails) -> Paragraph:
             f"{key} = {number(v, None) if isinstance(v, float) else v}" for key, v in details.parameters.items()
         ]
         text += f" Its settings: {', '.join(settings)}."
-    text += " Firth’s correction was needed, because the inputs separate the outcomes completely." * details.firth
-    text += (
-        " Its file holds training patients’ feature values: share it as you would the data."
-        * details.holds_training_rows
-    )
+    if details.firth:
+        text += " Firth’s correction was needed, because the inputs separate the outcomes completely."
+    if details.holds_training_rows:
+        text += " Its file holds training patients’ feature values: share it as you would the data."
     return Paragraph(text)
 
 
@@ -89,8 +88,9 @@ def _selection(name: str, details: ModelDetails, drawn: bool) -> Iterator[Block]
 def _weights(name: str, details: ModelDetails, drawn: bool) -> Iterator[Block]:
     terms = details.terms
     if drawn and len(terms) > 1 and any(term.standardised or term.weight_share for term in terms):
-        note = f"The {TERMS_DRAWN} heaviest of {len(terms):,}. " * (len(terms) > TERMS_DRAWN)
-        note += "A positive coefficient raises the risk." * (terms[0].standardised is not None)
+        note = f"The {TERMS_DRAWN} heaviest of {len(terms):,}. " if len(terms) > TERMS_DRAWN else ""
+        if terms[0].standardised is not None:
+            note += "A positive coefficient raises the risk."
         yield Figure(
             f"weights-{name}",
             f"The weight of each input: {details.label}.",
@@ -106,10 +106,11 @@ def _weights(name: str, details: ModelDetails, drawn: bool) -> Iterator[Block]:
             "Chosen in folds": [percent(term.chosen_share) for term in terms],
         }
         columns = {title: cells[:TERMS_LISTED] for title, cells in columns.items() if set(cells) != {words.ABSENT}}
-        note = f"The {TERMS_LISTED} heaviest of {len(terms):,}; results.json has all. " * (len(terms) > TERMS_LISTED)
-        note += "An input that few cross-validation folds chose may be there by chance." * (
-            "Chosen in folds" in columns
-        )
+        note = ""
+        if len(terms) > TERMS_LISTED:
+            note += f"The {TERMS_LISTED} heaviest of {len(terms):,}; results.json has all. "
+        if "Chosen in folds" in columns:
+            note += "An input that few cross-validation folds chose may be there by chance."
         rows = list(zip(*columns.values(), strict=True))
         yield Table(
             f"inputs-{name}",
@@ -133,37 +134,37 @@ def _features(results: Results, name: str, drawn: bool) -> Iterator[Block]:
     if not details.features or details.kind != "radiomics":
         return
     note = "These inputs were chosen on the same patients, so the figures flatter them."
-    alone = [
+    curves = [
         Series(feature.name, look, feature.roc, interval(feature.auc, feature.auc_ci))
         for look, feature in enumerate(details.features[:FEATURE_CURVES], 1)
         if feature.roc
     ]
-    if drawn and alone:
+    if drawn and curves:
         joint = results.models[name].get("train")
-        together = (
-            [Series("All together", 0, joint.roc, interval(joint.auc, joint.auc_ci))] if joint and joint.roc else []
-        )
-        draw = partial(draw_feature_roc, together + alone)
+        if joint and joint.roc:
+            curves.insert(0, Series("All together", 0, joint.roc, interval(joint.auc, joint.auc_ci)))
+        draw = partial(draw_feature_roc, curves)
         yield Figure(
             f"feature-roc-{name}", f"ROC curves of single inputs, in the training set: {details.label}.", draw, note
         )
     rows = [
         [
-            *(feature.name, f"{number(feature.median_events, None)} / {number(feature.median_nonevents, None)}"),
-            *(words.p_value(feature.p), interval(feature.auc, feature.auc_ci)),
+            feature.name,
+            f"{number(feature.median_events, None)} / {number(feature.median_nonevents, None)}",
+            words.p_value(feature.p),
+            interval(feature.auc, feature.auc_ci),
             f"{'≥' if feature.higher_in_events else '≤'} {interval(feature.threshold, feature.threshold_ci, None)}",
-            *(
-                interval(feature.sensitivity, feature.sensitivity_ci),
-                interval(feature.specificity, feature.specificity_ci),
-            ),
+            interval(feature.sensitivity, feature.sensitivity_ci),
+            interval(feature.specificity, feature.specificity_ci),
         ]
         for feature in details.features
     ]
     for where, title in [("train", "All together"), ("cv", "All together, in cross-validation")]:
         if found := results.models[name].get(where):
-            shares = [(found.sensitivity, found.sensitivity_ci), (found.specificity, found.specificity_ci)]
+            sensitivity = interval(found.sensitivity, found.sensitivity_ci)
+            specificity = interval(found.specificity, found.specificity_ci)
             cut = f"≥ {interval(found.threshold, found.threshold_ci, None)}"
-            rows.append([title, "", "", interval(found.auc, found.auc_ci), cut, *(interval(*one) for one in shares)])
+            rows.append([title, "", "", interval(found.auc, found.auc_ci), cut, sensitivity, specificity])
     header = ["Input", "Median, events / others", "p", "AUC", "Positive if", "Sensitivity", "Specificity"]
     caption = f"Each input alone, in the training set: {details.label}."
     yield Table(f"features-{name}", caption, header, rows, f"With 95% CI. {note}", folded=True)

@@ -33,7 +33,8 @@ class PatientForm:
 
     @classmethod
     def of(cls, folders: Folders, model_file: str) -> "PatientForm":
-        model = load_model(path := folders.readable(model_file))
+        path = folders.readable(model_file)
+        model = load_model(path)
         sources = {}
         mapped = None
         if extraction := model.extraction:
@@ -46,7 +47,7 @@ class PatientForm:
     @property
     def groups(self) -> list[Group]:
         note = "Shown with the result. A code will do; no name is needed."
-        blank = "A value that you leave empty is filled in from the training patients, and the result says so."
+        blank = "A value that you leave empty is imputed from the training patients, and the result says so."
         groups = [
             Group("Patient", [Question((PATIENT,), "Patient", note, saved="new patient", required=True)]),
             *(Group(f"Scan: {name}", list(self._scan(name, source))) for name, source in self.sources.items()),
@@ -55,10 +56,11 @@ class PatientForm:
         ]
         # One column, such as the liver's mask, may serve several scans.
         first = {question.name.casefold(): question for group in reversed(groups) for question in group.questions}
-        return [
-            replace(group, questions=[one for one in group.questions if first[one.name.casefold()] is one])
-            for group in groups
-        ]
+
+        def is_first(question: Question) -> bool:
+            return first[question.name.casefold()] is question
+
+        return [replace(group, questions=list(filter(is_first, group.questions))) for group in groups]
 
     def submit(self, folders: Folders, answers: Answers) -> Job:
         row = {}
@@ -76,7 +78,8 @@ class PatientForm:
         """What was submitted, to be corrected."""
         sheet = read_cohort(job.file(SHEET))
         answers = {}
-        for question in (one for group in self.groups for one in group.questions if sheet.has(one.name)):
+        questions = [question for group in self.groups for question in group.questions if sheet.has(question.name)]
+        for question in questions:
             cell = sheet.text(question.name)[0]
             answers[question.name] = [job.folders.shown(Path(cell)) if cell and question.kind == "file" else cell]
         return answers
@@ -100,7 +103,7 @@ class PatientForm:
         yield file(source.image, "Scan", f"A file, or a folder of DICOM slices.{series}")
         is_mapped = name == self.mapped
         label = f" As in training, its label is ‘{source.label}’." if source.label is not None else ""
-        note = ("For a score of that region." * is_mapped + label).strip()
+        note = f"For a score of that region.{label}" if is_mapped else label.strip()
         yield file(source.mask, "Lesion mask", note, required=not is_mapped)
         if is_mapped:
             yield file(MAP_LIVER, "Liver mask, for a risk map", "The model then scores the whole liver.", False)
@@ -120,12 +123,10 @@ class PatientForm:
             yield from (Question((name,), name, kind="number", required=True) for name in self.model.features)
 
     def _clinical(self) -> Iterator[Question]:
-        for part in self.model.predictor.chain:
-            if part.harmonisation:
-                column = self.model.facts.centre_column
-                centres = part.harmonisation.centres
-                yield Question((column,), "Centre", "", "column", None, {one: one for one in centres}, required=True)
-                break
+        if self.model.needs_centre:
+            centres = {centre: centre for centre in self.model.centres}
+            key = (self.model.facts.centre_column,)
+            yield Question(key, "Centre", kind="column" if centres else "text", choices=centres, required=True)
         questions = {}
         for variable in self.model.variables:
             for name, source in variable.sources.items():
@@ -139,8 +140,10 @@ class PatientForm:
                 levels = {} if variable.cuts else {level: level for level in variable.levels}
                 if set(levels) == {"0", "1"}:
                     levels = {"0": "0 (no)", "1": "1 (yes)"}
-                key = variable.inputs[:1]
-                questions[key[0]] = Question(key, variable.title, "", "choice" if levels else "number", choices=levels)
+                column = variable.inputs[0]
+                questions[column] = Question(
+                    (column,), variable.title, "", "choice" if levels else "number", choices=levels
+                )
         yield from questions.values()
 
 

@@ -18,6 +18,7 @@ from hepatomics.extraction.scans import given
 from hepatomics.model import CENTRE
 from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.spatial import Region
+from hepatomics.study.outcome import Outcome
 from hepatomics.web.workspace.confinement import confine_sheet, file_columns
 from hepatomics.web.workspace.jobs import Job
 from hepatomics.web.workspace.patient_form import MAP_LIVER, SHEET, PatientForm
@@ -66,13 +67,10 @@ class PatientRecord(BaseModel):
 def score_patient(job: Job, options: RunOptions) -> None:
     form, cohort = _inputs(job)
     model = form.model
-    outcome = form.model.outcome
     record = PatientRecord(
         patient=cohort.patients[0],
         model=model.name,
-        outcome=outcome.column
-        + (f" = {' or '.join(outcome.positive)}" if outcome.positive else "")
-        + (f" by {outcome.horizon:g} ({outcome.time})" if outcome.horizon else ""),
+        outcome=_in_words(model.outcome),
         threshold=model.threshold,
         simulated=model.facts.simulated,
         has_scans=bool(form.sources),
@@ -83,6 +81,15 @@ def score_patient(job: Job, options: RunOptions) -> None:
     if form.mapped and (liver := cohort.paths(MAP_LIVER)[0]):
         record.spots = _mapped(form, cohort, liver, job, options)
     job.write(RECORD, record)
+
+
+def _in_words(outcome: Outcome) -> str:
+    text = outcome.column
+    if outcome.positive:
+        text += f" = {' or '.join(outcome.positive)}"
+    if outcome.horizon:
+        text += f" by {outcome.horizon:g} ({outcome.time})"
+    return text
 
 
 def _inputs(job: Job) -> tuple[PatientForm, Cohort]:
@@ -148,9 +155,8 @@ def _spots(files: MapFiles) -> list[Spot]:
     rows = zip(
         table.numbers("score"), table.matrix(["slice", "row", "column"]), table.text("training_range"), strict=True
     )
-    return [Spot(score=score, voxel=voxel.tolist(), training_range=within) for score, voxel, within in rows][
-        :MOST_SPOTS
-    ]
+    spots = [Spot(score=score, voxel=voxel.tolist(), training_range=within) for score, voxel, within in rows]
+    return spots[:MOST_SPOTS]
 
 
 def patient_views(job: Job, record: PatientRecord) -> list[View]:

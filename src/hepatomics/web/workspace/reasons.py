@@ -36,7 +36,9 @@ def drivers(model: Model, patient: InputTable) -> list[Driver]:
         found.setdefault(term.variable or term.name, driver).effect += effect
     ranked = sorted(found.values(), key=lambda driver: -abs(driver.effect))
     if len(rest := ranked[MOST_DRIVERS:]) > 1:
-        ranked[MOST_DRIVERS:] = [Driver(label=f"{len(rest)} others", value="", effect=sum(one.effect for one in rest))]
+        ranked[MOST_DRIVERS:] = [
+            Driver(label=f"{len(rest)} others", value="", effect=sum(driver.effect for driver in rest))
+        ]
     return ranked
 
 
@@ -49,9 +51,10 @@ def on_nomogram(model: Model, patient: InputTable) -> tuple[NomogramRecord, list
     if not np.isfinite([scaling.low, scaling.high]).all() or not (chart := nomogram(model, ranges, labels)):
         return None
     points = []
-    for axis, term in zip(chart.axes, {term.variable or term.name: term for term in model.terms}.values(), strict=True):
+    by_axis = {term.variable or term.name: term for term in model.terms}
+    for axis, term in zip(chart.axes, by_axis.values(), strict=True):
         values, at = np.array([(tick.value, tick.points) for tick in axis.ticks]).T
-        if (variable := _variable(model, term)) and variable.levels:
+        if (variable := model.variable_of(term)) and variable.levels:
             points.append(float(_weights(model, variable, inputs) @ at))
             continue
         values = np.log(values) if model.is_logged(term) else values
@@ -66,21 +69,18 @@ def nomogram_picture(model: Model, patient: InputTable) -> bytes | None:
 
     if (placed := on_nomogram(model, patient)) is None:
         return None
-    return render(partial(draw_nomogram, placed[0], patient_points=placed[1]), ["svg"]).files["svg"]
-
-
-def _variable(model: Model, term: Term) -> Variable | None:
-    return next((variable for variable in model.variables if variable.name == term.variable), None)
+    chart, points = placed
+    return render(partial(draw_nomogram, chart, patient_points=points), ["svg"]).files["svg"]
 
 
 def _label(model: Model, term: Term) -> str:
-    variable = _variable(model, term)
+    variable = model.variable_of(term)
     size = _SIZES.get(kind, "Size") if (kind := model.facts.image_kind) else "Size"
     return variable.title if variable else {"score": "Radiomics score", "size": size}.get(term.kind, term.name)
 
 
 def _value(model: Model, term: Term, patient: InputTable) -> str:
-    if (variable := _variable(model, term)) and (variable.levels or term.floor):
+    if (variable := model.variable_of(term)) and (variable.levels or term.floor):
         given = float(clinical.derive([variable], patient)[variable.name][0])
         if variable.levels:
             return "not given" if math.isnan(given) else variable.levels[int(given)]
@@ -91,7 +91,7 @@ def _value(model: Model, term: Term, patient: InputTable) -> str:
 
 
 def _weights(model: Model, variable: Variable, inputs: InputTable) -> np.typing.NDArray[np.float64]:
-    """A mixture of the levels that gives the patient's terms, also where the value was filled in."""
+    """A mixture of the levels that gives the patient's terms, also where the value was imputed."""
     terms = [term for term in model.terms if term.variable == variable.name]
     by_level = [np.ones(len(variable.levels)), *(at_each_level(term, variable) for term in terms)]
     own = [1, *(inputs[term.name][0] for term in terms)]

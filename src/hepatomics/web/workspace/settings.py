@@ -1,11 +1,12 @@
 """The main settings of a study. Every other one is in the study file."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel
 
-from hepatomics.study.models import Classifier
+from hepatomics.learning.classifiers.classifier import classifier_named
+from hepatomics.parts import CLASSIFIERS
 from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
 from hepatomics.study.split import Split
@@ -22,7 +23,11 @@ _SPLITS = {
     "from": "The patients from a date on",
     "column": "As a column of the sheet says",
 }
-_FILTERS = {"original": "Unfiltered", "wavelet": "Wavelets", "gradient": "Gradient", "square": "Square"} | {
+_FILTERS = {
+    "original": "Unfiltered",
+    "wavelet": "Wavelets",
+    "gradient": "Gradient",
+    "square": "Square",
     "square_root": "Square root",
     "logarithm": "Logarithm",
     "exponential": "Exponential",
@@ -32,7 +37,7 @@ _FILTERS = {"original": "Unfiltered", "wavelet": "Wavelets", "gradient": "Gradie
 _EXPLAINED = {
     "seed": "Starts the random draws, such as who is held out. The same seed gives the same numbers.",
     "repeats": "Divide the patients anew this many times. More repeats give a steadier estimate, and take longer.",
-    "bootstrap": "Resamples that correct the calibration curve for overfitting. Each rebuilds the models; 0 skips it.",
+    "bootstrap": "Resamples that correct the calibration curve for optimism. Each rebuilds the models; 0 skips it.",
     "permutations": "Reruns on shuffled outcomes, which show what chance alone achieves. They are slow; 0 skips them.",
 }
 _ALL_BUT_ONE = "all but the largest"
@@ -46,7 +51,7 @@ _SHELL = ("new shell",)
 class Settings:
     def __init__(self, place: StudyFolder) -> None:
         self.place = place
-        (self.study, self.cohort) = place.read()
+        self.study, self.cohort = place.read()
         study = self.study
         title = about(study, ("title",), "Title", required=True)
         self.groups = [
@@ -68,7 +73,8 @@ class Settings:
             other = "bin_width" if binning == "bin_count" else "bin_count"
             edits |= {("features", binning): given["features", binning], ("features", other): REMOVE}
         if shell_mm := edits.pop(_SHELL, None):
-            edits |= {} if "regions" in self.study.model_fields_set else {("regions", "tumour"): {}}
+            if "regions" not in self.study.model_fields_set:
+                edits["regions", "tumour"] = {}
             edits["regions", "shell"] = {"shell_mm": shell_mm}
         for key in [key for key in edits if key[-1] == "cuts"]:
             edits[key] = [Question(key, "Cuts").number(cut) for cut in (edits[key] or "").split()]
@@ -85,7 +91,8 @@ class Settings:
         roles = (study.outcome.column, study.outcome.time, study.split.column, self.cohort.patient_column)
         taken = {self._own(name) for name in roles}
         facts = {name: facts_of(self.cohort, name) for name in self.cohort.columns[:MOST_PREVIEWED]}
-        few = [name for name, one in facts.items() if one.levels[1:] and not one.has_paths and name not in taken]
+        few = [name for name, column in facts.items() if column.levels[1:] and not column.has_paths]
+        few = [name for name in few if name not in taken]
         if choices := {name: name for name in (*few, *saved) if name}:
             note = "The report also gives the results for each value of these columns."
             yield Question(("cohort", "subgroups"), "Subgroups", note, "several", saved, choices)
@@ -130,7 +137,7 @@ class Settings:
             return Group("Features", [])
         ways = {"bin_count": "A fixed number, for any unit", "bin_width": "A fixed width, for CT or kPa"}
         way = "bin_count" if features.bin_count else "bin_width"
-        note = "Texture is measured after the intensities are sorted into levels."
+        note = "Texture is measured after discretisation of the intensities into grey levels."
         questions = [Question(_BINNING, "Grey levels", note, "choice", way, ways, required=True)]
         for key, label in (("bin_count", "Number of levels"), ("bin_width", "Width of a level")):
             only = {"required": True, "asked_if": ("binning", key)}
@@ -142,8 +149,8 @@ class Settings:
             is_on = bool(features.normalise)
             questions.append(about(features, ("features", "normalise"), "Normalise", "flag", saved=is_on))
         # A filter with settings of its own is more than a tick.
-        if all(one.filter in _FILTERS and one.model_fields_set <= {"filter"} for one in features.filters):
-            chosen = [one.filter for one in features.filters]
+        if all(entry.filter in _FILTERS and entry.model_fields_set <= {"filter"} for entry in features.filters):
+            chosen = [entry.filter for entry in features.filters]
             note = "Each is another version of the scan to measure."
             questions.append(
                 Question(("features", "filters"), "Filters", note, "several", chosen, _FILTERS, required=True)
@@ -187,7 +194,7 @@ def _regions(study: Study) -> Iterator[Question]:
 
 
 def _classifiers(study: Study) -> Iterator[Question]:
-    choices = {name: "SVM" if name == "svm" else name.capitalize() for name in get_args(Classifier)}
+    choices = {name: classifier_named(name).label for name in CLASSIFIERS}
     for name, model in study.models.items():
         if model.features and len(model.classifiers) == 1:
             key = ("models", name, "classifier")

@@ -1,4 +1,4 @@
-"""Decision trees and random forests. A forest samples patients, so the rows outside a bag are a fair test."""
+"""Growing decision trees, each on its own weights of the rows, and scoring the rows that each left out."""
 
 from dataclasses import dataclass, replace
 

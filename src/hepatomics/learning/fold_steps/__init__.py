@@ -1,0 +1,1 @@
+"""Steps that are fitted in each fold before selection, and stored in the model."""

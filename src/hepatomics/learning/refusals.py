@@ -1,0 +1,71 @@
+"""What a study and a sheet must be like to be trained. Nothing here looks at a feature's values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hepatomics import clinical
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
+from hepatomics.learning.classifiers.classifier import classifier_named
+from hepatomics.learning.dataset import Dataset, TrainingSettings
+from hepatomics.learning.training_data import TrainingData
+from hepatomics.learning.validation.splitting import CALIBRATION, outcomes_of, patient_codes
+from hepatomics.study.clinical import Variable
+
+MIN_PATIENTS_EACH_WAY = 3
+
+
+def refuse_untrainable(
+    data: TrainingData, dataset: Dataset, study: TrainingSettings, sets: NDArray[np.str_], variables: Sequence[Variable]
+) -> None:
+    for model in data.models.values():
+        if model.selection:
+            for step in model.selection.fold_steps.values():
+                step.require_trainable(dataset, sets)
+    _require_both_outcomes(data)
+    _require_room_for_rows(data)
+    is_pooled = study.validation.pool != "none"
+    if is_pooled:
+        _require_one_outcome_a_patient(dataset, sets)
+    # The baseline table also reads the variables that no model uses.
+    values = clinical.derive(variables, dataset.table)
+    scored_rows = np.flatnonzero(sets != CALIBRATION)
+    patients = [dataset.patients[row] for row in scored_rows.tolist()]
+    clinical.require_repeated({name: values[name][scored_rows] for name in data.variables}, patients, is_pooled)
+
+
+def _require_both_outcomes(data: TrainingData) -> None:
+    events = others = 0
+    if len(data.event):
+        target = data.target(data.everyone)
+        events = target.count_patients(label=1)
+        others = target.count_patients(label=0)
+    if min(events, others) < MIN_PATIENTS_EACH_WAY:
+        by = " by the horizon" if data.outcome.horizon else ""
+        raise InputError(
+            f"The training set has {events} patients with the event{by} and {others} without.",
+            f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Check the outcome and the split.",
+            Cause.TOO_FEW_PATIENTS,
+        )
+
+
+def _require_room_for_rows(data: TrainingData) -> None:
+    patients = data.patients[data.target(data.everyone).weight > 0]
+    for model in data.models.values():
+        is_by_patient = data.validation.pool != "none" and not model.features
+        rows = len(np.unique(patients)) if is_by_patient else len(patients)
+        for name in model.classifiers:
+            classifier_named(name).require_room_for(rows)
+
+
+def _require_one_outcome_a_patient(dataset: Dataset, sets: NDArray[np.str_]) -> None:
+    _, first, of_row = np.unique(patient_codes(dataset), return_index=True, return_inverse=True)
+    for values in outcomes_of(dataset):
+        if values is None:
+            continue
+        differing = np.flatnonzero((values != values[first][of_row]) & (sets != CALIBRATION))
+        if len(differing):
+            problem = f"Rows are pooled by patient, but those of '{dataset.patients[differing[0]]}' differ in outcome."
+            raise InputError(problem, "Correct the outcome, or set 'pool: none'.", Cause.INVALID_OUTCOME)
