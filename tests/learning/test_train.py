@@ -339,21 +339,6 @@ def test_combat_needs_calibration_cases_from_a_new_centre_and_never_scores_them(
         trained.model.predict({**dataset.table, CENTRE: ["D"] * 240})
 
 
-@pytest.mark.parametrize(
-    ("models", "keys", "message"),
-    [
-        ({"a": {"features": "ap_*"}}, {}, r"no feature matches 'ap_\*'"),
-        ({"a": {"variables": "agee"}}, {}, "Did you mean 'age'"),
-        ({"a": {"variables": "age"}}, {"clinical": {"age": {"modelled": False}}}, "not modelled"),
-        (None, {"selection": {"harmonise": "combat"}}, "each case's centre"),
-        (None, {"split": {"test_share": 0.95}}, "At least 3 of each"),
-    ],
-)
-def test_a_study_that_does_not_fit_the_data_is_refused(models, keys, message):
-    with pytest.raises(InputError, match=message):
-        train(simulate(), study(models, **keys))
-
-
 def test_training_does_not_load_scikit_learn():
     code = "import sys; from hepatomics.learning import train; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -49,21 +49,21 @@ def _best_cut(
 
     `loads` has the weight and the events of each of `rows`.
     """
-    filled = np.uint64(0)
+    occupied = np.uint64(0)
     for place in range(len(rows)):
         own = bins[rows[place]]
         sums[own, WEIGHT] += loads[place, WEIGHT]
         sums[own, EVENTS] += loads[place, EVENTS]
-        filled |= np.uint64(1) << np.uint64(own)
+        occupied |= np.uint64(1) << np.uint64(own)
     best = 1e-12
     cut = -1
     last = 0
     left = 0.0
     left_events = 0.0
-    while filled:
-        lowest = filled & (~filled + np.uint64(1))
+    while occupied:
+        lowest = occupied & (~occupied + np.uint64(1))
         b = _BIT_BY_REMAINDER[lowest % np.uint64(67)]
-        filled ^= lowest
+        occupied ^= lowest
         right = total - left
         if left >= least and right >= least:
             gap = left_events * total - total_events * left

@@ -177,7 +177,7 @@ def validation(results: Results, study: Study) -> Iterator[str]:
     rule = study.validation
     yield f"Performance in the training set was estimated by {folds(results, study)}."
     if not isinstance(rule.folds, str):
-        strata = "outcome and centre" if results.sets["cv"].centres > 1 else "outcome"
+        strata = "outcome and centre" if study.cohort.centre and results.sets["cv"].centres > 1 else "outcome"
         yield f"Folds were stratified by {strata}{', and never split a patient' if results.by_patient else ''}."
     if results.models[results.primary_model]["cv"].repeats:
         yield "Each case’s out-of-fold probabilities were averaged over the repeats."
