@@ -1,5 +1,7 @@
 """Each classifier as a whole, against scikit-learn, a formula or a planted truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -9,6 +11,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from support.tables import simulate, study
 
 from hepatomics import learning
 from hepatomics.learning.solvers.platt import platt_scaling
@@ -100,3 +103,17 @@ def test_the_blend_leans_to_the_lasso_for_few_signals_and_to_ridge_for_many():
     assert few.parameters_["fidelity"] >= 0.98
     assert few.predict_proba(z)[:, 1].mean() == pytest.approx(sparse.mean(), abs=0.01)
     assert len(few.model_.features) < len(many.model_.features) <= 30
+
+
+@pytest.mark.parametrize(("step", "is_rescaled"), [("variance", True), ("univariable", False)])
+def test_the_blend_is_not_rescaled_on_folds_that_selection_has_seen(step, is_rescaled):
+    plan = study(selection=[step], validation={"folds": 2, "repeats": 1})
+    choices = learning.train(simulate(150), plan).models["radiomics"].choices
+    assert (choices.parameters["rescaled by"] > 1) == is_rescaled
+
+
+@pytest.mark.parametrize(("events", "classifier"), [(24, "ridge"), (25, "logistic")])
+def test_regression_becomes_ridge_under_five_events_for_each_input(events, classifier):
+    dataset = replace(simulate(80, 5), outcome=(np.arange(80) < events).astype(float))
+    plan = study({"a": {"variables": "all"}}, clinical=dataset.features, validation={"folds": 2, "repeats": 1})
+    assert learning.train(dataset, plan).models["a"].choices.classifier == classifier

@@ -110,3 +110,18 @@ def test_a_study_harmonises_to_its_reference_centre_and_keeps_the_training_stati
     assert stored == pytest.approx(
         [training.mean(), training.std(), np.median(training), training.min(), training.max()]
     )
+
+
+def test_a_feature_is_dropped_only_when_over_half_is_missing():
+    x = np.random.default_rng(0).normal(size=(40, 2))
+    x[:20, 0] = x[:21, 1] = np.nan
+    assert learning.Standardiser().fit(x).get_feature_names_out().tolist() == ["x0"]
+
+
+def test_calibration_cases_get_the_training_mean_and_standard_deviation():
+    random = np.random.default_rng(0)
+    training = np.column_stack([random.normal([3, 40], [1, 7], size=(50, 2)), np.zeros(50)])
+    new = np.column_stack([random.normal(90, 20, size=(6, 2)), np.ones(6)])
+    harmonised = learning.ComBat().fit(training).calibrate(new).transform(new)
+    assert harmonised.mean(axis=0) == pytest.approx(training[:, :2].mean(axis=0))
+    assert harmonised.std(axis=0, ddof=1) == pytest.approx(training[:, :2].std(axis=0))

@@ -1,5 +1,6 @@
 import itertools
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -139,3 +140,9 @@ def test_equal_patients_tie_wherever_they_stand_in_the_table(inputs):
         scorer, row = Linear(0.1, random.normal(size=inputs)), random.normal(size=(1, inputs))
         for order in "CF":
             assert (scorer.score(np.tile(row, (rows, 1)).copy(order)) == scorer.score(row)).all()
+
+
+@pytest.mark.parametrize(("how", "pooled"), [("mean", [0.3, 0.9]), ("median", [0.2, 0.9])])
+def test_a_patients_rows_are_pooled_as_the_model_says(models, how, pooled):
+    rows, found = replace(models["logistic"], pooling=how).pool(np.array([0.1, 0.9, 0.2, 0.6]), ["b", "a", "b", "b"])
+    assert (rows.tolist(), found.tolist()) == ([0, 1], pytest.approx(pooled))
