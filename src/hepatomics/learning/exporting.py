@@ -104,10 +104,11 @@ def _with_facts(model: Model, dataset: Dataset, study: TrainingSettings, trainin
         features_with_gaps=[name for name, count in zip(model.features, gaps, strict=True) if count],
         size_feature=_size_feature(dataset) if model.needs_size else None,
         patient_column=study.cohort.patient,
-        centre_column=study.cohort.centre or model.facts.centre_column,
         image_kind=dataset.image_kind,
         simulated=study.simulated,
     )
+    if study.cohort.centre:
+        model = model.with_facts(centre_column=study.cohort.centre)
     if dataset.image_kind is None:
         return model
     sizes = np.asarray(dataset.table[REGION_SIZE])[training].tolist()

@@ -43,4 +43,4 @@ class ModelFacts(BaseModel):
 
     @model_serializer(mode="wrap")
     def _without_blanks(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {name: value for name, value in serialise(self).items() if value}
+        return {name: value for name, value in serialise(self).items() if value and name in self.model_fields_set}

@@ -78,7 +78,7 @@ class Model:
     facts: ModelFacts = field(default_factory=ModelFacts)
 
     def with_facts(self, **facts: object) -> "Model":
-        return replace(self, facts=ModelFacts.model_validate({**dict(self.facts), **facts}))
+        return replace(self, facts=ModelFacts.model_validate({**self.facts.model_dump(), **facts}))
 
     @property
     def terms(self) -> tuple[Term, ...]:
