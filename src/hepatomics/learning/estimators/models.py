@@ -1,4 +1,4 @@
-"""Models that fill, standardise, tune and calibrate by themselves. `model_` is a `Model`, ready for `save_model`."""
+"""Models that impute, standardise, tune and calibrate by themselves. `model_` is a `Model`, for `save_model`."""
 
 from typing import Any, ClassVar, Self
 
@@ -6,36 +6,43 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hepatomics import stats
-from hepatomics.learning.classifiers.fitting import Tuning, fit_classifier
+from hepatomics.learning.classifiers.classifier import Tuning, classifier_named
+from hepatomics.learning.classifiers.fitting import fit_classifier
 from hepatomics.learning.estimators.base import ClassifierMixin, Estimator, binary_target, survival_target
 from hepatomics.learning.scaling import fit_scaling, for_new_rows
 from hepatomics.learning.target import Target
 from hepatomics.model import Model, Term
 from hepatomics.model.archive import Floats
 from hepatomics.model.predictor import Predictor, to_probability
-from hepatomics.study.models import Classifier, ModelSettings
+from hepatomics.study.models import ModelSettings
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.split import Validation
 
-_FOLDS, _TREES = Validation().inner_folds, ModelSettings.model_fields["trees"].default
+_FOLDS = Validation().inner_folds
+_TREES = ModelSettings.model_fields["trees"].default
 
 
 class _Scoring(Estimator):
-    def _fit(self, name: Classifier, x: Floats, target: Target, outcome: Outcome) -> Self:
-        folds, trees = getattr(self, "folds", _FOLDS), getattr(self, "trees", _TREES)
+    def _fit(self, name: str, x: Floats, target: Target, outcome: Outcome) -> Self:
+        folds = getattr(self, "folds", _FOLDS)
+        trees = getattr(self, "trees", _TREES)
         usable, scaling = fit_scaling(x)
         folds = Validation.parse({"inner_folds": folds}).inner_folds
         trees = ModelSettings.parse({"features": "*", "trees": trees}).trees
         tuning = Tuning(self._seed, folds, trees, outcome.horizon)
-        used, fitted = fit_classifier(name, scaling.standardise(x[:, usable]), target, tuning)
-        self.columns_, self.parameters_, names = usable[used], fitted.parameters, self._names
+        classifier_named(name).require_room_for(len(x))
+        used, scorer, fitted = fit_classifier(name, scaling.standardise(x[:, usable]), target, tuning)
+        self.columns_ = usable[used]
+        self.parameters_ = fitted.parameters
+        names = self._names
         scaling = for_new_rows(scaling, used, x[:, self.columns_], np.zeros(len(used), bool))
         terms = tuple(Term(names[index], "feature") for index in self.columns_)
-        self.model_ = Model(name, Predictor(terms, scaling, fitted.scorer, fitted.link), outcome)
+        self.model_ = Model(name, Predictor(terms, scaling, scorer, fitted.link), outcome)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        x, predictor = self._read(X, fitting=False), self.model_.predictor
+        x = self._read(X, fitting=False)
+        predictor = self.model_.predictor
         return predictor.scorer.score(predictor.scaling.standardise(x[:, self.columns_]))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -44,10 +51,11 @@ class _Scoring(Estimator):
 
 
 class _Classifier(ClassifierMixin, _Scoring):
-    _name: ClassVar[Classifier]
+    _name: ClassVar[str]
 
     def __init__(self, folds: int = _FOLDS, random_state: int = 0) -> None:
-        self.folds, self.random_state = folds, random_state
+        self.folds = folds
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -93,7 +101,7 @@ class TreeClassifier(_Classifier):
 class LassoClassifier(_Classifier):
     """At the penalty that does best in ten folds."""
 
-    _name: ClassVar[Classifier] = "lasso"
+    _name = "lasso"
 
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
@@ -106,12 +114,13 @@ class ElasticNetClassifier(LassoClassifier):
 
 
 class ForestClassifier(_Classifier):
-    """Samples patients; its depth is tuned, and its probabilities are calibrated, on those left out."""
+    """Samples patients; its depth is tuned, and its probabilities are calibrated, on the out-of-bag ones."""
 
     _name = "forest"
 
     def __init__(self, trees: int = _TREES, random_state: int = 0) -> None:
-        self.trees, self.random_state = trees, random_state
+        self.trees = trees
+        self.random_state = random_state
 
 
 class CoxModel(_Scoring):
@@ -122,12 +131,15 @@ class CoxModel(_Scoring):
 
     def __init__(
         self,
-        penalty: Classifier | None = None,
+        penalty: str | None = None,
         horizon: float | None = None,
         folds: int = _FOLDS,
         random_state: int = 0,
     ) -> None:
-        self.penalty, self.horizon, self.folds, self.random_state = penalty, horizon, folds, random_state
+        self.penalty = penalty
+        self.horizon = horizon
+        self.folds = folds
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         if self.penalty not in (None, "lasso", "elastic net", "ridge", "blend"):

@@ -1,4 +1,4 @@
-"""Filling, scaling and harmonising. No row's result depends on the other rows that are transformed with it."""
+"""Imputation, standardisation and harmonisation. No row's result depends on the rows transformed with it."""
 
 from dataclasses import replace
 from typing import Self
@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hepatomics.learning.combat import fit_combat
 from hepatomics.learning.estimators.base import Estimator, TransformerMixin
+from hepatomics.learning.fold_steps.combat import fit_combat
 from hepatomics.learning.scaling import donors, fit_scaling, for_new_rows
 from hepatomics.model.archive import Floats
 from hepatomics.study.selection import Selection
@@ -16,13 +16,15 @@ _SELECTION = Selection()
 
 
 class Standardiser(TransformerMixin, Estimator):
-    """Z-scores, with gaps filled by the 'median' or from 'neighbours'. Drops constant and mostly missing columns."""
+    """Z-scores, with gaps imputed by the 'median' or from 'neighbours'. Drops constant and mostly missing columns."""
 
     def __init__(self, missing: str = _SELECTION.missing, neighbours: int = _SELECTION.neighbours) -> None:
-        self.missing, self.neighbours = missing, neighbours
+        self.missing = missing
+        self.neighbours = neighbours
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        x, settings = self._read(X, fitting=True), Selection.parse(self.get_params())
+        x = self._read(X, fitting=True)
+        settings = Selection.parse(self.get_params())
         self.columns_, scaling = fit_scaling(x)
         x = x[:, self.columns_]
         self.scaling_ = for_new_rows(scaling, np.arange(x.shape[1]), x, np.zeros(x.shape[1], bool))

@@ -18,7 +18,8 @@ from hepatomics.web.workspace.questions import Answers, Group, Question, asked
 from hepatomics.web.workspace.studies import SCORED
 
 SHEET = "patient.csv"
-PATIENT, MAP_LIVER = "patient", "liver for the map"
+PATIENT = "patient"
+MAP_LIVER = "liver for the map"
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,10 @@ class PatientForm:
 
     @classmethod
     def of(cls, folders: Folders, model_file: str) -> "PatientForm":
-        model, sources, mapped = load_model(path := folders.readable(model_file)), {}, None
+        path = folders.readable(model_file)
+        model = load_model(path)
+        sources = {}
+        mapped = None
         if extraction := model.extraction:
             needed = images_needed(extraction, frozenset(model.features), model.needs_size)
             sources = {name: source for name, source in extraction.images.items() if name in needed}
@@ -43,7 +47,7 @@ class PatientForm:
     @property
     def groups(self) -> list[Group]:
         note = "Shown with the result. A code will do; no name is needed."
-        blank = "A value that you leave empty is filled in from the training patients, and the result says so."
+        blank = "A value that you leave empty is imputed from the training patients, and the result says so."
         groups = [
             Group("Patient", [Question((PATIENT,), "Patient", note, saved="new patient", required=True)]),
             *(Group(f"Scan: {name}", list(self._scan(name, source))) for name, source in self.sources.items()),
@@ -52,10 +56,11 @@ class PatientForm:
         ]
         # One column, such as the liver's mask, may serve several scans.
         first = {question.name.casefold(): question for group in reversed(groups) for question in group.questions}
-        return [
-            replace(group, questions=[one for one in group.questions if first[one.name.casefold()] is one])
-            for group in groups
-        ]
+
+        def is_first(question: Question) -> bool:
+            return first[question.name.casefold()] is question
+
+        return [replace(group, questions=list(filter(is_first, group.questions))) for group in groups]
 
     def submit(self, folders: Folders, answers: Answers) -> Job:
         row = {}
@@ -71,8 +76,10 @@ class PatientForm:
 
     def answers_of(self, job: Job) -> Answers:
         """What was submitted, to be corrected."""
-        sheet, answers = read_cohort(job.file(SHEET)), {}
-        for question in (one for group in self.groups for one in group.questions if sheet.has(one.name)):
+        sheet = read_cohort(job.file(SHEET))
+        answers = {}
+        questions = [question for group in self.groups for question in group.questions if sheet.has(question.name)]
+        for question in questions:
             cell = sheet.text(question.name)[0]
             answers[question.name] = [job.folders.shown(Path(cell)) if cell and question.kind == "file" else cell]
         return answers
@@ -85,7 +92,8 @@ class PatientForm:
             yield file(source.image, "Elastography", "A folder of screens, a clip, or one screen.")
             ends = ("min_speed", "max_speed") if elastography.max_kpa is None else ("max_kpa",)
             for end in ends:
-                stated, unit = getattr(elastography, end), "kPa" if end == "max_kpa" else "m/s"
+                stated = getattr(elastography, end)
+                unit = "kPa" if end == "max_kpa" else "m/s"
                 label = f"{'Bottom' if end == 'min_speed' else 'Top'} of the colour bar ({unit})"
                 column, usual = (stated, None) if isinstance(stated, str) else (end, stated)
                 yield Question((column,), label, "As it stands on the screen.", "number", usual, required=True)
@@ -95,7 +103,7 @@ class PatientForm:
         yield file(source.image, "Scan", f"A file, or a folder of DICOM slices.{series}")
         is_mapped = name == self.mapped
         label = f" As in training, its label is ‘{source.label}’." if source.label is not None else ""
-        note = ("For a score of that region." * is_mapped + label).strip()
+        note = f"For a score of that region.{label}" if is_mapped else label.strip()
         yield file(source.mask, "Lesion mask", note, required=not is_mapped)
         if is_mapped:
             yield file(MAP_LIVER, "Liver mask, for a risk map", "The model then scores the whole liver.", False)
@@ -115,11 +123,10 @@ class PatientForm:
             yield from (Question((name,), name, kind="number", required=True) for name in self.model.features)
 
     def _clinical(self) -> Iterator[Question]:
-        for part in self.model.predictor.chain:
-            if part.harmonisation:
-                column, centres = self.model.facts.centre_column, part.harmonisation.centres
-                yield Question((column,), "Centre", "", "column", None, {one: one for one in centres}, required=True)
-                break
+        if self.model.needs_centre:
+            centres = {centre: centre for centre in self.model.centres}
+            key = (self.model.facts.centre_column,)
+            yield Question(key, "Centre", kind="column" if centres else "text", choices=centres, required=True)
         questions = {}
         for variable in self.model.variables:
             for name, source in variable.sources.items():
@@ -133,8 +140,10 @@ class PatientForm:
                 levels = {} if variable.cuts else {level: level for level in variable.levels}
                 if set(levels) == {"0", "1"}:
                     levels = {"0": "0 (no)", "1": "1 (yes)"}
-                key = variable.inputs[:1]
-                questions[key[0]] = Question(key, variable.title, "", "choice" if levels else "number", choices=levels)
+                column = variable.inputs[0]
+                questions[column] = Question(
+                    (column,), variable.title, "", "choice" if levels else "number", choices=levels
+                )
         yield from questions.values()
 
 

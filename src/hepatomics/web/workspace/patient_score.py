@@ -17,6 +17,7 @@ from hepatomics.extraction.case import given
 from hepatomics.model import CENTRE
 from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.spatial import Region
+from hepatomics.study.outcome import Outcome
 from hepatomics.web.workspace.confinement import confine_sheet, file_columns
 from hepatomics.web.workspace.jobs import Job
 from hepatomics.web.workspace.patient_form import MAP_LIVER, SHEET, PatientForm
@@ -24,7 +25,9 @@ from hepatomics.web.workspace.reasons import Driver, drivers, nomogram_picture
 from hepatomics.web.workspace.stack import SliceStack
 from hepatomics.web.workspace.viewing import View, case_views, marked_view
 
-RECORD, NOMOGRAM, MAP = "score.json", "nomogram.svg", "risk.nrrd"
+RECORD = "score.json"
+NOMOGRAM = "nomogram.svg"
+MAP = "risk.nrrd"
 MOST_SPOTS = 10
 
 
@@ -62,13 +65,11 @@ class PatientRecord(BaseModel):
 
 def score_patient(job: Job, options: RunOptions) -> None:
     form, cohort = _inputs(job)
-    model, outcome = form.model, form.model.outcome
+    model = form.model
     record = PatientRecord(
         patient=cohort.patients[0],
         model=model.name,
-        outcome=outcome.column
-        + (f" = {' or '.join(outcome.positive)}" if outcome.positive else "")
-        + (f" by {outcome.horizon:g} ({outcome.time})" if outcome.horizon else ""),
+        outcome=_in_words(model.outcome),
         threshold=model.threshold,
         simulated=model.facts.simulated,
         has_scans=bool(form.sources),
@@ -81,15 +82,26 @@ def score_patient(job: Job, options: RunOptions) -> None:
     job.write(RECORD, record)
 
 
+def _in_words(outcome: Outcome) -> str:
+    text = outcome.column
+    if outcome.positive:
+        text += f" = {' or '.join(outcome.positive)}"
+    if outcome.horizon:
+        text += f" by {outcome.horizon:g} ({outcome.time})"
+    return text
+
+
 def _inputs(job: Job) -> tuple[PatientForm, Cohort]:
-    form, cohort = PatientForm.of(job.folders, job.task.subject), read_cohort(job.file(SHEET))
+    form = PatientForm.of(job.folders, job.task.subject)
+    cohort = read_cohort(job.file(SHEET))
     images = form.model.extraction.images.values() if form.model.extraction else ()
     confine_sheet(cohort, [*file_columns(images), MAP_LIVER], form.model.columns, job.folders)
     return form, cohort
 
 
 def _explained(scored: ScoredCohort, job: Job) -> PatientScore:
-    model, probability = scored.model, float(np.median(scored.probability))
+    model = scored.model
+    probability = float(np.median(scored.probability))
     row = int(np.argmin(np.abs(model.predict(scored.table) - probability)))
     table = {name: values[[row]] for name, values in scored.table.items()}
     if picture := nomogram_picture(model, table):
@@ -113,7 +125,8 @@ def _cell(cohort: Cohort, column: str | None) -> str | None:
 
 
 def _mapped(form: PatientForm, cohort: Cohort, liver: Path, job: Job, options: RunOptions) -> list[Spot]:
-    model, source = form.model, form.sources[str(form.mapped)]
+    model = form.model
+    source = form.sources[str(form.mapped)]
     values = {column: cohort.text(column)[0] for column in model.columns}
     if model.needs_centre:
         values[CENTRE] = cohort.text(model.facts.centre_column)[0]
@@ -141,9 +154,8 @@ def _spots(files: MapFiles) -> list[Spot]:
     rows = zip(
         table.numbers("score"), table.matrix(["slice", "row", "column"]), table.text("training_range"), strict=True
     )
-    return [Spot(score=score, voxel=voxel.tolist(), training_range=within) for score, voxel, within in rows][
-        :MOST_SPOTS
-    ]
+    spots = [Spot(score=score, voxel=voxel.tolist(), training_range=within) for score, voxel, within in rows]
+    return spots[:MOST_SPOTS]
 
 
 def patient_views(job: Job, record: PatientRecord) -> list[View]:
