@@ -84,12 +84,10 @@ def test_methods_tell_the_stored_settings(stored, report, kind):
     assert "averaged over the repeats" not in methods
 
 
-@pytest.mark.xfail(strict=True, reason="Results that do not say `by_patient` are described as split by row.")
 def test_folds_that_left_out_patients_are_not_said_to_leave_out_rows(report):
     assert "leave-one-patient-out" in methods_of(report("followup"))
 
 
-@pytest.mark.xfail(strict=True, reason="Methods describe today's way to validate a comparator.")
 def test_a_stored_comparator_is_not_described_by_a_later_method(report):
     assert "in the direction of each fold" not in methods_of(report("elastography"))
 

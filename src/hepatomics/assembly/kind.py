@@ -69,6 +69,17 @@ class AskedSetting:
 
 
 @dataclass(frozen=True)
+class PatientInput:
+    """A cell of a new patient's row that the app asks for."""
+
+    column: str
+    label: str
+    help: str
+    answer: Literal["file", "number"]
+    usual: float | None = None
+
+
+@dataclass(frozen=True)
 class MarkedScan:
     """A scan to look at, with the file and the reader of each outline."""
 
@@ -168,6 +179,10 @@ class StudyKind:
     def own_settings(self) -> dict[str, list[AskedSetting]]:
         """By heading. Their keys start at the top of the study file."""
         return {}
+
+    def patient_inputs(self, source: ImageSource) -> list[PatientInput]:
+        """For scoring one patient, in place of a scan with its masks."""
+        return []
 
     def own_scans(self, study: Study, row: Cohort) -> list[MarkedScan]:
         """To look at, where the cases are not yet made."""

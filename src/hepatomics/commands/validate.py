@@ -85,11 +85,10 @@ def validate_model(
 
 def _without_inputs(scored: ScoredCohort) -> dict[int, InputError]:
     """Such a case gets a score that is all imputed, which would count against the model."""
+    terms = [term for part in scored.model.predictor.chain for term in part.terms]
     inputs = {
-        term.variable or term.name
-        for part in scored.model.predictor.chain
-        for term in part.terms
-        if term.kind != "score"
+        *scored.model.features,
+        *(term.variable or term.name for term in terms if term.kind in ("size", "variable")),
     }
     error = InputError("It has none of the model's inputs.", "Fill them in.", Cause.NO_INPUT)
     return {row: error for row, gaps in enumerate(scored.model.missing(scored.table)) if inputs and inputs == set(gaps)}

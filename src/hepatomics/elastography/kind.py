@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hepatomics.assembly.kind import AskedSetting, StudyCases, StudyKind
+from hepatomics.assembly.kind import AskedSetting, PatientInput, StudyCases, StudyKind
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.elastography import methods
@@ -89,6 +89,17 @@ class ElastographyKind(StudyKind):
                 if getattr(source.elastography, key) is not None
             ]
         return [scan, *others]
+
+    def patient_inputs(self, source: ImageSource) -> list[PatientInput]:
+        if source.elastography is None:
+            return []
+        inputs = [PatientInput(source.image, "Elastography", "A folder of screens, a clip, or one screen.", "file")]
+        for key, label in _SCALE_ENDS.items():
+            if (stated := getattr(source.elastography, key)) is not None:
+                column, usual = (stated, None) if isinstance(stated, str) else (key, stated)
+                unit = "kPa" if key == "max_kpa" else "m/s"
+                inputs.append(PatientInput(column, f"{label} ({unit})", "As it stands on the screen.", "number", usual))
+        return inputs
 
     def for_viewing(self, source: ImageSource) -> ImageSource:
         """A frame that fails its quality limit is the one that most needs a look."""

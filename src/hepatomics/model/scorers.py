@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from hepatomics.model.archive import Floats, Integers, StoredPart, require, require_numbers
@@ -118,10 +119,8 @@ class Trees:
 
     def shapley(self, z: Floats) -> tuple[float, Floats]:
         """Path-dependent TreeSHAP: an unknown input goes down both branches, as the training rows did."""
-        from hepatomics.model.shapley import tree_shares
-
         leaves = self.left < 0
-        return self.intercept + float(self.value[leaves] @ self.share[leaves]), tree_shares(self, z)
+        return self.intercept + float(self.value[leaves] @ self.share[leaves]), _tree_shares(self, z)
 
     def check(self, inputs: int) -> None:
         _require_intercept(self.intercept)
@@ -183,3 +182,46 @@ class NamedScorer:
 
 
 Scorer = Annotated[Linear | SupportVectors | Trees | NamedScorer, Field(discriminator="kind")]
+
+
+def _tree_shares(trees: Trees, z: Floats) -> Floats:
+    """A leaf is a product with one factor for each input on its path: is the input within the leaf's bounds?"""
+    from hepatomics.model.shapley import product_shares
+
+    shares = np.zeros_like(z)
+    for values, inputs, low, high, absent in _leaves_by_depth(trees):
+        for row, share in zip(z, shares, strict=True):
+            seen = row[inputs]
+            product_shares(values, inputs, ((seen > low) & (seen <= high)).astype(np.float64), absent, share)
+    return shares
+
+
+def _for_children(of_parents: NDArray[Any], blank: float) -> NDArray[Any]:
+    """A copy for the left children and one for the right, with room for one more factor."""
+    return np.tile(np.pad(of_parents, ((0, 0), (0, 1)), constant_values=blank), (2, 1))
+
+
+def _leaves_by_depth(trees: Trees) -> list[tuple[Floats, Integers, Floats, Floats, Floats]]:
+    nodes = trees.roots
+    found = []
+    inputs = np.empty((len(nodes), 0), np.int64)
+    low = high = absent = np.empty((len(nodes), 0))
+    while (inner := trees.left[nodes] >= 0).any():
+        parents = nodes[inner]
+        each = np.arange(inner.sum())
+        inputs = _for_children(inputs[inner], -1)
+        absent = _for_children(absent[inner], 1.0)
+        low = _for_children(low[inner], -np.inf)
+        high = _for_children(high[inner], np.inf)
+        tested = trees.input[parents]
+        cut = trees.threshold[parents]
+        slot = ((inputs[each] == tested[:, None]) | (inputs[each] < 0)).argmax(axis=1)
+        high[each, slot] = np.minimum(high[each, slot], cut)
+        low[each + len(each), slot] = np.maximum(low[each + len(each), slot], cut)
+        nodes = np.concatenate([trees.left[parents], trees.left[parents] + 1])
+        both = np.arange(len(nodes)), np.tile(slot, 2)
+        inputs[both] = np.tile(tested, 2)
+        absent[both] *= trees.share[nodes] / np.tile(trees.share[parents], 2)
+        leaf = trees.left[nodes] < 0
+        found.append((trees.value[nodes[leaf]], inputs[leaf], low[leaf], high[leaf], absent[leaf]))
+    return found

@@ -126,8 +126,9 @@ class Mapper:
         model = self.model
         table: dict[str, Any] = {name: [given.get(name, "")] * len(values) for name in (*model.columns, CENTRE)}
         table |= dict(zip(self.names, values.T, strict=True))
-        outside = [any(name in self.names for name in names) for names in model.out_of_range(table)]
-        far = [any(name in self.names for name in names) for names in model.out_of_range(table, _FAR_SD)]
+        clinical = {variable.name for variable in model.variables}
+        outside = [not clinical.issuperset(names) for names in model.out_of_range(table)]
+        far = [not clinical.issuperset(names) for names in model.out_of_range(table, _FAR_SD)]
         return model.predict(table), model.score(table), np.array(outside), np.array(far)
 
 

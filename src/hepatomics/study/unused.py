@@ -52,7 +52,8 @@ def _content_without(study: Study, unused: list[Unused]) -> dict[str, Any]:
         section: Any = content
         for parent in parents:
             section = section[parent]
-        del section[key]
+        # A part that is not switched on is not written in the first place.
+        section.pop(key, None)
     return content
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from hepatomics.parts import CLASSIFIERS, FOLD_STEPS
+from hepatomics.parts import CLASSIFIERS, FEATURE_SOURCES, FOLD_STEPS
 from hepatomics.study import feature_keys
 from hepatomics.study.clinical import Source, Variable
 from hepatomics.study.elastography import Elastography, QualityLimits
@@ -192,7 +192,7 @@ _UNREAD = "no feature that is measured depends on it"
 _FIRST_SCREEN = "the first elastography entry decides which frames and patients count"
 
 RULES = (
-    Rule(Study, ("features", "regions"), _measures_no_image, "no image is measured"),
+    Rule(Study, ("features", "regions", *FEATURE_SOURCES), _measures_no_image, "no image is measured"),
     Rule(Study, ("selection",), _has_no_feature_model, "no model takes features"),
     # Splitting and validation
     Rule(Split, ("train",), lambda split, _: not split.column, "no column names the sets"),

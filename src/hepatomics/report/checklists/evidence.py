@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from hepatomics.analysis.results import Results
 from hepatomics.causes import Cause
+from hepatomics.extraction.sources.engine_methods import preprocessing
 from hepatomics.report import words
-from hepatomics.report.methods import features as measuring
 from hepatomics.report.methods import modelling
 from hepatomics.report.words import counted, listed
 from hepatomics.study.schema import Study
@@ -92,7 +92,7 @@ def _of_images(results: Results, study: Study) -> Entries:
     if not study.images or study.cohort.columns:
         return
     settings = study.features
-    steps = " ".join(measuring.preprocessing(settings))
+    steps = " ".join(preprocessing(settings))
     is_ct = any(fact.name == "modality" and set(fact.counts) == {"CT"} for fact in results.scans)
     is_comparable = any(settings.resample_mm or ()) and (is_ct or settings.normalise)
     yield "preprocessing", ChecklistEvidence(SHOWN if is_comparable else AUTHORS, steps)

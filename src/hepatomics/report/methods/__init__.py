@@ -37,8 +37,10 @@ def _steps(results: Results, study: Study) -> list[list[str]]:
         steps.append(["Images", words.listed(study.images), f"Regions: {words.listed(study.regions)}"])
     if results.feature_count:
         source = "computed" if study.images else "from the sheet"
+        names: list[str] = []
+        for selection in modelling.selections(study):
+            names += [*selection.fold_steps, *(step.step for step in selection.steps)]
         funnels = (details.funnel for details in results.details.values())
-        names: list[str] = [step.step for selection in modelling.selections(study) for step in selection.steps]
         names += [step.step for funnel in funnels for step in funnel if step.step in ("lasso", "elastic net")]
         steps.append(["Features", f"{results.feature_count:,} {source}"])
         steps.append(["Selection", *(dict.fromkeys(names) or ["within the classifier"])])

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 
 from hepatomics.analysis.results import Results
 from hepatomics.extraction.sources import sources_of
-from hepatomics.extraction.sources.engine_methods import preprocessing
 from hepatomics.study.schema import Study
 from hepatomics.wording import counted
-
-__all__ = ["features", "preprocessing"]
 
 
 def features(results: Results, study: Study) -> Iterator[str]:

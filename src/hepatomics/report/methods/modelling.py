@@ -168,7 +168,7 @@ def _inputs(model: ModelSettings, details: ModelDetails, study: Study) -> str:
 def folds(results: Results, study: Study) -> str:
     rule = study.validation
     if isinstance(rule.folds, str):
-        return f"leave-one-{'patient' if results.by_patient else 'row'}-out cross-validation"
+        return f"leave-one-{'row' if results.by_patient is False else 'patient'}-out cross-validation"
     repeats = f", repeated {rule.repeats} times" if rule.repeats > 1 else ""
     return f"{rule.folds}-fold cross-validation{repeats}"
 
@@ -185,7 +185,8 @@ def validation(results: Results, study: Study) -> Iterator[str]:
         "All that is learnt from patients (imputation, standardisation, selection and hyperparameter tuning) "
         "was repeated within each fold."
     )
-    if any(model.role == "comparator" for model in study.models.values()):
+    # Results without `by_patient` are those of 0.1.0, which judged a comparator on all cases.
+    if results.by_patient is not None and any(model.role == "comparator" for model in study.models.values()):
         yield "A comparator was judged on the cases that had it, ranked by its values in the direction of each fold."
     has_choice = any(model.score or len(model.classifiers) > 1 for model in study.models.values())
     if has_choice or any(kind.uses_inner_folds for kind in _all_classifiers(results, study)):

@@ -40,7 +40,7 @@ def answer(results: Results) -> Section:
         blocks.append(Callout("Reasons for care", worries))
     explanation = AUC_EXPLAINED
     if "cv" in results.sets:
-        explanation += CV_EXPLAINED.format("patient" if results.by_patient else "row")
+        explanation += CV_EXPLAINED.format("row" if results.by_patient is False else "patient")
     if _has_centres(results):
         explanation += WITHIN_EXPLAINED.format(words.within_phrase(results))
     if any(size.measure == "C-index" for size in results.sets.values()):

@@ -12,7 +12,7 @@ from hepatomics.web.context import Form, Place
 from hepatomics.web.rendering import go_to, page
 from hepatomics.web.workspace.editing import save_text, study_text, version_of
 from hepatomics.web.workspace.roles import Roles
-from hepatomics.web.workspace.settings import Settings
+from hepatomics.web.workspace.settings import SettingsForm
 from hepatomics.web.workspace.studies import StudyFolder, choose_sheet
 
 router = APIRouter(prefix="/studies/{study}")
@@ -52,23 +52,23 @@ def save_columns(place: Place, form: Form) -> Response:
     except InputError as error:
         return _columns_page(place, 400, answers=form, error=place.folders.worded(error))
     if said := [entry.text for entry in notes if entry.cause == Cause.TAKEN_OUT_OF_THE_STUDY]:
-        return _settings_page(Settings(place), said=said)
+        return _settings_page(SettingsForm(place), said=said)
     return go_to("studies", place.name, "columns" if roles.unjoined else "settings")
 
 
-def _settings_page(settings: Settings, status: int = 200, **content: Any) -> Response:
+def _settings_page(settings: SettingsForm, status: int = 200, **content: Any) -> Response:
     content = {"answers": None, "said": (), **content}
     return page("settings", status, place=settings.place, groups=settings.groups, **content)
 
 
 @router.get("/settings")
 def settings(place: Place) -> Response:
-    return _settings_page(Settings(place))
+    return _settings_page(SettingsForm(place))
 
 
 @router.post("/settings")
 def save_settings(place: Place, form: Form) -> Response:
-    settings = Settings(place)
+    settings = SettingsForm(place)
     try:
         settings.save(form)
     except InputError as error:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hepatomics.assembly.kind import kind_of
 from hepatomics.cohort import read_cohort, write_table
 from hepatomics.errors import InputError
 from hepatomics.extraction.measure import images_needed
@@ -40,7 +41,7 @@ class PatientForm:
         if extraction := model.extraction:
             needed = images_needed(extraction, frozenset(model.features), model.needs_size)
             sources = {name: source for name, source in extraction.images.items() if name in needed}
-            if len(sources) == 1 and _can_be_mapped(model) and not next(iter(sources.values())).elastography:
+            if len(sources) == 1 and _can_be_mapped(model) and next(iter(sources.values())).has_mask:
                 mapped = next(iter(sources))
         return cls(path, model, sources, mapped)
 
@@ -88,17 +89,11 @@ class PatientForm:
         def file(column: str, label: str, note: str = "", required: bool = True) -> Question:
             return Question((column,), label, note, "file", required=required)
 
-        if elastography := source.elastography:
-            yield file(source.image, "Elastography", "A folder of screens, a clip, or one screen.")
-            ends = ("min_speed", "max_speed") if elastography.max_kpa is None else ("max_kpa",)
-            for end in ends:
-                stated = getattr(elastography, end)
-                unit = "kPa" if end == "max_kpa" else "m/s"
-                label = f"{'Bottom' if end == 'min_speed' else 'Top'} of the colour bar ({unit})"
-                column, usual = (stated, None) if isinstance(stated, str) else (end, stated)
-                yield Question((column,), label, "As it stands on the screen.", "number", usual, required=True)
-            return
         assert self.model.extraction is not None
+        if asked_for := kind_of(self.model.extraction).patient_inputs(source):
+            for one in asked_for:
+                yield Question((one.column,), one.label, one.help, one.answer, one.usual, required=True)
+            return
         series = f" As in training, its series is ‘{source.series}’." if source.series else ""
         yield file(source.image, "Scan", f"A file, or a folder of DICOM slices.{series}")
         is_mapped = name == self.mapped

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from hepatomics.assembly.kind import kind_of
 from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.parts import CLASSIFIERS
 from hepatomics.study.pyradiomics import is_parameter_file
@@ -48,7 +49,7 @@ _BINNING = ("binning",)
 _SHELL = ("new shell",)
 
 
-class Settings:
+class SettingsForm:
     def __init__(self, place: StudyFolder) -> None:
         self.place = place
         self.study, self.cohort = place.read()
@@ -142,7 +143,7 @@ class Settings:
         for key, label in (("bin_count", "Number of levels"), ("bin_width", "Width of a level")):
             only = {"required": True, "asked_if": ("binning", key)}
             questions.append(about(features, ("features", key), label, "number", **only))
-        if not any(source.elastography for source in self.study.images.values()):
+        if kind_of(self.study).takes_preprocessing:
             if len(set(sides := features.resample_mm or (None,))) == 1:
                 note = "Give every scan cubic voxels of this size. Leave it empty to keep the scans' own."
                 questions.append(Question(("features", "resample_mm"), "Resample (mm)", note, "number", sides[0]))
@@ -170,7 +171,7 @@ def _validation(study: Study) -> Iterator[Question]:
     yield about(settings, ("validation", "folds"), "Folds", "choice", choices=folds, required=True, help=note)
     pools = {"none": "Score each row", "median": "Take their median", "mean": "Take their mean"}
     note = "For patients with several lesions or frames."
-    if not study.followup:
+    if not kind_of(study).places_regions:
         yield Question(("validation", "pool"), "A patient's rows", note, "choice", settings.pool, pools, required=True)
     for key, label in (("repeats", "Repeats"), ("bootstrap", "Bootstrap samples"), ("permutations", "Permutations")):
         yield _explained(settings, ("validation", key), label)
@@ -187,8 +188,7 @@ def _regions(study: Study) -> Iterator[Question]:
         key = ("regions", name, "grow_mm" if rule.grow_mm else "shell_mm")
         # Models that are spelt out pick their features by the region's name, so it has to stay.
         yield about(rule, key, f"Margin of ‘{name}’ (mm)", "number", required=bool(study.models))
-    screens = any(source.elastography for source in study.images.values())
-    if study.images and not (margins or screens or study.followup or study.models):
+    if study.images and kind_of(study).takes_margins and not (margins or study.models):
         note = "Also measure a shell of this width around the lesion. Leave it empty for the lesion alone."
         yield Question(_SHELL, "Margin (mm)", note, "number")
 
