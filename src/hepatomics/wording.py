@@ -1,6 +1,6 @@
 """Counts and lists in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -14,3 +14,11 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     """
     *others, final = list(items) or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def abridged(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """
+    >>> abridged(["a", "b", "c"], 2), abridged(["a", "b"], 2)
+    ('a, b, …', 'a, b')
+    """
+    return separator.join([*items[:most], "…"] if len(items) > most else items)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from support.refusals import noted, refusal
-
-from hepatomics.cohort import cohort_from_rows
+from support.sheets import cohort_from_rows
 
 NAN = np.nan
 
@@ -89,9 +88,8 @@ def test_categories(cells, labels):
     assert column(cells).variable("x").labels == tuple(labels.split("|"))
 
 
-def test_groups_are_not_numbers_and_codes_can_be_categories():
+def test_groups_are_not_numbers():
     refusal("unreadable cell", column("<400|>=400").numbers, "x")
-    assert column("1|2|1").variable("x", categorical=True).levels == ("1", "2")
 
 
 @pytest.mark.parametrize(

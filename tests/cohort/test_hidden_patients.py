@@ -5,8 +5,9 @@ import openpyxl
 import pandas as pd
 import pytest
 from support.hidden_patients import LAYOUTS, one_row_each, question, several_rows_each
+from support.sheets import cohort_from_rows
 
-from hepatomics.cohort import cohort_from_rows, read_cohort
+from hepatomics.cohort import read_cohort
 from hepatomics.errors import InputError
 
 

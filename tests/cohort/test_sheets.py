@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from support.refusals import damage, noted, refusal
 
-from hepatomics.cohort import cohort_from_rows, files, read_cohort, sheet_from_folder, write_table
+from hepatomics.cohort import files, read_cohort, sheet_from_folder, write_table
 from hepatomics.errors import InputError
 
 CLEAN = "patient,image,outcome,afp\n007,Müller/a.nii,1,12.5\n7x,b.nii,0,1210\nP10,c.nii,1,\n"
@@ -191,14 +191,12 @@ def test_written_tables_come_back(tmp_path):
     values = np.random.default_rng(0).normal(size=10) * 10.0 ** np.arange(-150, 150, 30)
     values[0] = np.nan
     frame = pd.DataFrame({"patient": names, "=value": values, "count": range(10)})
-    for table in (frame, frame.to_dict("records")):
-        write_table(table, path := tmp_path / "a.csv")
-        cohort = read_cohort(path)
-        assert (cohort.patients, cohort.text("count")[3]) == (tuple(names), "3")
-        np.testing.assert_array_equal(cohort.numbers("=value"), values)
-        cells = pd.read_csv(path, header=None, dtype=str)
-        assert [cell for cell in [*cells[0], cells[1][0]] if cell[0] in "=+-@"] == ["-5"]
-    np.testing.assert_array_equal(cohort_from_rows(frame.to_dict("records")).numbers("=value"), values)
+    write_table(frame.to_dict("records"), path := tmp_path / "a.csv")
+    cohort = read_cohort(path)
+    assert (cohort.patients, cohort.text("count")[3]) == (tuple(names), "3")
+    np.testing.assert_array_equal(cohort.numbers("=value"), values)
+    cells = pd.read_csv(path, header=None, dtype=str)
+    assert [cell for cell in [*cells[0], cells[1][0]] if cell[0] in "=+-@"] == ["-5"]
 
 
 @pytest.mark.parametrize(

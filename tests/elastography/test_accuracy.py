@@ -93,7 +93,7 @@ def test_the_other_conversions_see_the_unblended_colour(b_mode):
     elastogram = decoded(screen.pixels)
     truth = screen.level[elastogram.box.window]
     known = np.isfinite(truth + elastogram.level)
-    rgb = style.table[np.rint(truth[known] * 255).astype(int)] / 255
+    rgb = style.colours[np.rint(truth[known] * 255).astype(int)] / 255
     expected = dict(zip(("red", "green", "blue"), rgb.T, strict=True))
     expected |= {"grey": rgb @ (0.299, 0.587, 0.114), "distance": truth[known]}
     for conversion, values in expected.items():

@@ -10,7 +10,7 @@ from support.screens import Agreement, as_jpeg, decoded, simulate
 from hepatomics.elastography import Scale, decode
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.phantoms.screens_dicom import write_dicom
-from hepatomics.phantoms.screens_style import colour_map
+from hepatomics.phantoms.screens_style import PASTEL, colour_map
 from hepatomics.readers import read_screens
 from hepatomics.study.elastography import Elastography
 
@@ -101,7 +101,7 @@ def test_a_screen_cropped_to_its_box_and_bar():
     screen, _ = simulate(4, shape="rectangle", size=(640, 900))
     (box,) = ndimage.find_objects(screen.box.view(np.uint8))
     beside = np.zeros((len(screen.box[box]), 40, 3), dtype=np.uint8)
-    beside[:, 14:30] = colour_map("pastel")[np.linspace(255, 0, len(beside)).round().astype(int), None].round()
+    beside[:, 14:30] = colour_map(PASTEL)[np.linspace(255, 0, len(beside)).round().astype(int), None].round()
     level = decoded(np.hstack([screen.pixels[box], beside])).on_screen().voxels[0]
     assert Agreement.of(level[:, :-40], screen.level[box]).holds(0.01)
 
@@ -155,7 +155,7 @@ def test_dicom_gives_stiffness_and_pixel_size(tmp_path, photometric):
     if photometric == "YBR_FULL":
         file.set_pixel_data(pydicom.pixels.convert_color_space(screen.pixels, "RGB", "YBR_FULL"), photometric, 8)
     if photometric == "PALETTE COLOR":
-        palette = np.concatenate([colour_map("pastel")[::2], np.tile(np.linspace(0, 255, 128)[:, None], 3)]).round()
+        palette = np.concatenate([colour_map(PASTEL)[::2], np.tile(np.linspace(0, 255, 128)[:, None], 3)]).round()
         colours, index = np.unique(screen.pixels.reshape(-1, 3), axis=0, return_inverse=True)
         nearest = np.abs(colours[:, None] - palette).sum(axis=2).argmin(axis=1).astype(np.uint8)
         file.set_pixel_data(nearest[index].reshape(screen.level.shape), photometric, 8)

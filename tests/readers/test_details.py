@@ -212,12 +212,12 @@ def test_two_percent_outside_is_refused_and_a_fifth_of_a_voxel_is_another_grid(s
     assert "2%" in refusal("mask outside image", read_region, mask, image)
 
 
-def test_the_chosen_label_is_read_by_every_mask_reader():
+def test_the_chosen_label_is_read_for_a_lesion_and_a_liver():
     image = read_image(sitk.GetImageFromArray(VOXELS))
     labels = np.zeros(VOXELS.shape, np.uint8)
     labels[1:3, 4:9, 2:8] = 1
     labels[2, 9, 3:6] = 4
-    for read in (read_region, read_liver, read_union):
+    for read in (read_region, read_liver):
         region, _ = noted(read, sitk.GetImageFromArray(labels), image, label=4)
         assert np.array_equal(region.mask_in(), labels == 4)
 

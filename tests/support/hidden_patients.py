@@ -1,9 +1,9 @@
 """Simulated sheets whose patients are known: some hide a patient's several rows, and others only look as if."""
 
 import numpy as np
+from support.sheets import cohort_from_rows
 
 from hepatomics.causes import Cause
-from hepatomics.cohort import cohort_from_rows
 from hepatomics.cohort.hidden import require_separate_patients
 from hepatomics.errors import InputError, collecting_notes
 

@@ -9,12 +9,54 @@ from scipy import special
 
 from hepatomics.elastography import Scale, decode
 from hepatomics.phantoms.screens import draw_screen, smooth_noise
-from hepatomics.phantoms.screens_style import ScreenStyle, random_style
+from hepatomics.phantoms.screens_style import PASTEL, ScreenStyle, colour_map
 from hepatomics.spatial import Grid
 from hepatomics.spatial.screen import Screens
 from hepatomics.study.elastography import ScreenLayout
 
 RANGES = {"whole scale": (0, 1), "lowest eighth": (0, 0.125), "liver": (0.1, 0.4), "stiff": (0.6, 1.1)}
+
+
+KNOTS = {
+    "pastel": PASTEL,
+    "vivid": [
+        (0, (0, 0, 120)), (0.12, (0, 0, 255)), (0.3, (0, 255, 255)), (0.5, (0, 255, 0)),
+        (0.7, (255, 255, 0)), (0.88, (255, 0, 0)), (1, (125, 0, 0)),
+    ],
+    "plain": [(0, (0, 0, 255)), (0.25, (0, 255, 255)), (0.5, (0, 255, 0)), (0.75, (255, 255, 0)), (1, (255, 0, 0))],
+    "muted": [
+        (0, (20, 15, 140)), (0.14, (25, 30, 215)), (0.34, (70, 185, 210)), (0.5, (95, 205, 110)),
+        (0.68, (215, 205, 55)), (0.86, (205, 55, 30)), (1, (135, 25, 20)),
+    ],
+}  # fmt: skip
+
+
+def random_style(random):
+    def one_of(*options):
+        return options[random.integers(len(options))]
+
+    width = int(random.integers(640, 1500))
+    return ScreenStyle(
+        size=(width, int(width * random.uniform(0.7, 0.9))),
+        b_mode=one_of("below", "beside", "none"),
+        shape=one_of("sector", "rectangle"),
+        opacity=one_of(0.5, 1.0, random.uniform(0.3, 0.9), random.uniform(0.3, 0.9)),
+        colours=colour_map(one_of(*KNOTS.values())),
+        bar=one_of("left", "right", "bottom"),
+        bar_size=(int(random.integers(110, 300)), int(random.integers(8, 26))),
+        bar_frame=one_of(False, True),
+        outline=one_of((255, 255, 255), (235, 165, 50), (200, 200, 200), (60, 220, 60), None),
+        outline_px=one_of(1, 1, 2),
+        dashed=one_of(False, False, True),
+        q_box=one_of((255, 255, 255), (255, 255, 255), (255, 230, 60), None),
+        label=one_of("", "1", "Q-Box 1"),
+        marks_on_b_mode=one_of(False, True),
+        speckle_px=random.uniform(0.3, 1.8),
+        tint=one_of((1.0, 1.0, 1.0), (1.0, 1.0, 1.0), (0.93, 0.93, 1.0), (1.0, 0.9, 0.75)),
+        background=one_of((0, 0, 0), (0, 0, 0), (18, 18, 18), (10, 16, 38)),
+        banner=one_of((24, 24, 24), (35, 60, 110)),
+        holes=one_of(0.0, random.uniform(0, 0.1), random.uniform(0.1, 0.3)),
+    )
 
 
 def simulate(seed, levels=(0, 1), varied=False, **looks):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.cohort.numbers import CellError, is_missing
 from hepatomics.errors import InputError, nearest_match, note
+from hepatomics.wording import abridged
 
 Positive = str | int | float | bool | Sequence[str | int | float | bool]
 
@@ -63,7 +64,7 @@ def parse_outcome(cells: Sequence[str], column: str, positive: Positive | None) 
         if len(counts) > 2 and sum(counts[word] for word in counts if word in _TRUTH) > 0.8 * counts.total():
             index = next(index for index, word in enumerate(keys) if word and word not in _TRUTH)
             raise CellError(index, "is neither yes nor no", "Correct it, or name the values that count as `positive`.")
-        values = ", ".join(f"{word!r:.30}" for word in sorted(counts)[:8]) + (", …" if len(counts) > 8 else "")
+        values = abridged([f"{word!r:.30}" for word in sorted(counts)], 8)
         raise InputError(
             f"The outcome column '{column}' holds {values}, so it is not clear which value is the event.",
             "Write 1 and 0, or yes and no; or name the event with --positive, or as `positive` under `outcome`.",

@@ -156,7 +156,8 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
 def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[Cell, Cell]], start: Cell) -> None:
     """A cell that is merged across rows holds its value for each of them."""
     for (top, left), (bottom, _) in merged:
-        first, column = top - start[0], left - start[1]
+        first = top - start[0]
+        column = left - start[1]
         if 0 <= first < len(rows) and 0 <= column < len(rows[first]):
             for cells in filter(any, rows[first + 1 : bottom - start[0] + 1]):
                 cells[column] = cells[column] or rows[first][column]

@@ -1,17 +1,18 @@
 """Sheets to a `Cohort`: who is the patient, what is the case, and which clinical row belongs to it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from hepatomics.causes import Cause
-from hepatomics.cohort.files import cell_text, read_rows
+from hepatomics.cohort.files import read_rows
 from hepatomics.cohort.identifiers import is_unnamed
-from hepatomics.cohort.sheet import Spreadsheet, column_names, sheet_from, unknown_column
+from hepatomics.cohort.sheet import Spreadsheet, sheet_from, unknown_column
 from hepatomics.cohort.table import Cohort, Identity
 from hepatomics.errors import InputError, blaming, note
+from hepatomics.wording import abridged
 
 NO_PATIENT_COLUMN = "none"
 PATIENT_COLUMNS = ("patient", "patient_id", "patientid")
@@ -31,20 +32,7 @@ def read_cohort(
     `patient="none"` confirms that each row is another patient.
     """
     clinical = None if clinical_sheet is None else _read_sheet(Path(clinical_sheet))
-    return _cohort(_read_sheet(Path(sheet)), patient, case, clinical)
-
-
-def cohort_from_rows(
-    rows: Iterable[Mapping[str, object]], *, patient: str | None = None, case: str | None = None
-) -> Cohort:
-    """A cohort from memory, such as a DataFrame's `to_dict("records")`. Paths start from the working folder."""
-    records = list(rows)
-    names = list(dict.fromkeys(name for record in records for name in record))
-    if not records:
-        raise InputError("The table has no rows.", cause=Cause.EMPTY_SHEET)
-    cells = np.array([[cell_text(record.get(name)).strip() for name in names] for record in records], dtype=object)
-    columns = tuple(column_names(list(map(str, names)), above=[]))
-    return _cohort(Spreadsheet(None, columns, cells, tuple(range(1, len(records) + 1))), patient, case, None)
+    return cohort_of_sheets(_read_sheet(Path(sheet)), patient, case, clinical)
 
 
 def _read_sheet(path: Path) -> Spreadsheet:
@@ -52,7 +40,7 @@ def _read_sheet(path: Path) -> Spreadsheet:
         return sheet_from(read_rows(path), path)
 
 
-def _cohort(sheet: Spreadsheet, patient: str | None, case: str | None, clinical: Spreadsheet | None) -> Cohort:
+def cohort_of_sheets(sheet: Spreadsheet, patient: str | None, case: str | None, clinical: Spreadsheet | None) -> Cohort:
     with blaming(sheet.path):
         patient, identity = _patient_column(sheet, patient, case, clinical)
         if patient is None:
@@ -242,6 +230,6 @@ def _joined(patients: Sequence[str], clinical: Spreadsheet, patient: str) -> lis
             Cause.PATIENT_NOT_MATCHED,
         )
     if absent:
-        shown = ", ".join(absent[:10]) + (", …" if len(absent) > 10 else "")
+        shown = abridged(absent, 10)
         note(f"The clinical sheet has no row for {len(absent)} of the patients: {shown}.", Cause.PATIENT_NOT_MATCHED)
     return [lines.get(person, -1) for person in patients]

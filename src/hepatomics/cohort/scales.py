@@ -30,7 +30,8 @@ def on_one_scale(values: NDArray[np.float64], cells: Sequence[str], column: str)
     if len(np.unique(logs)) < _FEWEST_VALUES or ((match := match_number(cells[order[0]])) and match["unit"]):
         return values
     cut = int(np.diff(logs).argmax()) + 1
-    low, high = logs[:cut], logs[cut:]
+    low = logs[:cut]
+    high = logs[cut:]
     gap = logs[cut] - logs[cut - 1]
     spread = max(low.std(), high.std())
     factor = math.exp(np.median(high) - np.median(low))

@@ -25,7 +25,7 @@ _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计",
 class Spreadsheet:
     """One file's table. `cells` holds `str`, and `rows` the numbers that a spreadsheet shows."""
 
-    path: Path | None
+    path: Path
     columns: tuple[str, ...]
     cells: NDArray[np.object_]
     rows: tuple[int, ...]
@@ -62,7 +62,7 @@ class Spreadsheet:
         return position
 
 
-def unknown_column(name: str, columns: tuple[str, ...], path: Path | None) -> InputError:
+def unknown_column(name: str, columns: tuple[str, ...], path: Path) -> InputError:
     return InputError(f"There is no column '{name}'.", nearest_match(name, columns), Cause.UNKNOWN_COLUMN, path)
 
 
@@ -79,7 +79,7 @@ def tidy(cell: str) -> str:
     return unescaped(cell)
 
 
-def sheet_from(rows: list[Row], path: Path | None) -> Spreadsheet:
+def sheet_from(rows: list[Row], path: Path) -> Spreadsheet:
     if not rows:
         raise InputError("The sheet is empty.", "Give it a header and one row for each case.", Cause.EMPTY_SHEET)
     rows = [(number, _tidied(cells)) for number, cells in rows if not cells[0].startswith("```")] or rows

@@ -29,7 +29,6 @@ Identity = Literal["grouped", "named", "assumed", "confirmed"]
 class SheetColumn:
     """`values` are numbers or, if there are `levels`, positions among those. NaN is missing."""
 
-    name: str
     values: NDArray[np.float64]
     levels: tuple[str, ...] = ()
 
@@ -50,9 +49,9 @@ class Cohort:
     lines: NDArray[np.intp]
     patients: tuple[str, ...]
     cases: tuple[str, ...]
-    patient_column: str | None = None
-    case_column: str | None = None
-    identity: Identity = "assumed"
+    patient_column: str | None
+    case_column: str | None
+    identity: Identity
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -63,7 +62,7 @@ class Cohort:
         return self.identity in ("grouped", "named")
 
     @property
-    def path(self) -> Path | None:
+    def path(self) -> Path:
         return self.sheets[0].path
 
     @property
@@ -83,6 +82,10 @@ class Cohort:
         """The sheet's own spelling of a name given in any letter case."""
         sheet, position, _ = self._locate(name)
         return sheet.columns[position]
+
+    def spelling(self, name: str | None) -> str | None:
+        """Like `column`, but a name that the sheet lacks stays as it is."""
+        return self.column(name) if name and self.has(name) else name
 
     def matching(self, patterns: str | Iterable[str]) -> list[str]:
         """The columns that any glob pattern matches, in the sheet's order. Identifiers match only by their own name."""
@@ -119,8 +122,7 @@ class Cohort:
     def paths(self, name: str) -> tuple[Path | None, ...]:
         """Absolute, counted from the sheet's folder; None where blank. The file need not exist."""
         sheet = self._locate(name)[0]
-        folder = sheet.path.absolute().parent if sheet.path else Path.cwd()
-        return resolve_paths(self.text(name), folder)
+        return resolve_paths(self.text(name), sheet.path.absolute().parent)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """NaN where missing."""
@@ -139,21 +141,20 @@ class Cohort:
             values[:, index] = self.numbers(name)
         return values
 
-    def variable(self, name: str, categorical: bool | None = None) -> SheetColumn:
+    def variable(self, name: str) -> SheetColumn:
         """Numbers if the column is meant as numbers, and otherwise categories. Yes is 1 and no is 0 either way."""
         sheet, position, lines = self._locate(name)
-        name = sheet.columns[position]
         cells = sheet.cells[:, position].tolist()
-        if not categorical and (truth := yes_or_no(cells)) is not None:
-            return SheetColumn(name, np.append(truth, np.nan)[lines], () if is_numeric(cells) else ("no", "yes"))
-        if categorical is False or (categorical is None and is_numeric(cells)):
+        if (truth := yes_or_no(cells)) is not None:
+            return SheetColumn(np.append(truth, np.nan)[lines], () if is_numeric(cells) else ("no", "yes"))
+        if is_numeric(cells):
             values = _numbers(sheet, position)
             with _naming_cell(sheet, position):
-                values = on_one_scale(values, cells, name)
-            return SheetColumn(name, np.append(values, np.nan)[lines])
+                values = on_one_scale(values, cells, sheet.columns[position])
+            return SheetColumn(np.append(values, np.nan)[lines])
         labels = self.categories(name)
         codes = {level: code for code, level in enumerate(sorted(set(labels) - {""}, key=str.casefold))}
-        return SheetColumn(name, np.array([codes.get(label, np.nan) for label in labels], np.float64), tuple(codes))
+        return SheetColumn(np.array([codes.get(label, np.nan) for label in labels], np.float64), tuple(codes))
 
     def outcome(self, name: str, positive: Positive | None = None) -> NDArray[np.float64]:
         """1 or 0, and NaN where the cell is blank. With `positive`, every other value is 0."""

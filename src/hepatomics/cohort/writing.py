@@ -12,9 +12,9 @@ _HARMLESS = re.compile(r"[+-](\d+\.?\d*([eE][+-]?\d+)?%?)?")
 
 
 def write_table(
-    table: Any, target: Path | str | TextIO, columns: Sequence[str] | None = None, *, for_excel: bool = False
+    rows: Iterable[Any], target: Path | str | TextIO, columns: Sequence[str] | None = None, *, for_excel: bool = False
 ) -> None:
-    """Write a DataFrame without its index, rows that are mappings, or rows that are sequences under `columns`.
+    """Write rows that are mappings, or rows that are sequences under `columns`.
 
     Numbers keep full precision, and missing ones are blank. Text that a spreadsheet would run as a formula gets a
     leading apostrophe, which `read_cohort` removes. Given `columns`, rows are written as they come. `for_excel`
@@ -27,10 +27,10 @@ def write_table(
     007,
     """
     if not isinstance(target, Path | str):
-        target.writelines(_lines(table, columns))
+        target.writelines(_lines(rows, columns))
         return
     with Path(target).open("w", encoding="utf-8-sig" if for_excel else "utf-8", errors="replace", newline="") as file:
-        file.writelines(_lines(table, columns))
+        file.writelines(_lines(rows, columns))
 
 
 class Numbers(str):
@@ -42,13 +42,8 @@ def as_cells(rows: Iterable[Any]) -> list[Numbers]:
     return [Numbers(",".join(map(float.__repr__, row.tolist())).replace("nan", "")) for row in rows]
 
 
-def _lines(table: Any, columns: Sequence[str] | None) -> Iterator[str]:
-    rows: Iterable[Any] = table
-    if hasattr(table, "itertuples"):
-        table = table if columns is None else table[list(columns)]
-        columns = list(table.columns)
-        rows = table.to_numpy(dtype=object, na_value=None).tolist()
-    elif columns is None:
+def _lines(rows: Iterable[Any], columns: Sequence[str] | None) -> Iterator[str]:
+    if columns is None:
         rows = list(rows)
         columns = list(dict.fromkeys(name for row in rows for name in row))
     yield _line(columns)

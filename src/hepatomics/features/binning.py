@@ -41,7 +41,8 @@ def bin_edges(values: NDArray[Any], bins: Bins, convention: str) -> Floats:
     >>> bin_edges(np.array([-10, 30]), Bins(25, None), "pyradiomics").tolist()
     [-25.0, 0.0, 25.0, 50.0, inf]
     """
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     if not math.isfinite(high - low):
         raise InputError("The region holds intensities that are not numbers.", "Mask them out.", Cause.NOT_A_NUMBER)
     if bins.count is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hepatomics.features.arrays import Ints, Mask
-from hepatomics.spatial import Box
+from hepatomics.spatial import Box, Grid
 from hepatomics.spatial.region import bounding_box
 
 
@@ -75,7 +75,9 @@ class Layout:
     def lattice(self, reach: int, flat_axis: int | None) -> Lattice:
         if (reach, flat_axis) not in self._lattices:
             depth, height, width = self.tight.shape
-            z, y, x = 0 if flat_axis == 0 else min(reach, depth), min(reach, height), min(reach, width)
+            z = 0 if flat_axis == 0 else min(reach, depth)
+            y = min(reach, height)
+            x = min(reach, width)
             padded = np.zeros((depth + 2 * z, height + 2 * y, width + 2 * x), dtype=np.bool_)
             padded[z : z + depth, y:-y, x:-x] = self.tight
             self._lattices[reach, flat_axis] = Lattice.of(padded)
@@ -92,3 +94,8 @@ def _bounds(mask: Mask) -> Box:
 @lru_cache(maxsize=64)
 def _steps(directions: bytes, height: int, width: int) -> Ints:
     return np.asarray(np.frombuffer(directions, np.int64).reshape(-1, 3) @ (height * width, width, 1))
+
+
+def measured_spacing_mm(grid: Grid) -> tuple[float, ...]:
+    """A picture is one unit thick, whatever its file says."""
+    return (1.0, *grid.spacing_mm[1:]) if grid.planar else grid.spacing_mm

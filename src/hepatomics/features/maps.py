@@ -8,6 +8,7 @@ import numpy as np
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.features.arrays import Floats, Mask
+from hepatomics.features.layout import measured_spacing_mm
 from hepatomics.features.pipeline import filtered_images
 from hepatomics.features.plan import FeaturePlan
 from hepatomics.features.preprocess import prepare
@@ -33,8 +34,9 @@ def compute_maps(image: Image, region: Region, settings: FeatureSettings) -> dic
     prepared = prepare(image, region, settings)
     box = prepared.scan.grid.padded(prepared.intensity_region.box, (settings.maps.radius,) * 3)
     prepared = replace(prepared, box=box)
-    grid, maps = prepared.grid, {}
-    spacing_mm = (1.0, *grid.spacing_mm[1:]) if grid.planar else grid.spacing_mm
+    grid = prepared.grid
+    maps = {}
+    spacing_mm = measured_spacing_mm(grid)
     for prefix, plan, voxels in filtered_images(prepared, schedule):
         included = prepared.mask if settings.maps.masked else np.isfinite(voxels)
         scene = Scene(voxels, included, spacing_mm, settings.maps.radius, plan.options)
@@ -45,7 +47,8 @@ def compute_maps(image: Image, region: Region, settings: FeatureSettings) -> dic
 
 def _measure(scene: Scene, mask: Mask, plan: FeaturePlan, fill: float | str) -> list[Floats]:
     maps = [np.full(mask.shape, float(fill)) for _ in plan.names]
-    places, size = np.flatnonzero(mask), max(_BATCH_VOXELS // math.prod(scene.extent), 1)
+    places = np.flatnonzero(mask)
+    size = max(_BATCH_VOXELS // math.prod(scene.extent), 1)
     for start in range(0, len(places), size):
         some = places[start : start + size]
         batch = WindowBatch(scene, np.column_stack(np.unravel_index(some, mask.shape)))

@@ -86,7 +86,9 @@ class _Sample:
 
     @cached_property
     def texture(self) -> Texture:
-        options, layout, levels = self.options, self.layout, self.levels
+        options = self.options
+        layout = self.layout
+        levels = self.levels
         flat = bool(levels.parts[0, 3] == levels.top)
         merged = options.weighting is not None
         extent = layout.tight.shape
@@ -95,7 +97,8 @@ class _Sample:
         return layout.shared.setdefault((self.plan, levels.top), texture) if flat else texture
 
     def table(self, request: Request) -> Floats:
-        family, variant = request.family, request.variant
+        family = request.family
+        variant = request.variant
         if isinstance(variant, int):
             return directional_features(self.texture, family, variant, request.last)
         if variant:

@@ -11,7 +11,7 @@ from numba.core import event
 from hepatomics.causes import Cause
 from hepatomics.compiled import cache_folder
 from hepatomics.errors import InputError, collecting_notes, note
-from hepatomics.features.layout import Layout
+from hepatomics.features.layout import Layout, measured_spacing_mm
 from hepatomics.features.measure import measure, measure_shape
 from hepatomics.features.plan import FeaturePlan
 from hepatomics.features.preprocess import Prepared, prepare
@@ -38,11 +38,11 @@ def compute_features(
     schedule = make_schedule(settings, image.grid.planar, only, one_slice)
     for remark in schedule.remarks:
         note(remark, Cause.FEATURE_SETTINGS)
-    spacing_mm = prepared.scan.grid.spacing_mm
+    grid = prepared.scan.grid
     if schedule.margin_mm:
-        prepared = prepared.padded(tuple(math.ceil(schedule.margin_mm / mm) for mm in spacing_mm))
+        prepared = prepared.padded(tuple(math.ceil(schedule.margin_mm / mm) for mm in grid.spacing_mm))
     outline = None if prepared.shape_region is prepared.intensity_region else prepared.outline
-    layout = Layout(prepared.mask, (1.0, *spacing_mm[1:]) if image.grid.planar else spacing_mm, outline)
+    layout = Layout(prepared.mask, measured_spacing_mm(grid), outline)
     values = measure_shape(prepared.voxels, layout, schedule.shape.plan).tolist() if schedule.shape.names else []
     found = {}
     for prefix, plan, voxels in filtered_images(prepared, schedule):

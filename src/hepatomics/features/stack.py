@@ -53,14 +53,14 @@ def measure_stack(voxels: NDArray[Any], masks: Mask, spacing_mm: tuple[float, ..
         texture = Texture(alike, options, spacing_mm, extent, options.flat_axis, bool(kind % 2), merged, plan.fused)
         for request in plan.requests:
             if request.family != "firstorder":
-                features[rows[:, None], request.places] = texture.table(request.family, request.last)[
-                    :, request.columns
-                ]
+                table = texture.table(request.family, request.last)
+                features[rows[:, None], request.places] = table[:, request.columns]
     return features
 
 
 def _each_discretised(raw: NDArray[Any], values: Floats, bounds: Ints, lattice: Lattice, plan: FeaturePlan) -> Levels:
-    bins, convention = plan.options.bins, plan.options.convention
+    bins = plan.options.bins
+    convention = plan.options.convention
     ranges = np.column_stack([extreme.reduceat(raw, bounds[:, 0]) for extreme in (np.minimum, np.maximum)])
     if bins.count is None:
         # Bins of a fixed width depend only on where they start.

@@ -30,7 +30,8 @@ class Scene:
     def __init__(
         self, voxels: NDArray[Any], included: Mask, spacing_mm: tuple[float, ...], radius: int, options: EngineOptions
     ) -> None:
-        self.options, self.spacing_mm = options, spacing_mm
+        self.options = options
+        self.spacing_mm = spacing_mm
         self.radii = np.array([min(radius, n - 1) * (axis != options.flat_axis) for axis, n in enumerate(voxels.shape)])
         self.extent = tuple((2 * self.radii + 1).tolist())
         # One more voxel keeps the region off the ends of the flattened array.
@@ -73,7 +74,8 @@ class WindowBatch:
         if request.family == "firstorder":
             return self._first_order(request)
         if request.family == "glcm":
-            offsets, symmetric = scene.texture.offsets, scene.options.symmetric
+            offsets = scene.texture.offsets
+            symmetric = scene.options.symmetric
             only_sums = request.last < FIRST_DIFFERENCE and not any(request.needs(i, i + 1) for i in NOT_FROM_SUMS)
             if only_sums and len(offsets) and not scene.texture.merged:
                 table = slide_sums(scene.grey, self._centres, scene.extent, offsets, symmetric)

@@ -36,12 +36,12 @@ class CohortDesign:
     second_reader_every: int | None = None
     with_vessels: bool = False
     horizon_months: float | None = None
-    seed: int = 0
 
 
 def simulate_patient(design: CohortDesign, folder: Path, number: int) -> list[dict[str, object]]:
     """Writes the patient's files under `folder`, and returns their row of the sheet."""
-    random, patient = np.random.default_rng([design.seed, number]), f"SIM{number + 1:03d}"
+    random = np.random.default_rng([0, number])
+    patient = f"SIM{number + 1:03d}"
     event = random.random() < design.event_share
 
     def trait(signal: float) -> float:

@@ -13,9 +13,17 @@ from hepatomics.spatial import Grid, Image, Region
 from hepatomics.spatial.itk import to_itk, voxels_of
 
 THIN_SLICES = Grid((44, 100, 112), spacing_mm=(2.0, 1.25, 1.25))
-_AIR_HU, _BODY_HU, _LIVER_HU, _VESSEL_HU, _LESION_HU = -1000.0, 10.0, 75.0, 115.0, 135.0
-_GRAIN_HU, _NODULES_HU, _NOISE_HU = 20.0, 3.0, 6.0
-_GRAIN_MM, _CHANGED_GRAIN_MM, _NODULES_MM = 0.6, 1.3, 3.0
+_AIR_HU = -1000.0
+_BODY_HU = 10.0
+_LIVER_HU = 75.0
+_VESSEL_HU = 115.0
+_LESION_HU = 135.0
+_GRAIN_HU = 20.0
+_NODULES_HU = 3.0
+_NOISE_HU = 6.0
+_GRAIN_MM = 0.6
+_CHANGED_GRAIN_MM = 1.3
+_NODULES_MM = 3.0
 _RADIUS_MM = (6.0, 8.0)
 _CHANGED_RIM_MM = 2.0
 _APART_MM = 35.0
@@ -64,7 +72,8 @@ def simulate_pair(random: np.random.Generator, changes: Sequence[float], grid: G
     anatomy = simulate_anatomy(random, 0, grid)
     liver = Region.from_mask(anatomy.liver, grid)
     centres_mm = _centres_mm(random, anatomy.liver & ~anatomy.vessels, grid, len(changes))
-    lesions, changed = np.zeros_like(anatomy.liver), np.zeros(grid.shape, np.float32)
+    lesions = np.zeros_like(anatomy.liver)
+    changed = np.zeros(grid.shape, np.float32)
     for centre_mm, change in zip(centres_mm, changes, strict=True):
         radii_mm = random.uniform(*_RADIUS_MM) * random.uniform(0.9, 1.1, 3)
         lesions |= ellipsoid(grid, centre_mm, radii_mm.tolist()) < 1

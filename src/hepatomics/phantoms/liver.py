@@ -12,7 +12,8 @@ from hepatomics.spatial import Grid, Image, Region
 Mask = NDArray[np.bool_]
 
 ABDOMEN = Grid((28, 96, 112), spacing_mm=(4.0, 1.6, 1.6))
-_FINE_GRAIN_MM, _COARSE_GRAIN_MM = 0.8, 2.4
+_FINE_GRAIN_MM = 0.8
+_COARSE_GRAIN_MM = 2.4
 # The margin's signal starts this far out, so that filters on the tumour cannot see it.
 _MARGIN_MM = (3.0, 12.0)
 
@@ -77,7 +78,8 @@ def simulate_anatomy(random: np.random.Generator, tumour_radius_mm: float, grid:
     """The organs scale with the grid's field of view. A radius of 0 gives a liver without tumour."""
     extent_mm = np.multiply(grid.shape, grid.spacing_mm)
     body = ellipsoid(grid, extent_mm * 0.5, extent_mm * (9.0, 0.48, 0.49)) < 1
-    right_centre_mm, right_radii_mm = extent_mm * (0.5, 0.5, 0.36), extent_mm * (0.44, 0.36, 0.27)
+    right_centre_mm = extent_mm * (0.5, 0.5, 0.36)
+    right_radii_mm = extent_mm * (0.44, 0.36, 0.27)
     right = ellipsoid(grid, right_centre_mm, right_radii_mm)
     left = ellipsoid(grid, extent_mm * (0.55, 0.33, 0.6), extent_mm * (0.3, 0.17, 0.24))
     liver = body & (np.minimum(right, left) + 0.08 * _undulation(random, grid, 5) < 1)
@@ -92,7 +94,8 @@ def simulate_anatomy(random: np.random.Generator, tumour_radius_mm: float, grid:
 
 def redrawn(random: np.random.Generator, anatomy: Anatomy) -> Mask:
     """The tumour as a simulated second reader outlines it: a millimetre or so off, here inward and there outward."""
-    grid, mask = anatomy.grid, np.zeros_like(anatomy.tumour)
+    grid = anatomy.grid
+    mask = np.zeros_like(anatomy.tumour)
     box = grid.padded(Region.from_mask(anatomy.tumour, grid).box, (2, 4, 4))
     blurred = ndimage.gaussian_filter(anatomy.tumour[box].astype(np.float32), np.divide(2.0, grid.spacing_mm))
     mask[box] = blurred > np.clip(0.48 + 0.1 * texture(random, blurred.shape, grid, 6.0), 0.1, 0.9)

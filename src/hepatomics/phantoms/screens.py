@@ -14,8 +14,11 @@ from hepatomics.phantoms.screens_style import ScreenStyle
 Mask = NDArray[np.bool_]
 Field = NDArray[np.float32]
 
-BOX_WIDTH_MM, Q_BOX_MM = 40.0, 20.0
-_MARGIN_PX, _BANNER_PX, _GAP_PX = 70, 40, 8
+BOX_WIDTH_MM = 40.0
+Q_BOX_MM = 20.0
+_MARGIN_PX = 70
+_BANNER_PX = 40
+_GAP_PX = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +59,9 @@ def draw_screen(
     level[bounds][_holes(random, box[bounds], style.holes) | ~box[bounds]] = np.nan
 
     b_mode = np.where(scanned[..., None], _speckle(random, shape, style)[..., None] * style.tint, style.background)
-    blended, filled = b_mode.copy(), np.isfinite(level)
-    colours = style.table[np.rint(level[filled] * (len(style.table) - 1)).astype(int)]
+    blended = b_mode.copy()
+    filled = np.isfinite(level)
+    colours = style.colours[np.rint(level[filled] * (len(style.colours) - 1)).astype(int)]
     blended[filled] = style.opacity * colours + (1 - style.opacity) * b_mode[filled]
 
     box_width_px = bounds[1].stop - bounds[1].start
@@ -79,7 +83,10 @@ def draw_screen(
 
 
 def _panels(style: ScreenStyle) -> tuple[tuple[int, int, int, int], ...]:
-    left, top, right, bottom = _MARGIN_PX, _BANNER_PX + _GAP_PX, style.size[0] - _MARGIN_PX, style.size[1] - 50
+    left = _MARGIN_PX
+    top = _BANNER_PX + _GAP_PX
+    right = style.size[0] - _MARGIN_PX
+    bottom = style.size[1] - 50
     if style.b_mode == "below":
         height = (bottom - top - _GAP_PX) // 2
         return (left, top, right, top + height), (left, bottom - height, right, bottom)
@@ -93,14 +100,16 @@ def _scan_and_box(random: np.random.Generator, shape: tuple[int, int], style: Sc
     height, width = shape
     box_width = min(0.62 * width, 0.8 * height) * random.uniform(0.8, 1)
     box_height = box_width * random.uniform(0.65, 0.8)
-    top, shift = (height - box_height) * random.uniform(0.3, 0.6), random.uniform(-0.08, 0.08) * box_width
+    top = (height - box_height) * random.uniform(0.3, 0.6)
+    shift = random.uniform(-0.08, 0.08) * box_width
     rows, columns = np.ogrid[:height, :width]
     across = columns - width / 2
     if style.shape == "rectangle":
         box = (np.abs(across - shift) < box_width / 2) & (rows >= top) & (rows < top + box_height)
         return np.ones(shape, dtype=np.bool_), box
     apex = box_width * random.uniform(1.0, 2.0)
-    depth, angle = np.hypot(across, rows + apex) - apex, np.arctan2(across, rows + apex)
+    depth = np.hypot(across, rows + apex) - apex
+    angle = np.arctan2(across, rows + apex)
     middle = apex + top + box_height / 2
     box = (np.abs(angle * middle - shift) < box_width / 2) & (depth >= top) & (depth < top + box_height)
     return (depth > 4) & (depth < height) & (np.abs(angle) < 0.6), box
@@ -134,13 +143,14 @@ def _with_marks(
 
 
 def _draw_furniture(screen: Picture.Image, style: ScreenStyle, name: str) -> None:
-    pen, font = ImageDraw.Draw(screen), ImageFont.load_default(14)
+    pen = ImageDraw.Draw(screen)
+    font = ImageFont.load_default(14)
     pen.rectangle((0, 0, screen.width, _BANNER_PX), fill=style.banner)
     pen.text((_MARGIN_PX, 12), name, fill="white", font=font)
     pen.ellipse((8, 6, 36, 34), fill=(40, 170, 200))
     pen.text((4, screen.height - 90), f"SWE\nO {style.opacity:.0%}", fill=(240, 180, 60), font=font)
     length, width = style.bar_size
-    colours = style.table[np.rint(np.linspace(0, len(style.table) - 1, length)).astype(int)]
+    colours = style.colours[np.rint(np.linspace(0, len(style.colours) - 1, length)).astype(int)]
     bar = Picture.fromarray(np.rint(np.tile(colours, (width, 1, 1))).astype(np.uint8))
     corner = {"left": (14, 81), "right": (screen.width - 45, 74), "bottom": (151, screen.height - 36)}[style.bar]
     if style.bar != "bottom":

@@ -17,7 +17,8 @@ from hepatomics.phantoms.screens_style import ScreenStyle
 from hepatomics.spatial import Grid
 from hepatomics.spatial.itk import write_volume
 
-PATIENTS, MAX_KPA = 120, 40
+PATIENTS = 120
+MAX_KPA = 40
 _STYLE = ScreenStyle(size=(350, 400))
 _FIRST_DAY = datetime.date(2021, 1, 4)
 _LIVER_GRID = Grid((30, 40, 50), spacing_mm=(5.0, 5.0, 5.0))
@@ -25,7 +26,8 @@ _LIVER_GRID = Grid((30, 40, 50), spacing_mm=(5.0, 5.0, 5.0))
 
 def simulate_patient(folder: Path, number: int) -> list[dict[str, object]]:
     """Writes one patient's files and returns their row. A few frames and patients break the quality rules."""
-    random, name = np.random.default_rng([7, number]), f"P{number + 1:03}"
+    random = np.random.default_rng([7, number])
+    name = f"P{number + 1:03}"
     fibrosis = random.normal()
     values = _laboratory_values(random, fibrosis)
     total_ml = round(random.lognormal(np.log(1300), 0.18))
@@ -97,7 +99,7 @@ def _examination(random: np.random.Generator, number: int, name: str, fibrosis: 
 
 def _write_frames(folder: Path, name: str, screens: list[SimulatedScreen], as_clip: bool) -> str:
     place = f"frames/{name}.dcm" if as_clip else f"frames/{name}"
-    files = {place: screens} if as_clip else {f"{place}/{at + 1}.dcm": [one] for at, one in enumerate(screens)}
+    files = {place: screens} if as_clip else {f"{place}/{at + 1}.dcm": [screen] for at, screen in enumerate(screens)}
     for file, frames in files.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         write_dicom(frames, folder / file, name)

@@ -9,7 +9,9 @@ from pydicom.dataset import FileMetaDataset
 
 from hepatomics.phantoms.screens import SimulatedScreen
 
-_TWO_DIMENSIONAL, _TISSUE, _CENTIMETRES = 1, 1, 3
+_TWO_DIMENSIONAL = 1
+_TISSUE = 1
+_CENTIMETRES = 3
 
 
 def write_dicom(screens: Sequence[SimulatedScreen], path: Path, patient: str = "SIMULATED") -> None:
@@ -22,7 +24,9 @@ def write_dicom(screens: Sequence[SimulatedScreen], path: Path, patient: str = "
     file.StudyInstanceUID = uid.generate_uid(entropy_srcs=[patient, "study"])
     file.SeriesInstanceUID = uid.generate_uid(entropy_srcs=[patient, "series"])
     file.PatientName = file.PatientID = patient
-    file.Modality, file.Manufacturer, file.BurnedInAnnotation = "US", "Simulated", "YES"
+    file.Modality = "US"
+    file.Manufacturer = "Simulated"
+    file.BurnedInAnnotation = "YES"
     file.SequenceOfUltrasoundRegions = [_region(panel, screens[0].pixel_mm) for panel in screens[0].panels]
     pixels = np.stack([screen.pixels for screen in screens]) if len(screens) > 1 else screens[0].pixels
     file.set_pixel_data(pixels, "RGB", 8, generate_instance_uid=False)
@@ -31,9 +35,12 @@ def write_dicom(screens: Sequence[SimulatedScreen], path: Path, patient: str = "
 
 def _region(panel: tuple[int, int, int, int], pixel_mm: float) -> Dataset:
     region = Dataset()
-    region.RegionSpatialFormat, region.RegionDataType, region.RegionFlags = _TWO_DIMENSIONAL, _TISSUE, 0
+    region.RegionSpatialFormat = _TWO_DIMENSIONAL
+    region.RegionDataType = _TISSUE
+    region.RegionFlags = 0
     region.RegionLocationMinX0, region.RegionLocationMinY0 = panel[:2]
-    region.RegionLocationMaxX1, region.RegionLocationMaxY1 = panel[2] - 1, panel[3] - 1
+    region.RegionLocationMaxX1 = panel[2] - 1
+    region.RegionLocationMaxY1 = panel[3] - 1
     region.PhysicalUnitsXDirection = region.PhysicalUnitsYDirection = _CENTIMETRES
     region.PhysicalDeltaX = region.PhysicalDeltaY = pixel_mm / 10
     return region

@@ -72,10 +72,12 @@ def read_image(source: Source, *, series: str | None = None, pixel_size_mm: floa
         if grid.planar:
             # 2D images are axial, as in ITK. The origin stays, since a mask in the file's plane is turned about it.
             grid = replace(grid.flattened(grid.origin_mm), origin_mm=grid.origin_mm)
-        return DicomImage(voxels, grid, stored.acquisition, stored.identity) if stored.identity else Image(voxels, grid)
+        if stored.identity:
+            return DicomImage(voxels, grid, stored.acquisition, identity=stored.identity)
+        return Image(voxels, grid)
 
 
-def read_screens(path: Path | str, *, frame: int | None = None, pixel_size_mm: float | None = None) -> Screens:
+def read_screens(path: Path | str, *, frame: int | None = None) -> Screens:
     """The colour frames of an ultrasound DICOM file or of a picture, or only one `frame`, counted from 0."""
     from hepatomics.readers.pictures import read_picture
 
@@ -84,14 +86,12 @@ def read_screens(path: Path | str, *, frame: int | None = None, pixel_size_mm: f
         if kind == "dicom":
             from hepatomics.readers.dicom.ultrasound import read_dicom_screens
 
-            screens = read_dicom_screens(Path(path), frame)
-        elif kind == "picture" and (pages := read_picture(Path(path)).voxels).dtype == np.uint8:
+            return read_dicom_screens(Path(path), frame)
+        if kind == "picture" and (pages := read_picture(Path(path)).voxels).dtype == np.uint8:
             pixels = pages[chosen_frames(len(pages), frame)]
             frames = pixels[..., :3] if pixels.ndim == 4 else np.stack([pixels] * 3, axis=-1)
-            screens = Screens(frames, Grid((1, *frames.shape[1:3]), planar=True, calibrated=False))
-        else:
-            raise no_screen()
-        return replace(screens, grid=_calibrated(screens.grid, pixel_size_mm))
+            return Screens(frames, Grid((1, *frames.shape[1:3]), planar=True, calibrated=False))
+        raise no_screen()
 
 
 def count_screens(path: Path | str) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.colour import mask_channel
-from hepatomics.readers.segments import Segment, empty_region
+from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import Stored
 from hepatomics.spatial import Box, Grid, Region, bounding_box
 
@@ -30,7 +30,7 @@ def segments_in(stored: Stored, layer: int | None = None) -> list[Segment]:
         for index, voxels in enumerate(layers)
         for segment in _unnamed(voxels, stored)
     }
-    nothing = partial(empty_region, stored.grid)
+    nothing = partial(Region.empty, stored.grid)
     return [
         replace(drawn.get(key) or Segment(key[1], "", nothing), name=stored.names.get(key, ""))
         for key in sorted({*drawn, *stored.names})

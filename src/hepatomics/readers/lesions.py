@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hepatomics.readers.plausibility import MIN_VOXELS
 from hepatomics.spatial import Region
+from hepatomics.spatial.grid import corner_of, shifted
 
 
-def separate_lesions(region: Region, min_voxels: int = 3) -> list[Region]:
-    """Largest first, without specks of fewer than `min_voxels`."""
-    return [piece for piece in _pieces(region) if piece.voxel_count >= min_voxels]
+def separate_lesions(region: Region) -> list[Region]:
+    """Largest first, without specks that are too small to measure."""
+    return [piece for piece in _pieces(region) if piece.voxel_count >= MIN_VOXELS]
 
 
 def largest_lesion(region: Region) -> Region:
@@ -24,8 +26,5 @@ def _pieces(region: Region) -> Iterator[Region]:
     numbers, _ = ndimage.label(region.mask, np.ones((3, 3, 3)))
     boxes = ndimage.find_objects(numbers)
     for index in np.argsort(-np.bincount(numbers[region.mask])[1:], kind="stable"):
-        box = tuple(
-            slice(outer.start + inner.start, outer.start + inner.stop)
-            for outer, inner in zip(region.box, boxes[index], strict=True)
-        )
+        box = shifted(boxes[index], corner_of(region.box))
         yield Region(numbers[boxes[index]] == index + 1, box, region.grid)

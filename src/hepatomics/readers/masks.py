@@ -19,8 +19,9 @@ from hepatomics.readers.plausibility import (
     suspecting_swap,
     too_small,
 )
-from hepatomics.readers.segments import Label, Segment, choose, empty_region, listing, only
+from hepatomics.readers.segments import Label, Segment, choose, listing, only
 from hepatomics.spatial import Grid, Image, Region
+from hepatomics.spatial.region import box_around
 
 _MAX_LIVER_PARTS = 10
 _LIVER = re.compile(r"(?<![a-z])(liver|leber|foie|h[ií]gado|fegato)(?![a-z])|肝", re.IGNORECASE)
@@ -55,12 +56,10 @@ def read_region(
         return region
 
 
-def read_union(source: Source, image: Image, *, label: Label | None = None, shares_grid: bool = False) -> Region:
-    """All labels, or the chosen ones, of a mask of vessels or other lesions. It may be empty or exceed the image."""
+def read_union(source: Source, image: Image, *, shares_grid: bool = False) -> Region:
+    """All labels of a mask of vessels or other lesions. It may be empty or exceed the image."""
     with blaming(path_of(source)), suspecting_swap(image):
-        segments = _segments(source, image)
-        chosen = segments if label is None or not segments else choose(segments, label)
-        return _merged(chosen, image.grid, shares_grid)[0]
+        return _merged(_segments(source, image), image.grid, shares_grid)[0]
 
 
 def read_liver(source: Source, image: Image, *, label: Label | None = None, shares_grid: bool = False) -> Region:
@@ -113,9 +112,8 @@ def _merged(segments: Sequence[Segment], grid: Grid, shares_grid: bool) -> tuple
 def _union(regions: Sequence[Region], grid: Grid) -> Region:
     regions = [region for region in regions if region.voxel_count]
     if len(regions) < 2:
-        return regions[0] if regions else empty_region(grid)
-    axes = zip(*(region.box for region in regions), strict=True)
-    box = tuple(slice(min(span.start for span in axis), max(span.stop for span in axis)) for axis in axes)
+        return regions[0] if regions else Region.empty(grid)
+    box = box_around(regions)
     mask = regions[0].mask_in(box)
     for region in regions[1:]:
         mask |= region.mask_in(box)

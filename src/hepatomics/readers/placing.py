@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
-from hepatomics.readers.segments import empty_region
-from hepatomics.spatial import Box, Grid, Region
+from hepatomics.spatial import Grid, Region
+from hepatomics.spatial.grid import corner_of, shape_of, shifted
 
 # Headers round positions. Below this many voxels of disagreement, two grids have the same voxels.
 _SAME_VOXEL = 0.05
@@ -63,7 +63,7 @@ def _in_voxels_of(source: Grid, grid: Grid) -> tuple[NDArray[np.float64], NDArra
 
 def _transfer(region: Region, grid: Grid) -> tuple[Region, float, bool]:
     if not region.voxel_count:
-        return empty_region(grid), 0.0, False
+        return Region.empty(grid), 0.0, False
     source = region.grid.cropped(region.box)
     start, steps = _in_voxels_of(source, grid)
     if is_aligned(source, grid):
@@ -77,21 +77,20 @@ def _reordered(mask: NDArray[np.bool_], start: NDArray[np.int_], steps: NDArray[
     backwards = steps.sum(axis=0) < 0
     mask = np.flip(mask, tuple(np.flatnonzero(backwards)))
     low = start - backwards * (np.array(mask.shape) - 1)
-    box = _clipped(low, low + mask.shape, grid)
-    kept = tuple(slice(axis.start - first, axis.stop - first) for axis, first in zip(box, low, strict=True))
-    return Region.from_mask(mask[kept], grid, box)
+    box = grid.box_between(low, low + mask.shape)
+    return Region.from_mask(mask[shifted(box, -low)], grid, box)
 
 
 def _resampled(mask: NDArray[np.bool_], start: NDArray[np.float64], steps: NDArray[np.float64], grid: Grid) -> Region:
     from scipy import ndimage
 
     corners = _corners(mask.shape) @ steps + start
-    box = _clipped(np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0)) + 1, grid)
-    shape = [axis.stop - axis.start for axis in box]
+    box = grid.box_between(corners.min(axis=0), np.ceil(corners.max(axis=0)) + 1)
+    shape = shape_of(box)
     if not all(shape):
-        return empty_region(grid)
+        return Region.empty(grid)
     # A centre that falls between two of the mask's voxels goes the same way, however the mask is stored.
-    first = np.array([axis.start for axis in box]) + np.array([1.0, 1.3, 1.7]) * 1e-4
+    first = corner_of(box) + np.array([1.0, 1.3, 1.7]) * 1e-4
     back = np.linalg.inv(steps)
     values = ndimage.affine_transform(
         mask.view(np.uint8), back.T, (first - start) @ back, shape, order=0, mode="grid-constant"
@@ -105,11 +104,6 @@ def _share_outside(
     flat = np.flatnonzero(mask)
     centres = np.column_stack(np.unravel_index(flat[:: 1 + len(flat) // 50_000], mask.shape)) @ steps + start
     return float(np.mean(((centres < -0.501) | (centres > np.array(grid.shape) - 0.499)).any(axis=1)))
-
-
-def _clipped(low: NDArray[np.generic], high: NDArray[np.generic], grid: Grid) -> Box:
-    starts, stops = (np.clip(ends, 0, grid.shape).astype(int).tolist() for ends in (low, high))
-    return tuple(itertools.starmap(slice, zip(starts, stops, strict=True)))
 
 
 def _corners(shape: tuple[int, ...]) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from hepatomics.errors import InputError, note
 from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import swapped
 from hepatomics.spatial import Image, Region
+from hepatomics.wording import counted
 
 MIN_VOXELS = 3
 # Less than this is within the error of resampling a mask.
@@ -83,9 +84,9 @@ def outside_image(share: float) -> InputError:
 def too_small(count: int) -> InputError:
     if count == 0:
         return InputError("The mask is empty: it holds 0 voxels.", "Draw or export it again.", Cause.EMPTY_MASK)
-    noun = "voxel" if count == 1 else "voxels"
+
     return InputError(
-        f"The region holds only {count} {noun}, and at least {MIN_VOXELS} are needed.",
+        f"The region holds only {counted(count, 'voxel')}, and at least {MIN_VOXELS} are needed.",
         "Check the mask and its label.",
         Cause.REGION_TOO_SMALL,
     )

@@ -5,11 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, nearest_match
-from hepatomics.spatial import Grid, Region
+from hepatomics.spatial import Region
 
 Label = int | str | Sequence[int | str]
 
@@ -28,10 +26,6 @@ class Segment:
     draw: Callable[[], Region]
     binary: bool = False
     placed: bool = True
-
-
-def empty_region(grid: Grid) -> Region:
-    return Region.from_mask(np.zeros((0, 0, 0), np.bool_), grid)
 
 
 def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:

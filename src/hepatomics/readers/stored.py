@@ -18,17 +18,17 @@ MAX_VOXELS = 2**30
 MAX_PICTURE_PIXELS = 2**26
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Identity:
     """Digests of a DICOM file's patient ID and frames of reference, kept only to compare a mask's with its image's."""
 
-    patient: bytes = field(default=b"", repr=False)
-    spaces: frozenset[bytes] = field(default=frozenset(), repr=False)
+    patient: bytes
+    spaces: frozenset[bytes]
 
 
 @dataclass(frozen=True, eq=False)
 class DicomImage(Image):
-    identity: Identity = field(default_factory=Identity)
+    identity: Identity = field(kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)

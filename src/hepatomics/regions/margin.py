@@ -49,7 +49,8 @@ def squared_distances(mask: NDArray[np.bool_], spacing_mm: Sequence[float], limi
     squared = np.empty((depth * height, width))
     _along_rows(np.ascontiguousarray(mask).reshape(squared.shape), float(spacing_mm[2]), squared)
     for step_mm, layout in ((spacing_mm[1], mask.shape), (spacing_mm[0], (1, depth, height * width))):
-        source, squared = squared.reshape(layout), np.full(layout, np.inf)
+        source = squared.reshape(layout)
+        squared = np.full(layout, np.inf)
         _across_rows(source, float(step_mm), int(limit_mm / step_mm) + 1, squared)
     return squared.reshape(mask.shape)
 

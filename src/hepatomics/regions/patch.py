@@ -23,7 +23,8 @@ def homogeneous_patch(image: Image, side_px: int, within: Region, saturated: NDA
     """
     if image.grid.shape[0] > 1:
         raise InputError("A patch is a square in a 2D picture.", "Add 'largest_slice: true'.", Cause.NO_PATCH)
-    values, known = image.voxels[0], within.mask_in()[0]
+    values = image.voxels[0]
+    known = within.mask_in()[0]
     if side_px > min(values.shape):
         raise InputError(
             f"A patch of {side_px} pixels does not fit into a picture of {values.shape[1]} × {values.shape[0]}.",

@@ -34,7 +34,8 @@ class Plane:
     @property
     def grid(self) -> Grid:
         rows, columns = (axis for axis in range(3) if axis != self.axis)
-        shape, spacing_mm = self.volume.shape, self.volume.spacing_mm
+        shape = self.volume.shape
+        spacing_mm = self.volume.spacing_mm
         return Grid(
             (1, shape[rows], shape[columns]),
             (1.0, spacing_mm[rows], spacing_mm[columns]),
@@ -44,10 +45,7 @@ class Plane:
 
     @property
     def _box(self) -> tuple[slice, ...]:
-        return tuple(
-            slice(self.index, self.index + 1) if axis == self.axis else slice(0, size)
-            for axis, size in enumerate(self.volume.shape)
-        )
+        return self.volume.slice_box(self.axis, self.index)
 
     def image(self, image: Image) -> Image:
         return replace(image, voxels=np.moveaxis(image.voxels[self._box], self.axis, 0), grid=self.grid)

@@ -15,7 +15,8 @@ _STEP_MM = 5.0
 _SEARCH_OVERLAP = 0.6
 _LEAST_OVERLAP = 0.3
 _SAME_START_MM = 15.0
-_RIGID_SAMPLES, _BEND_SAMPLES = 2000, 4000
+_RIGID_SAMPLES = 2000
+_BEND_SAMPLES = 4000
 _ORGAN_RADIUS_MM = 80.0
 
 
@@ -54,7 +55,7 @@ def align_coarsely(fixed: Pyramid, moving: Pyramid, focus: sitk.Image) -> sitk.T
         is_new = all(np.linalg.norm(shift_mm - other) > _SAME_START_MM for other in shifts_mm)
         if is_new and share_inside(points_mm + shift_mm, grid_of(scene)) > _LEAST_OVERLAP:
             shifts_mm.append(shift_mm)
-    starts = [sitk.Euler3DTransform(points_mm.mean(axis=0).tolist(), 0, 0, 0, one.tolist()) for one in shifts_mm]
+    starts = [sitk.Euler3DTransform(points_mm.mean(axis=0).tolist(), 0, 0, 0, shift.tolist()) for shift in shifts_mm]
     rigid = min(starts, key=fit, default=None)
     bend = sitk.BSplineTransformInitializer(pattern, [2, 2, 2])
     if rigid is None or fit(bend, after=rigid) == math.inf:
@@ -74,7 +75,8 @@ def _sampled(volume: Pyramid, grid: Grid, focus: sitk.Image | None = None) -> tu
 def _likely_shifts_mm(fixed: Pyramid, moving: Pyramid, focus: sitk.Image) -> NDArray[np.float64]:
     """Try every shift at once, by correlation in the Fourier domain. The lowest counts too, for reversed contrasts."""
     own, other = (grid_around(corners_mm(grid), _SEARCH_STEP_MM) for grid in (grid_of(focus), moving.image.grid))
-    (pattern, known), (scene, seen) = _sampled(fixed, own, focus), _sampled(moving, other)
+    pattern, known = _sampled(fixed, own, focus)
+    scene, seen = _sampled(moving, other)
     for volume in (pattern, known):
         volume.SetOrigin(other.origin_mm)
     masks = (sitk.Cast(mask, sitk.sitkFloat32) for mask in (seen, known))

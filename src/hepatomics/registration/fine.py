@@ -36,7 +36,8 @@ def refine(
         waves = _Waves(corners_mm, grid, count)
         amplitudes = np.pad(amplitudes, ((0, 0), (0, count - amplitudes.shape[1])))
         target = resampled(fixed.blurred(scale * step_mm), grid, outside=np.nan)
-        source, inside = moving.blurred(scale * step_mm), resampled(focus, grid)
+        source = moving.blurred(scale * step_mm)
+        inside = resampled(focus, grid)
         for _ in range(rounds):
             warped = resampled(source, grid, sitk.CompositeTransform([coarse, waves.transform(amplitudes)]), np.nan)
             amplitudes = amplitudes + _OVERSHOOT * _correction(waves, amplitudes, *patterns(target, warped, inside))
@@ -88,7 +89,8 @@ class _Waves:
         orders = np.indices((24, 24, 24)).reshape(3, -1).T
         frequencies = np.sum((math.pi * orders / size_mm) ** 2, axis=1)
         slowest = np.argsort(frequencies, kind="stable")[:count]
-        self.grid, self.orders = grid, orders[slowest].T
+        self.grid = grid
+        self.orders = orders[slowest].T
         self.sizes = self.orders.max(axis=1) + 1
         mean_square = 0.5 ** np.count_nonzero(self.orders, axis=0)
         self.penalty = _STIFFNESS * mean_square * (1 + _STIFF_LENGTH_MM**2 * frequencies[slowest]) ** 3

@@ -34,7 +34,8 @@ _STEP_MM = 3.0
 _MOST_VOXELS = 150_000
 # The capsule guides the match, but the ribs beyond it slide past the liver.
 _RIM_MM = 7.0
-_FIELD_STEP_MM, _FIELD_RIM_MM = 6.0, 40.0
+_FIELD_STEP_MM = 6.0
+_FIELD_RIM_MM = 40.0
 _FINE_REACH_MM = 15.0
 _LEAST_SLICES = 4
 _LEAST_VOLUME_MM3 = 8000.0
@@ -76,7 +77,7 @@ class Match:
         box = self._landing(region) if region.voxel_count else (slice(0, 0),) * 3
         grid = self.fixed.cropped(box)
         if 0 in grid.shape:
-            return Region.from_mask(np.zeros((0, 0, 0), dtype=np.bool_), self.fixed)
+            return Region.empty(self.fixed)
         return Region.from_mask(resampled(share_of(region), grid, self.to_moving) >= 0.5, self.fixed, box)
 
     def warp(self, moving: Image, box: Box) -> Image:
@@ -87,11 +88,7 @@ class Match:
     def _landing(self, region: Region) -> Box:
         indices = self.fixed.to_index(self.carry_points(_lattice_mm(region.grid.cropped(region.box))))
         slack = 1 + _RIM_MM / np.array(self.fixed.spacing_mm)
-        starts, stops = (
-            np.clip(limit, 0, self.fixed.shape).astype(int).tolist()
-            for limit in (indices.min(axis=0) - slack, indices.max(axis=0) + slack + 1)
-        )
-        return tuple(map(slice, starts, stops))
+        return self.fixed.box_between(indices.min(axis=0) - slack, indices.max(axis=0) + slack + 1)
 
 
 def register(
@@ -131,9 +128,8 @@ def _focus(image: Image, organ: Region | None) -> tuple[sitk.Image, float]:
     if organ is None:
         grid = grid_around(corners_mm(image.grid), _STEP_MM)
         darkest, brightest = np.percentile(image.voxels, (0, 99))
-        inside = resampled(to_itk(image.voxels, image.grid), grid, outside=-np.inf) > darkest + 0.1 * (
-            brightest - darkest
-        )
+        air = darkest + 0.1 * (brightest - darkest)
+        inside = resampled(to_itk(image.voxels, image.grid), grid, outside=-np.inf) > air
     else:
         grid = grid_around(corners_mm(organ.grid.cropped(organ.box)), _STEP_MM, _RIM_MM + _STEP_MM)
         inside = resampled(share_of(organ), grid) > 0.5
@@ -168,8 +164,8 @@ def _quality(own: Pyramid, other: Pyramid, focus: sitk.Image, moved: sitk.Transf
     core = depth_mm >= min(2 * _RIM_MM, depth_mm.max() / 2)
     first, second, weight = patterns(target, warped, core.astype(np.float32))
     both, first_alone, second_alone = (
-        ndimage.gaussian_filter(one * another * weight, _QUALITY_WINDOW_VOXELS, truncate=2.5)[weight > 0.5]
-        for one, another in ((first, second), (first, first), (second, second))
+        ndimage.gaussian_filter(left * right * weight, _QUALITY_WINDOW_VOXELS, truncate=2.5)[weight > 0.5]
+        for left, right in ((first, second), (first, first), (second, second))
     )
     evidence = min(len(both) * grid.voxel_volume_mm3 / _AMPLE_MM3, 1) ** 0.5
     return float(evidence * np.abs(both).sum() / (np.sqrt(first_alone * second_alone).sum() + 1e-12))

@@ -24,7 +24,8 @@ def corners_mm(grid: Grid) -> NDArray[np.float64]:
 
 
 def grid_around(points_mm: NDArray[np.float64], step_mm: float, margin_mm: float = 0.0) -> Grid:
-    low, high = points_mm.min(axis=0) - margin_mm, points_mm.max(axis=0) + margin_mm
+    low = points_mm.min(axis=0) - margin_mm
+    high = points_mm.max(axis=0) + margin_mm
     shape = tuple(math.ceil(extent / step_mm) + 1 for extent in (high - low)[::-1])
     return Grid(shape, (step_mm,) * 3, tuple(low.tolist()))
 
@@ -75,10 +76,11 @@ class Pyramid:
 
     def around(self, points_mm: NDArray[np.float64], margin_mm: float) -> "Pyramid":
         grid = self.image.grid
-        indices, slack = grid.to_index(points_mm), margin_mm / np.array(grid.spacing_mm)
+        indices = grid.to_index(points_mm)
+        slack = margin_mm / np.array(grid.spacing_mm)
         starts = np.clip(indices.min(axis=0) - slack, 0, np.subtract(grid.shape, 1)).astype(int)
-        stops = np.clip(indices.max(axis=0) + slack + 1, starts + 1, grid.shape).astype(int)
-        return Pyramid(self.image.cropped(tuple(map(slice, starts.tolist(), stops.tolist()))))
+        stops = np.maximum(indices.max(axis=0) + slack + 1, starts + 1)
+        return Pyramid(self.image.cropped(grid.box_between(starts, stops)))
 
 
 def _downsampled(image: Image, step_mm: float, window: tuple[float, float] | None = None) -> Image:
@@ -94,7 +96,8 @@ def _downsampled(image: Image, step_mm: float, window: tuple[float, float] | Non
             np.fmin(np.fmax(slab, window[0], out=slab), window[1], out=slab)
         lines = slab.reshape(deep, rows, high, -1).sum(axis=(0, 2))
         plane[:] = sum(lines[:, first::wide] for first in range(wide)) / (deep * high * wide)
-    spacing_mm, origin_mm = factors * grid.spacing_mm, grid.to_patient((factors - 1) / 2)
+    spacing_mm = factors * grid.spacing_mm
+    origin_mm = grid.to_patient((factors - 1) / 2)
     return Image(voxels, Grid(voxels.shape, tuple(spacing_mm.tolist()), tuple(origin_mm.tolist()), grid.direction))
 
 

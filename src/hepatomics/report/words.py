@@ -116,3 +116,7 @@ def leading_models(results: Results) -> list[str]:
     """The primary model, then the others that the answer speaks of."""
     named = (model for finding in results.findings for model in (finding.model, finding.against) if model)
     return list(dict.fromkeys([results.primary_model, *named]))
+
+
+def has_centres(results: Results) -> bool:
+    return any(size.centres > 1 for size in results.sets.values())

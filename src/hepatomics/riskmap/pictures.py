@@ -11,6 +11,7 @@ from hepatomics.regions.plane import slice_axis
 from hepatomics.riskmap.hot_spots import HotSpot
 from hepatomics.riskmap.scoring import RiskMap
 from hepatomics.spatial import Box, Image, Region
+from hepatomics.spatial.grid import shape_of
 from hepatomics.spatial.overlay import Overlay
 
 _WINDOW_SD = 6.0
@@ -20,8 +21,7 @@ Window = tuple[float, float] | None
 
 
 def slice_box(liver: Region, index: int) -> Box:
-    axis = slice_axis(liver.grid)
-    return tuple(slice(index, index + 1) if at == axis else slice(0, size) for at, size in enumerate(liver.grid.shape))
+    return liver.grid.slice_box(slice_axis(liver.grid), index)
 
 
 def middle_slice(region: Region) -> int:
@@ -56,7 +56,7 @@ def liver_slice(
         slice(part.start + (inset := (part.stop - part.start) // 9 * (not grid.planar)), part.stop - inset)
         for part in (slice(0, 1), *(liver.box[at] for at in order[1:]))
     )
-    whole = Region(np.ones([part.stop - part.start for part in frame], dtype=np.bool_), frame, flat)
+    whole = Region(np.ones(shape_of(frame), dtype=np.bool_), frame, flat)
     overlay = Overlay.around("", title, Image(plane.transpose(order), flat), {"": whole}, regions)
     shown = {name: mask for name, mask in overlay.outlines.items() if name}
     return replace(overlay, outlines=shown, window=window)
@@ -82,7 +82,7 @@ def map_pictures(
     windows = [risk.windows.region(spot.centre.tolist()) for spot in spots]
     for title, index in levels:
         box = slice_box(liver, index)
-        cuts = {str(rank): cut for rank, one in enumerate(windows, start=1) if (cut := one.mask_in(box)).any()}
+        cuts = {str(rank): cut for rank, region in enumerate(windows, start=1) if (cut := region.mask_in(box)).any()}
         outlines = {
             "hot spot": np.any([np.zeros_like(liver.mask_in(box)), *cuts.values()], axis=0),
             "out of range": risk.on_voxels(risk.outside, False, box),

@@ -169,7 +169,7 @@ class RiskMap:
     def on_voxels(self, values: NDArray[Any], fill: float, box: Box | None = None) -> NDArray[Any]:
         """On the scan's grid, or a box of it. A window's value fills its cell, as far as that is liver."""
         liver = self.windows.liver
-        box = box or tuple(slice(0, size) for size in liver.grid.shape)
+        box = box or liver.grid.whole
         cell_of = [np.arange(at.start, at.stop) // stride for at, stride in zip(box, self.windows.strides, strict=True)]
         voxels = self.on_lattice(values, fill)
         for axis in (2, 1, 0):

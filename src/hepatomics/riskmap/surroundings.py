@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from hepatomics.regions.margin import squared_distances
 from hepatomics.spatial import Box, Grid, Image, Region
+from hepatomics.spatial.grid import corner_of, shape_of
 
 FAR_MM = 25.0
 # A region, like a window of the map, needs half of itself in the liver.
@@ -24,9 +25,9 @@ _MOST_PLUMPNESS = 0.04
 _CAPSULE_MM = 3.0
 
 
-def distances_mm(mask: NDArray[np.bool_], grid: Grid, limit_mm: float = FAR_MM) -> NDArray[np.float32]:
-    squared = squared_distances(mask, grid.spacing_mm, limit_mm).astype(np.float32)
-    return np.sqrt(np.minimum(squared, limit_mm**2, out=squared), out=squared)
+def distances_mm(mask: NDArray[np.bool_], grid: Grid) -> NDArray[np.float32]:
+    squared = squared_distances(mask, grid.spacing_mm, FAR_MM).astype(np.float32)
+    return np.sqrt(np.minimum(squared, FAR_MM**2, out=squared), out=squared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Surroundings:
 
     @property
     def corner(self) -> NDArray[np.intp]:
-        return np.array([axis.start for axis in self.box])
+        return np.array(corner_of(self.box))
 
     def within_liver(self, voxels: NDArray[np.intp]) -> NDArray[np.intp]:
         """Those of a list of the box's voxels that lie in the liver. Cases and controls are both clipped by this."""
@@ -58,14 +59,14 @@ class Surroundings:
         return np.compress(self.depth_mm[tuple(voxels.T)] > 0, voxels, axis=0)
 
     def voxels_of(self, region: Region) -> NDArray[np.intp]:
-        return np.asarray(np.argwhere(region.mask) + [axis.start for axis in region.box] - self.corner)
+        return np.asarray(np.argwhere(region.mask) + corner_of(region.box) - self.corner)
 
     def region_of(self, voxels: NDArray[np.intp]) -> Region:
         low = voxels.min(axis=0)
         high = voxels.max(axis=0) + 1
         mask = np.zeros(high - low, dtype=np.bool_)
         mask[tuple((voxels - low).T)] = True
-        return Region(mask, tuple(map(slice, (low + self.corner).tolist(), (high + self.corner).tolist())), self.grid)
+        return Region(mask, self.grid.box_between(low + self.corner, high + self.corner), self.grid)
 
 
 def find_vessels(image: Image, liver: Region, treated: Sequence[Region] = ()) -> NDArray[np.bool_]:
@@ -93,7 +94,7 @@ def find_vessels(image: Image, liver: Region, treated: Sequence[Region] = ()) ->
     found = np.zeros_like(inside)
     for outliers in (contrast > limit, contrast < -limit):
         labels, _ = ndimage.label(outliers & inside, np.ones((3, 3, 3)))
-        extents = [[axis.stop - axis.start for axis in box] for box in ndimage.find_objects(labels)]
+        extents = [shape_of(box) for box in ndimage.find_objects(labels)]
         length_mm = np.linalg.norm(np.reshape(extents, (-1, 3)) * steps_mm, axis=1)
         volume_mm3 = np.bincount(labels[labels > 0])[1:] * steps_mm.prod()
         is_vessel = (length_mm >= _VESSEL_LENGTH_MM) & (volume_mm3 <= _MOST_PLUMPNESS * length_mm**3)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from hepatomics.compiled import kernel
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.features import compute_features
+from hepatomics.features.layout import measured_spacing_mm
 from hepatomics.features.pipeline import filtered_images
 from hepatomics.features.preprocess import LazyImage, Prepared, prepare
 from hepatomics.features.schedule import Schedule, make_schedule
@@ -19,6 +20,7 @@ from hepatomics.features.stack import measure_stack
 from hepatomics.regions.derive import Scan, derive_region
 from hepatomics.riskmap.windows import Windows
 from hepatomics.spatial import Image
+from hepatomics.spatial.grid import corner_of
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.regions import RegionRule
 
@@ -77,7 +79,7 @@ def _on_shared_images(
     slight = max(settings.minimum_voxels, math.prod(sorted(size for size in windows.shape.shape if size > 1)[1:]))
     for rows in _slabs(windows):
         centres = windows.centres[rows]
-        tight = tuple(map(slice, centres.min(axis=0).tolist(), (centres.max(axis=0) + 1).tolist()))
+        tight = grid.box_between(centres.min(axis=0), centres.max(axis=0) + 1)
         slab = _Slab(windows, replace(whole, box=grid.padded(tight, windows.reach)))
         counts, lacking = slab.count(centres)
         plain = (counts > slight) & ~lacking
@@ -102,7 +104,7 @@ class _Slab:
         self._windows = windows
         self._prepared = prepared
         self._liver = windows.liver.mask_in(prepared.box)
-        self._corner = np.array([axis.start for axis in prepared.box])
+        self._corner = corner_of(prepared.box)
         self._inside = self._tiles(self._liver)
 
     def count(self, centres: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -119,8 +121,7 @@ class _Slab:
     ) -> Iterator[tuple[float, tuple[NDArray[np.intp], list[str], NDArray[np.float64]]]]:
         """The share of the work that is done, and a block of features with its rows and names."""
         windows = self._windows
-        grid = self._windows.liver.grid
-        spacing_mm = (1.0, *grid.spacing_mm[1:]) if grid.planar else grid.spacing_mm
+        spacing_mm = measured_spacing_mm(windows.liver.grid)
         size = max(_VOXELS_AT_ONCE // windows.shape.size, 1)
         images = len(schedule.measurements) - 1
         for number, (prefix, plan, filtered) in enumerate(filtered_images(self._prepared, schedule)):
@@ -172,4 +173,4 @@ def _normalised_once(image: Image, settings: FeatureSettings) -> tuple[Image, Fe
     scan = LazyImage(image.grid, image.voxels.__getitem__).normalised(
         settings.normalise.scale, settings.normalise.clip_sd
     )
-    return replace(image, voxels=scan.read(scan.whole)), settings.model_copy(update={"normalise": None})
+    return replace(image, voxels=scan.read(scan.grid.whole)), settings.model_copy(update={"normalise": None})

@@ -13,6 +13,7 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.riskmap.surroundings import MOST_CLIPPED
 from hepatomics.spatial import Grid, Region
+from hepatomics.spatial.grid import corner_of
 
 MOST_WINDOWS = 3_000_000
 
@@ -43,7 +44,7 @@ class Windows:
     def through(cls, liver: Region, diameter_mm: float, step_mm: float) -> Self:
         grid = liver.grid
         strides = np.clip(np.rint(step_mm / np.array(grid.spacing_mm)), 1, grid.shape).astype(np.intp)
-        corner = np.array([axis.start for axis in liver.box])
+        corner = corner_of(liver.box)
         first = (strides // 2 - corner) % strides
         middles = liver.mask[tuple(slice(start, None, stride) for start, stride in zip(first, strides, strict=True))]
         if (count := np.count_nonzero(middles)) > MOST_WINDOWS:

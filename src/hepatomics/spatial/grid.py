@@ -1,6 +1,7 @@
 """Where each voxel lies in the patient."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,18 @@ from numpy.typing import ArrayLike, NDArray
 
 Box = tuple[slice, ...]
 _PARALLEL = 1e-3
+
+
+def corner_of(box: Box) -> list[int]:
+    return [axis.start for axis in box]
+
+
+def shape_of(box: Box) -> tuple[int, ...]:
+    return tuple(axis.stop - axis.start for axis in box)
+
+
+def shifted(box: Box, by: Iterable[int]) -> Box:
+    return tuple(slice(axis.start + step, axis.stop + step) for axis, step in zip(box, by, strict=True))
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,10 @@ class Grid:
     direction: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
     planar: bool = False
     calibrated: bool = True
+
+    @property
+    def whole(self) -> Box:
+        return tuple(slice(0, size) for size in self.shape)
 
     @property
     def voxel_volume_mm3(self) -> float:
@@ -46,8 +63,8 @@ class Grid:
         return np.asarray(offsets_mm @ np.linalg.inv(self.steps_mm), dtype=np.float64)
 
     def cropped(self, box: Box) -> "Grid":
-        origin_mm = tuple(self.to_patient([axis.start for axis in box]).tolist())
-        return replace(self, shape=tuple(axis.stop - axis.start for axis in box), origin_mm=origin_mm)
+        origin_mm = tuple(self.to_patient(corner_of(box)).tolist())
+        return replace(self, shape=shape_of(box), origin_mm=origin_mm)
 
     def flattened(self, pivot_mm: ArrayLike) -> "Grid":
         """A single slice, turned about a point until it is axial and then moved to z = 0. Lengths are kept."""
@@ -61,6 +78,16 @@ class Grid:
         flat = np.eye(3)
         flat[:2, :2] = axes[:2, :2]
         return replace(self, origin_mm=tuple(origin_mm.tolist()), direction=tuple(flat.ravel().tolist()))
+
+    def slice_box(self, axis: int, index: int) -> Box:
+        box = list(self.whole)
+        box[axis] = slice(index, index + 1)
+        return tuple(box)
+
+    def box_between(self, low: NDArray[Any], high: NDArray[Any]) -> Box:
+        """From `low` up to `high`, both rounded down, as far as the grid reaches."""
+        starts, stops = np.clip([low, high], 0, self.shape).astype(int).tolist()
+        return tuple(map(slice, starts, stops))
 
     def padded(self, box: Box, voxels: tuple[int, ...]) -> Box:
         """`box` widened on each side, as far as the grid reaches."""

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.spatial.grid import Box, Grid
+from hepatomics.spatial.grid import Box, Grid, shape_of
 from hepatomics.spatial.image import Image
-from hepatomics.spatial.region import Region
+from hepatomics.spatial.region import Region, box_around
 
 LARGEST_SIDE = 256
 CONTEXT = 0.3
@@ -41,7 +41,7 @@ class Overlay:
     ) -> Self:
         """The first region's largest cross-section, cropped to `regions`; `organs` are outlined where they show."""
         box = _view(image.grid, list(regions.values()))
-        step = math.ceil(max(axis.stop - axis.start for axis in box) / LARGEST_SIDE)
+        step = math.ceil(max(shape_of(box)) / LARGEST_SIDE)
         turned, row_step, column_step = _upright(image.grid)
 
         def shown(voxels: NDArray[Any]) -> NDArray[Any]:
@@ -56,10 +56,10 @@ class Overlay:
 def _view(grid: Grid, regions: list[Region]) -> Box:
     first = regions[0]
     z = first.box[0].start + int(np.argmax(np.count_nonzero(first.mask, axis=(1, 2))))
-    boxes = [region.box for region in regions if region.voxel_count]
-    sides = [slice(min(box[axis].start for box in boxes), max(box[axis].stop for box in boxes)) for axis in (1, 2)]
+
+    sides = box_around(regions)[1:]
     # A flat picture may be a screen with a name beside the region, so it gets hardly any surroundings.
-    pad = 2 if grid.planar else max(8, round(CONTEXT * max(side.stop - side.start for side in sides)))
+    pad = 2 if grid.planar else max(8, round(CONTEXT * max(shape_of(sides))))
     return grid.padded((slice(z, z + 1), *sides), (0, pad, pad))
 
 

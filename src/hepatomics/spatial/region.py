@@ -1,5 +1,6 @@
 """A set of voxels of an image's grid."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics.spatial.grid import Box, Grid
+from hepatomics.spatial.grid import Box, Grid, corner_of, shape_of, shifted
 
 
 def bounding_box(voxels: NDArray[Any]) -> Box | None:
@@ -37,9 +38,12 @@ class Region:
     def from_mask(cls, mask: NDArray[np.bool_], grid: Grid, within: Box | None = None) -> "Region":
         """`mask` covers the box `within`, or else the whole grid. It may be empty."""
         tight = bounding_box(mask) or (slice(0, 0),) * 3
-        starts = [axis.start for axis in within] if within else [0, 0, 0]
-        box = tuple(slice(axis.start + start, axis.stop + start) for axis, start in zip(tight, starts, strict=True))
+        box = shifted(tight, corner_of(within)) if within else tight
         return cls(np.ascontiguousarray(mask[tight]), box, grid)
+
+    @classmethod
+    def empty(cls, grid: Grid) -> "Region":
+        return cls.from_mask(np.zeros((0, 0, 0), np.bool_), grid)
 
     @cached_property
     def voxel_count(self) -> int:
@@ -51,9 +55,10 @@ class Region:
 
     def mask_in(self, box: Box | None = None) -> NDArray[np.bool_]:
         """The mask over any box of the grid; by default over all of it."""
-        box = box or tuple(slice(0, size) for size in self.grid.shape)
-        mask = np.zeros([axis.stop - axis.start for axis in box], dtype=np.bool_)
-        source, target = [], []
+        box = box or self.grid.whole
+        mask = np.zeros(shape_of(box), dtype=np.bool_)
+        source = []
+        target = []
         for own, other in zip(self.box, box, strict=True):
             start = max(own.start, other.start)
             stop = max(min(own.stop, other.stop), start)
@@ -61,3 +66,8 @@ class Region:
             target.append(slice(start - other.start, stop - other.start))
         mask[tuple(target)] = self.mask[tuple(source)]
         return mask
+
+
+def box_around(regions: Iterable[Region]) -> Box:
+    axes = zip(*(region.box for region in regions if region.voxel_count), strict=True)
+    return tuple(slice(min(span.start for span in axis), max(span.stop for span in axis)) for axis in axes)

@@ -11,15 +11,11 @@ from hepatomics.spatial.grid import Grid
 
 @dataclass(frozen=True)
 class ScreenRegion:
-    """A part of the screen that shows anatomy at a known scale. `pixel_size_mm` is (down, across).
-
-    `content` is DICOM's region data type: 1 for tissue, 2 for colour flow.
-    """
+    """A part of the screen that shows anatomy at a known scale. `pixel_size_mm` is (down, across)."""
 
     rows: slice
     columns: slice
     pixel_size_mm: tuple[float, float]
-    content: int = 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,8 @@ def _templates() -> jinja2.Environment:
 
 
 def page(template: str, status: int = 200, **content: Any) -> HTMLResponse:
-    text = _templates().get_template(f"{template}.html").render({"place": None, "error": None, **content})
+    content = {"place": None, "error": None, "answers": None, **content}
+    text = _templates().get_template(f"{template}.html").render(content)
     return HTMLResponse(text.encode(errors="replace"), status)
 
 

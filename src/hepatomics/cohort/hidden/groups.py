@@ -109,7 +109,9 @@ class Groups:
         known = (own >= 0).all(axis=0)
         if known.sum() < FEWEST_GROUPS:
             return False
-        own, beside, distant = own[:, known], beside[:, known], distant[:, known]
+        own = own[:, known]
+        beside = beside[:, known]
+        distant = distant[:, known]
         agreement = np.mean(own[0] == own[1])
         if agreement < 0.9:
             return False

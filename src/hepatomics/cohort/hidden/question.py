@@ -42,7 +42,7 @@ def require_separate_patients(
         columns=_cells(cohort, modelled, [cohort.column(name) for name in ignored if cohort.has(name)]),
         rows=cohort.rows,
         identifiers=[name for name in (cohort.patient_column, cohort.case_column) if name],
-        centre=cohort.column(centre) if centre and cohort.has(centre) else None,
+        centre=cohort.spelling(centre),
         modelled=modelled,
         features=values,
         outcome=None if outcome is None else np.unique(outcome[first], return_inverse=True)[1],

@@ -8,7 +8,8 @@ from hepatomics.cohort.hidden.groups import SMALL, Groups
 
 _PIECE = re.compile(r"[\W_]*(?:\d+|[^\W\d_]+)")
 _MOST_CUTS = 12
-_MONTH, _DAY = r"(0?[1-9]|1[0-2])", r"([0-2]?\d|3[01])"
+_MONTH = r"(0?[1-9]|1[0-2])"
+_DAY = r"([0-2]?\d|3[01])"
 _DATE = re.compile(
     rf"(?<!\d)((19|20)\d\d\D?{_MONTH}(\D?{_DAY})?|{_DAY}[./-]{_DAY}[./-](19|20)?\d\d|\d\d?[ -][a-z]{{3}}[ -]\d+)"
     r"([ T]\d\d?:[\d:.]+)?$",

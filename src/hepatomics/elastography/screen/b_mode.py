@@ -10,6 +10,8 @@ from hepatomics.compiled import kernel
 from hepatomics.elastography.screen.box import ColourBox
 from hepatomics.elastography.screen.colour import Colours, Pixels, Window
 from hepatomics.errors import InputError
+from hepatomics.spatial.grid import corner_of
+from hepatomics.spatial.grid import shifted as shifted
 from hepatomics.study.elastography import ScreenLayout
 
 Shift = tuple[int, int]
@@ -48,11 +50,6 @@ def find_b_mode(screen: Colours, box: ColourBox, panels: Sequence[Window], layou
     return None
 
 
-def shifted(window: Window, shift: Shift) -> Window:
-    rows, columns = (slice(side.start + by, side.stop + by) for side, by in zip(window, shift, strict=True))
-    return rows, columns
-
-
 def _candidates(screen: Colours, panels: Sequence[Window]) -> NDArray[np.int64]:
     height, width = screen.vivid.shape
     between = [(a[0].start - b[0].start, a[1].start - b[1].start) for a in panels for b in panels]
@@ -63,7 +60,7 @@ def _candidates(screen: Colours, panels: Sequence[Window]) -> NDArray[np.int64]:
 
 def _possible(shifts: NDArray[np.int64], screen: Colours, box: ColourBox, layout: ScreenLayout) -> NDArray[np.int64]:
     """The twin lies on the screen, clear of the box, and on the stated side."""
-    corner = shifts + [side.start for side in box.window]
+    corner = shifts + corner_of(box.window)
     keep = (corner >= 0).all(axis=1) & (corner + box.mask.shape <= screen.vivid.shape).all(axis=1)
     keep &= (np.abs(shifts) >= box.mask.shape).any(axis=1)
     down, right = shifts.T
@@ -76,7 +73,7 @@ def _ring(screen: Colours, box: ColourBox) -> NDArray[np.int64]:
     near, far = _RING_PX
     shape = np.array(box.mask.shape)
     points = np.random.default_rng(0).integers(-far, shape + far, (12 * _SAMPLES, 2))
-    points = points[((points < -near) | (points >= shape + near)).any(axis=1)] + [side.start for side in box.window]
+    points = points[((points < -near) | (points >= shape + near)).any(axis=1)] + corner_of(box.window)
     points = points[((points >= 0) & (points < screen.vivid.shape)).all(axis=1)]
     return np.asarray(points[screen.pixels[*points.T, 1] > 20][:_SAMPLES], dtype=np.int64)
 

@@ -91,11 +91,14 @@ def _search(screen: Colours) -> Window:
 
 def _stands_alone(vivid: Mask, window: Window) -> bool:
     """A strip of the elastogram, cut off by a vessel, may run through the spectrum too, but its sides are ragged."""
-    rows, columns = (slice(max(side.start - 6, 0), side.stop + 6) for side in window)
-    inside = vivid[window]
-    close = vivid[tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in window)]
-    around = (vivid[rows, columns].sum() - close.sum()) / max(vivid[rows, columns].size - close.size, 1)
-    return bool(inside.mean() > 0.9 and around < 0.1)
+
+    def widened(pixels: int) -> Mask:
+        return vivid[tuple(slice(max(side.start - pixels, 0), side.stop + pixels) for side in window)]
+
+    close = widened(3)
+    wide = widened(6)
+    around = (wide.sum() - close.sum()) / max(wide.size - close.size, 1)
+    return bool(vivid[window].mean() > 0.9 and around < 0.1)
 
 
 def _upright_bars(pixels: Pixels, vivid: Mask) -> Iterator[Window]:

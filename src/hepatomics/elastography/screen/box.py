@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hepatomics.elastography.screen.colour import CELL_PX, Colours, Mask, Window
 from hepatomics.elastography.screen.edges import NEAR_PX, Basis, Edge, find_edge
+from hepatomics.spatial.grid import Box, corner_of, shifted
 from hepatomics.study.elastography import ScreenLayout
 
 _STEEPEST_SIDE = 0.9
@@ -39,11 +40,9 @@ def find_box(screen: Colours, rim: NDArray[np.float64], within: Window, layout: 
     if outlined:
         mask = np.pad(mask, 1)
         mask = mask[1:-1, 1:-1] & mask[:-2, 1:-1] & mask[2:, 1:-1] & mask[1:-1, :-2] & mask[1:-1, 2:]
-    rows, columns = _extent(mask)
-    tight = tuple(
-        slice(side.start + own.start, side.start + own.stop) for side, own in zip(window, (rows, columns), strict=True)
-    )
-    return ColourBox((tight[0], tight[1]), mask[rows, columns], "sector" if sector else "rectangle", outlined)
+    tight = _extent(mask)
+    rows, columns = shifted(tight, corner_of(window))
+    return ColourBox((rows, columns), mask[tight], "sector" if sector else "rectangle", outlined)
 
 
 def _edges(
@@ -94,7 +93,7 @@ def _detached(edge: Edge, edges: list[Edge], screen: Colours, rim: NDArray[np.fl
     return not any(other.drawn_along(screen, within, lines) for other in edges if other.axis != edge.axis)
 
 
-def _inside(edges: list[Edge], window: Window, step: int) -> Mask:
+def _inside(edges: list[Edge], window: Box, step: int) -> Mask:
     rows, columns = (np.arange(side.start, side.stop, step, dtype=np.float64) for side in window)
     mask = np.ones((len(rows), len(columns)), dtype=np.bool_)
     for edge in edges:
@@ -102,12 +101,11 @@ def _inside(edges: list[Edge], window: Window, step: int) -> Mask:
     return mask
 
 
-def _bounds(edges: list[Edge], within: Window, step: int = 8) -> Window:
-    rows, columns = (
+def _bounds(edges: list[Edge], within: Window, step: int = 8) -> Box:
+    return tuple(
         slice(max(side.start + (own.start - 3) * step, side.start), min(side.start + (own.stop + 2) * step, side.stop))
         for side, own in zip(within, _extent(_inside(edges, within, step)), strict=True)
     )
-    return rows, columns
 
 
 def _extent(mask: Mask) -> Window:

@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
+from hepatomics.elastography.screen.b_mode import Shift
 from hepatomics.elastography.screen.box import ColourBox
 from hepatomics.elastography.screen.colour import MIN_CHROMA, Colours, Floats, grown
 from hepatomics.elastography.screen.matching import match_hue
 from hepatomics.errors import InputError, note
+from hepatomics.spatial.grid import corner_of
 
 _SAMPLES = 300
 _TRIED = np.linspace(0.16, 1, 43, dtype=np.float32)
@@ -17,12 +19,12 @@ _NO_GREY = 1.5
 _RING_PX = (3, 12)
 
 
-def find_opacity(screen: Colours, box: ColourBox, bar: Floats, shift: tuple[int, int] | None) -> float:
+def find_opacity(screen: Colours, box: ColourBox, bar: Floats, shift: Shift | None) -> float:
     """The opacity under which the box's chroma lies on the bar's.
 
     A healthy liver is one blue throughout, which many opacities fit. What is left of the B-mode's grey then decides.
     """
-    corner = np.array([side.start for side in box.window])
+    corner = corner_of(box.window)
     step = max(int((box.mask.sum() / _SAMPLES) ** 0.5), 1)
     points = _calm(screen, np.argwhere(box.mask[::step, ::step]) * step + corner)
     if len(points) < 10:
@@ -83,7 +85,7 @@ def _calm(screen: Colours, points: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.asarray(points[coloured][roughness <= max(float(np.median(roughness)), 0.2)])
 
 
-def _from_speckle(screen: Colours, points: NDArray[np.intp], shift: tuple[int, int]) -> float | None:
+def _from_speckle(screen: Colours, points: NDArray[np.intp], shift: Shift) -> float | None:
     """How much the overlay dims the B-mode's steps from one pixel to the next, if it dims all of them alike."""
     pairs = np.stack([points, points - (0, 1)])
     shown, plain = (np.diff(screen.split(screen.pixels[*(pairs + by).T])[0]).ravel() for by in ((0, 0), shift))

@@ -9,6 +9,7 @@ from scipy import ndimage
 from hepatomics.causes import Cause
 from hepatomics.elastography.screen.colour import CELL_PX, Colours, Window, grown
 from hepatomics.errors import InputError
+from hepatomics.spatial.grid import corner_of
 
 Points = NDArray[np.float64]
 
@@ -69,7 +70,7 @@ def _pieces(screen: Colours, cores: NDArray[np.bool_]) -> list[_Piece]:
     pieces = []
     for label in np.argsort(-sizes)[: min(count, _MAX_PIECES)]:
         window = windows[label - 1]
-        cells = np.argwhere(labels[window] == label) + [side.start for side in window]
+        cells = np.argwhere(labels[window] == label) + corner_of(window)
         sample = screen.pixels[tuple((cells[:: len(cells) // 200 + 1] * CELL_PX).T)]
         flat = bool(np.median(np.abs(sample - np.median(sample, axis=0)).max(axis=1)) <= 2)
         edges = sum((side.start <= 2) + (side.stop >= size - 3) for side, size in zip(window, cores.shape, strict=True))

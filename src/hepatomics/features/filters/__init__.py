@@ -66,7 +66,8 @@ class Filtering:
 
     def _in_slabs(self, prepared: Prepared, name: str) -> Array:
         """So that a filter's intermediate images take little memory."""
-        whole, done = None, 0
+        whole = None
+        done = 0
         for slab in prepared.slabs():
             ((_, voxels),) = self._images(slab, [name])
             whole = np.empty(prepared.mask.shape, voxels.dtype) if whole is None else whole
@@ -118,7 +119,7 @@ class Filtering:
             return recursive_laplacian(prepared, sigma_mm)
         if not chosen.riesz:
             return ibsi.laplacian(scan, prepared.box, chosen, sigma_mm, self.axes)
-        whole = ibsi.laplacian(scan, scan.whole, chosen, sigma_mm, self.axes)
+        whole = ibsi.laplacian(scan, scan.grid.whole, chosen, sigma_mm, self.axes)
         return fourier.riesz(whole, chosen.riesz, self.axes)[prepared.box]
 
 

@@ -29,15 +29,15 @@ class Block:
         strides = [step * self.flat.itemsize for step in self.steps]
         return np.ndarray(self.shape, self.flat.dtype, self.flat.data, strides=strides)
 
-    def convolved(self, taps: Array, axis: int, dilation: int = 1) -> "Block":
+    def convolved(self, taps: Array, axis: int) -> "Block":
         """Only where all taps lie inside, so the axis shrinks.
 
         >>> Block.of(np.array([[[1, 2, 4]]])).convolved(np.array([1, -1]), axis=2).voxels.tolist()
         [[[1.0, 2.0]]]
         """
-        loss = (len(taps) - 1) * dilation
+        loss = len(taps) - 1
         result = np.empty(self.flat.size - loss * self.steps[axis], self.flat.dtype)
-        _convolve(self.flat, np.array(taps, self.flat.dtype), dilation * self.steps[axis], result)
+        _convolve(self.flat, np.array(taps, self.flat.dtype), self.steps[axis], result)
         shape = tuple(size - loss * (index == axis) for index, size in enumerate(self.shape))
         return Block(result, shape, self.steps)
 
@@ -47,7 +47,7 @@ def bands(
     taps: Mapping[str, Array],
     axes: Sequence[int],
     wanted: Collection[str],
-    overhangs: Sequence[Mapping[int, int]] = ({}, {}, {}),
+    overhangs: Sequence[Mapping[int, int]],
     path: str = "",
 ) -> Iterator[tuple[str, Array]]:
     """A band has one letter of `taps` for each axis. Bands that begin alike share that work.

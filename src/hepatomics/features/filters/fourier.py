@@ -7,6 +7,7 @@ import numpy as np
 
 from hepatomics.features.preprocess import Prepared
 from hepatomics.features.preprocess.scan import Array, check_size
+from hepatomics.spatial.grid import shape_of
 from hepatomics.study.filters import Gabor, Simoncelli
 
 _GABOR_REACH_SIGMAS = 6
@@ -25,7 +26,8 @@ def gabor(prepared: Prepared, chosen: Gabor, slice_axis: int) -> Array:
 def _gabor_in_plane(prepared: Prepared, chosen: Gabor, normal: int, angles: Array) -> Array:
     from scipy import fft
 
-    spacing_mm, (down, across) = prepared.scan.grid.spacing_mm, [axis for axis in range(3) if axis != normal]
+    spacing_mm = prepared.scan.grid.spacing_mm
+    down, across = [axis for axis in range(3) if axis != normal]
     reach_mm = _GABOR_REACH_SIGMAS * chosen.sigma_mm * max(1, 1 / chosen.aspect)
     reach = [math.ceil(reach_mm / spacing_mm[axis]) * (axis != normal) for axis in range(3)]
     planes = np.moveaxis(prepared.scan.extended(prepared.box, reach, chosen.boundary), normal, 0)
@@ -34,10 +36,12 @@ def _gabor_in_plane(prepared: Prepared, chosen: Gabor, normal: int, angles: Arra
     size = [fft.next_fast_len(length) for length in planes.shape[1:]]
     spectra = []
     for angle in angles:
-        along, aside = x * math.cos(angle) + y * math.sin(angle), x * math.sin(angle) - y * math.cos(angle)
+        along = x * math.cos(angle) + y * math.sin(angle)
+        aside = x * math.sin(angle) - y * math.cos(angle)
         window = -(along**2 + (chosen.aspect * aside) ** 2) / (2 * chosen.sigma_mm**2)
         spectra.append(fft.fft2(np.exp(window + 2j * math.pi * along / chosen.wavelength_mm), size))
-    rows, columns = slice(2 * reach[down], planes.shape[1]), slice(2 * reach[across], planes.shape[2])
+    rows = slice(2 * reach[down], planes.shape[1])
+    columns = slice(2 * reach[across], planes.shape[2])
     strength = np.zeros(prepared.mask.shape)
     for plane, total in zip(planes, np.moveaxis(strength, normal, 0), strict=True):
         spectrum = fft.fft2(plane, size)
@@ -50,8 +54,8 @@ def simoncelli(prepared: Prepared, chosen: Simoncelli, axes: tuple[int, ...]) ->
     from scipy import fft
 
     scan = prepared.scan
-    box = tuple(scan.whole[axis] if axis in axes else prepared.box[axis] for axis in range(3))
-    check_size([part.stop - part.start for part in box], "The Simoncelli filter", "Choose a coarser voxel size.")
+    box = tuple(scan.grid.whole[axis] if axis in axes else prepared.box[axis] for axis in range(3))
+    check_size(shape_of(box), "The Simoncelli filter", "Choose a coarser voxel size.")
     voxels = scan.known(box).astype(np.float64)
     # IBSI's consensus maps sample the filter evenly from −π to π, and not at the transform's own frequencies.
     frequencies = [

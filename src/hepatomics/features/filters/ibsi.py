@@ -13,6 +13,7 @@ from hepatomics.features.filters.wavelet import band_names, wavelet_taps
 from hepatomics.features.preprocess import LazyImage, Prepared
 from hepatomics.features.preprocess.scan import Array
 from hepatomics.spatial import Box
+from hepatomics.spatial.grid import shifted
 from hepatomics.study.filters import LaplacianOfGaussian, Laws, Wavelet
 
 _LAWS = {
@@ -42,7 +43,8 @@ def local_mean(scan: LazyImage, box: Box, width: int, axes: tuple[int, ...], bou
 
 def laplacian(scan: LazyImage, box: Box, chosen: LaplacianOfGaussian, sigma_mm: float, axes: tuple[int, ...]) -> Array:
     """Derivatives are per voxel, as in IBSI's manual."""
-    smooth, curved = {}, {}
+    smooth = {}
+    curved = {}
     for axis in axes:
         sigma = sigma_mm / scan.grid.spacing_mm[axis]
         reach = math.floor(chosen.cutoff_sigmas * sigma + 0.5)
@@ -97,9 +99,7 @@ def _pooled(
     if boundary != "periodic":
         # Read once for all rotations, since reading may mean interpolating.
         scan = scan.cropped(around)
-        box = tuple(
-            slice(part.start - wide.start, part.stop - wide.start) for part, wide in zip(box, around, strict=True)
-        )
+        box = shifted(box, [-wide.start for wide in around])
 
     def response(order: Sequence[int], signs: Sequence[int]) -> Array:
         def stage_of(source: LazyImage, stage: Sequence[Array]) -> LazyImage:

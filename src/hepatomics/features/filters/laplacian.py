@@ -12,18 +12,21 @@ from hepatomics.features.preprocess.scan import TOO_WIDE, Array, check_size
 _REACH_SIGMAS = 17
 _NARROWEST_SIGMA = 0.01
 # Two damped waves fit the Gaussian (first row) and its second derivative: Farnebäck and Westin 2006, after Deriche.
-_FREQUENCIES, _DECAYS = (0.6681, 2.0787), (-1.3932, -1.3732)
+_FREQUENCIES = (0.6681, 2.0787)
+_DECAYS = (-1.3932, -1.3732)
 _COSINES = np.array([[1.3530, -0.3531], [-1.3563, 0.3446]])
 _SINES = np.array([[1.8151, 0.0902], [5.2318, -2.2355]])
 
 
 def recursive_laplacian(prepared: Prepared, sigma_mm: float) -> Array:
-    scan, spacing_mm = prepared.scan, prepared.scan.grid.spacing_mm
+    scan = prepared.scan
+    spacing_mm = prepared.scan.grid.spacing_mm
     check_size([2 * _REACH_SIGMAS * sigma_mm / min(spacing_mm), 2 * max(scan.grid.shape)], *TOO_WIDE)
     around = scan.grid.padded(prepared.box, tuple(math.ceil(_REACH_SIGMAS * sigma_mm / mm) + 2 for mm in spacing_mm))
     voxels = np.ascontiguousarray(scan.known(around), dtype=np.float64)
 
-    smoothing, curving = {}, {}
+    smoothing = {}
+    curving = {}
     for axis in scan.axes:
         smooth, curved = _responses(max(sigma_mm / spacing_mm[axis], _NARROWEST_SIGMA))
         smoothing[axis] = _matrix(smooth, prepared.box[axis], around[axis])
@@ -50,7 +53,8 @@ def _responses(sigma: float) -> tuple[Array, Array]:
     """The Gaussian and its second derivative, from the centre out to both sides, for a `sigma` in voxels."""
     reach = math.ceil(2 * _REACH_SIGMAS * sigma) + 2
     steps = np.abs(np.arange(-reach, reach + 1))
-    phases, decays = np.outer(_FREQUENCIES, steps / sigma), np.exp(np.outer(_DECAYS, steps / sigma))
+    phases = np.outer(_FREQUENCIES, steps / sigma)
+    decays = np.exp(np.outer(_DECAYS, steps / sigma))
     smooth, curved = _COSINES @ (np.cos(phases) * decays) + _SINES @ (np.sin(phases) * decays)
     smooth /= smooth.sum()
     curved -= curved.sum() * smooth
@@ -61,6 +65,7 @@ def _responses(sigma: float) -> tuple[Array, Array]:
 
 def _matrix(response: Array, span: slice, around: slice) -> Array:
     """Beyond `around`, a line repeats its ends."""
-    reach, size = len(response) // 2, around.stop - around.start
+    reach = len(response) // 2
+    size = around.stop - around.start
     rows = np.arange(span.start, span.stop) - around.start
     return folded_matrix(np.clip(rows[:, None] + np.arange(-reach, reach + 1), 0, size - 1), response, size)

@@ -29,7 +29,8 @@ def binary_patterns_3d(prepared: Prepared, pattern: BinaryPattern3D) -> Iterator
 
 
 def _within_region(prepared: Prepared, pattern: BinaryPattern3D) -> list[Floats]:
-    found, done = [np.empty(np.count_nonzero(prepared.mask)) for _ in range(pattern.levels + 1)], 0
+    found = [np.empty(np.count_nonzero(prepared.mask)) for _ in range(pattern.levels + 1)]
+    done = 0
     for pieces in (row for slab in prepared.slabs() if slab.mask.any() for row in _patterns(slab, pattern)):
         for values, piece in zip(found, pieces, strict=True):
             values[done : done + len(piece)] = piece
@@ -49,12 +50,16 @@ def _patterns(prepared: Prepared, pattern: BinaryPattern3D) -> Iterator[list[Arr
     reach = math.floor(pattern.radius) + 2
     coefficients = _coefficients(prepared, reach)
     harmonics = [spherical_harmonics(pattern.subdivisions, pattern.radius, degree) for degree in range(pattern.levels)]
-    mask, corner = prepared.mask, np.array([[part.start - reach] for part in prepared.box])
+    mask = prepared.mask
+    corner = np.array([[part.start - reach] for part in prepared.box])
     noise = _ROUNDING_NOISE * max(coefficients.max(), -coefficients.min())
     scipy_spline = _SciPySpline(prepared.padded(reach + 2 * SPLINE_REACH))
-    number_type, values = prepared.voxels.dtype, prepared.voxels[mask].astype(np.float64)
-    padded, shape = np.pad(mask, reach), prepared.scan.grid.shape
-    exact, near_edge = number_type == np.float64, _nears_edge(prepared, reach)
+    number_type = prepared.voxels.dtype
+    values = prepared.voxels[mask].astype(np.float64)
+    padded = np.pad(mask, reach)
+    shape = prepared.scan.grid.shape
+    exact = number_type == np.float64
+    near_edge = _nears_edge(prepared, reach)
     for voxels, spans, samples in _samples(coefficients, Lattice.of(padded).spans, points):
         centres = values[voxels]
         if exact or near_edge:
@@ -101,11 +106,14 @@ def _coefficients(prepared: Prepared, reach: int) -> Array:
 def _samples(coefficients: Floats, spans: Ints, points: Array) -> Iterator[tuple[slice, Ints, Floats]]:
     """For some rows of one slice at a time: which of the region's voxels they hold, their spans, and a row a point."""
     _, height, width = coefficients.shape
-    points, strides = points.round(14), np.array([height * width, width, 1])
-    whole, order = np.floor(points).astype(np.int64), np.lexsort(points.T[::-1])
+    points = points.round(14)
+    strides = np.array([height * width, width, 1])
+    whole = np.floor(points).astype(np.int64)
+    order = np.lexsort(points.T[::-1])
     taps = np.ascontiguousarray(spline_taps(points - whole).transpose(1, 2, 0))
     first_new_axes = np.argmax(np.diff(points[order], axis=0, prepend=np.nan) != 0, axis=1)
-    shifts, passes = (whole - 1) * strides, np.empty((2, height * width))
+    shifts = (whole - 1) * strides
+    passes = np.empty((2, height * width))
     before = np.append(0, np.cumsum(spans[:, 1] - spans[:, 0]))
     batches = spans[:, 0] // (height * width) + before[:-1] * len(points) // _SAMPLES_AT_ONCE
     for first, end in pairwise([*np.flatnonzero(np.diff(batches, prepend=-1)).tolist(), len(spans)]):

@@ -12,7 +12,8 @@ from hepatomics.features.preprocess.scan import Array
 
 def point_filter(prepared: Prepared, name: str) -> Array:
     """Each is scaled by the whole image's largest magnitude, so that it keeps the image's range."""
-    values, largest = prepared.scan.known(prepared.box).astype(np.float64), prepared.scan.largest_magnitude
+    values = prepared.scan.known(prepared.box).astype(np.float64)
+    largest = prepared.scan.largest_magnitude
     if largest == 0:
         return values + (name == "exponential")
     if name == "square":

@@ -48,7 +48,8 @@ def periodic_bands(
     names = {band: name for name, band in band_names(wavelet, len(axes)).items() if name in wanted}
     taps = wavelet_taps(wavelet.wavelet, prepared.voxels.dtype == np.float32)
     depth = wavelet.start_level + wavelet.levels
-    shape, coarse = prepared.scan.grid.shape, "L" * len(axes)
+    shape = prepared.scan.grid.shape
+    coarse = "L" * len(axes)
     # An odd axis is made even by repeating its first voxel at its end.
     periods = [size + size % 2 for size in shape]
     half = len(taps["L"]) // 2

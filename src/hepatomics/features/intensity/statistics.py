@@ -7,7 +7,9 @@ import numpy as np
 from hepatomics.compiled import kernel
 from hepatomics.features.arrays import Floats, Ints, Reals, at
 
-FIRST_RANKED, ENTROPY, UNIFORMITY = 11, 21, 22
+FIRST_RANKED = 11
+ENTROPY = 21
+UNIFORMITY = 22
 
 
 def statistics(values: Reals, bounds: Ints, shift: float, voxel_mm3: float, ranked: bool) -> Floats:

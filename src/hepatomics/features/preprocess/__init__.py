@@ -13,7 +13,9 @@ from hepatomics.errors import InputError, note
 from hepatomics.features.preprocess.resample import crop, resample_from_centre, resample_from_corner
 from hepatomics.features.preprocess.scan import Array, LazyImage
 from hepatomics.spatial import Box, Grid, Image, Region
+from hepatomics.spatial.grid import shape_of
 from hepatomics.study.features import FeatureSettings, Resegment
+from hepatomics.wording import counted
 
 __all__ = ["LazyImage", "Prepared", "prepare"]
 
@@ -52,14 +54,12 @@ class Prepared:
 
     @property
     def is_large(self) -> bool:
-        return math.prod(part.stop - part.start for part in self.box) > 4 * _SLAB_VOXELS
+        return math.prod(shape_of(self.box)) > 4 * _SLAB_VOXELS
 
     def slabs(self) -> Iterator["Prepared"]:
         """All of it or, if it is as large as an organ, a few slices at a time."""
         depth, *plane = self.box
-        step = (
-            max(_SLAB_VOXELS // math.prod(part.stop - part.start for part in plane), 1) if self.is_large else depth.stop
-        )
+        step = max(_SLAB_VOXELS // math.prod(shape_of(self.box)[1:]), 1) if self.is_large else depth.stop
         for start in range(depth.start, depth.stop, step):
             yield replace(self, box=(slice(start, min(start + step, depth.stop)), *plane))
 
@@ -120,7 +120,8 @@ def _known_part(scan: LazyImage, region: Region) -> Region:
 
 
 def _resegmented(scan: LazyImage, region: Region, rules: Resegment) -> Region:
-    voxels, mask = scan.read(region.box), region.mask.copy()
+    voxels = scan.read(region.box)
+    mask = region.mask.copy()
 
     def keep(limits: tuple[float | None, float | None], origin: float, unit: float) -> None:
         for limit, compare in zip(limits, (np.greater_equal, np.less_equal), strict=True):
@@ -139,7 +140,7 @@ def _resegmented(scan: LazyImage, region: Region, rules: Resegment) -> Region:
 def _check(region: Region, subject: str, minimum_voxels: int, minimum_dimensions: int) -> None:
     remedy = "Check the mask and the feature settings, or leave this case out."
     if (count := region.voxel_count) < minimum_voxels:
-        problem = f"{subject} {count} voxel{'' if count == 1 else 's'}, and at least {minimum_voxels} are needed."
+        problem = f"{subject} {counted(count, 'voxel')}, and at least {minimum_voxels} are needed."
         raise InputError(problem, remedy, cause=Cause.REGION_TOO_SMALL if count else Cause.EMPTY_MASK)
     if (dimensions := sum(size > 1 for size in region.mask.shape)) < minimum_dimensions:
         form = "a single line" if dimensions < 2 else "a single slice"

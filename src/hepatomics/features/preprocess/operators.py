@@ -20,7 +20,8 @@ def along(voxels: Array, matrix: Array, axis: int) -> Array:
     voxels = np.ascontiguousarray(voxels, dtype=np.float64)
     result = np.empty((*voxels.shape[:axis], len(matrix), *voxels.shape[axis + 1 :]))
     outer = int(np.prod(voxels.shape[:axis]))
-    source, target = voxels.reshape(outer, voxels.shape[axis], -1), result.reshape(outer, len(matrix), -1)
+    source = voxels.reshape(outer, voxels.shape[axis], -1)
+    target = result.reshape(outer, len(matrix), -1)
     matters = np.abs(matrix) >= _NEGLIGIBLE * np.abs(matrix).max()
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)

@@ -59,7 +59,7 @@ def resample_from_centre(scan: LazyImage, region: Region, known: Region, setting
     old = np.array(scan.grid.spacing_mm)
     new = _spacing_mm(scan.grid, settings)
     new = np.where(np.array(scan.grid.shape) == 1, old, new)
-    check_size([(part.stop - part.start) * old[axis] / new[axis] for axis, part in enumerate(region.box)], *_TOO_FINE)
+    check_size((region.mask.shape * old / new).tolist(), *_TOO_FINE)
     # Headers store spacings as float32, whose error must not add a voxel.
     shape = tuple(np.ceil(scan.grid.shape * old / new * (1 - 1e-7)).astype(int).tolist())
     positions = [
@@ -87,7 +87,7 @@ def resample_from_centre(scan: LazyImage, region: Region, known: Region, setting
         )
         wanted = [axis[span] for axis, span in zip(positions, near, strict=True)]
         if not all(len(axis) for axis in wanted):
-            return Region.from_mask(np.zeros((1, 1, 1), dtype=np.bool_), grid)
+            return Region.empty(grid)
         share = interpolated(LazyImage(scan.grid, part.mask_in), wanted, cubic=False)
         return Region.from_mask(share >= 0.5 - _ROUNDING_NOISE, grid, near)
 

@@ -27,10 +27,6 @@ class LazyImage:
     read: Callable[[Box], Array]
 
     @property
-    def whole(self) -> Box:
-        return tuple(slice(0, size) for size in self.grid.shape)
-
-    @property
     def axes(self) -> tuple[int, ...]:
         return (1, 2) if self.grid.planar else (0, 1, 2)
 
@@ -71,7 +67,7 @@ class LazyImage:
 
     def finite_slabs(self) -> Iterator[Array]:
         """Every known value of the image, in pieces that fit the processor's cache."""
-        depth, rows, columns = self.whole
+        depth, rows, columns = self.grid.whole
         step = max(_SLAB_VOXELS // (rows.stop * columns.stop), 1)
         for start in range(0, depth.stop, step):
             values = self.read((slice(start, min(start + step, depth.stop)), rows, columns)).ravel()
@@ -85,18 +81,22 @@ class LazyImage:
         return max((max(float(slab.max()), -float(slab.min())) for slab in self.finite_slabs()), default=0.0)
 
     def normalised(self, scale: float, clip_sd: float | None) -> "LazyImage":
-        count, sums, squares = 0, [], []
+        count = 0
+        sums = []
+        squares = []
         for slab in self.finite_slabs():
             values = slab.astype(np.float64)
             count += values.size
             sums.append(float(values.sum()))
             squares.append(float(np.einsum("i,i", values, values)))
-        total, total_square = math.fsum(sums), math.fsum(squares)
+        total = math.fsum(sums)
+        total_square = math.fsum(squares)
         scatter = total_square - total * total / max(count, 1)
         if not scatter > 1e-12 * total_square:
             problem = "The image has one intensity throughout, so it cannot be normalised."
             raise InputError(problem, "Check that this is the right file.", Cause.CONSTANT_IMAGE)
-        mean, per_sd = total / count, 1 / math.sqrt(scatter / (count - 1))
+        mean = total / count
+        per_sd = 1 / math.sqrt(scatter / (count - 1))
 
         def read(box: Box) -> Array:
             scores = np.subtract(self.read(box), mean, dtype=np.float64)

@@ -19,7 +19,8 @@ def moran_and_geary(voxels: NDArray[Any], mask: Mask, spacing_mm: tuple[float, .
     spectrum = _weight_spectrum(halves, spacing_mm)
     mirrored = np.ix_(*(half - np.abs(np.arange(2 * half) - half) for half in halves[:2]))
 
-    field, transforms = np.zeros(mask.shape), []
+    field = np.zeros(mask.shape)
+    transforms = []
     for power in range(3):
         field[mask] = values**power
         transforms.append(fft.rfft(field, 2 * halves[2]))

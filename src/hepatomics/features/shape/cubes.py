@@ -28,7 +28,8 @@ ab0b20 4828ab8b2 85051a5ab5b2520 4525121a2ab2 94a40a9ab 98b8ab 84095a51a9ab 95a5
 
 
 def _triangles() -> tuple[list[int], list[list[int]]]:
-    cases, edges = [], []
+    cases = []
+    edges = []
     for case, word in enumerate(_WORDS.split(), start=1):
         for first in range(0, len(word), 3):
             triangle = [int(digit, 16) for digit in word[first : first + 3]]

@@ -38,13 +38,15 @@ def _ellipsoid(semi_axes: Floats) -> tuple[float, float]:
 
 def _least_box(hull: ConvexHull) -> Floats:
     """The sides of the least box that lies on a face of the hull and touches an edge of its shadow there."""
-    points, boxes = hull.points[hull.vertices], []
+    points = hull.points[hull.vertices]
+    boxes = []
     _, distinct = np.unique(hull.equations[:, :3].round(9), axis=0, return_index=True)
     for normal in hull.equations[distinct, :3]:
         shadow = points @ np.linalg.svd(normal[None])[2][1:].T
         rim = shadow[ConvexHull(shadow).vertices] @ [1, 1j]
         turned = rim[:, None] * np.exp(-1j * np.angle(rim - np.roll(rim, 1)))
-        lengths, widths = np.ptp(turned.real, axis=0), np.ptp(turned.imag, axis=0)
+        lengths = np.ptp(turned.real, axis=0)
+        widths = np.ptp(turned.imag, axis=0)
         best = np.argmin(lengths * widths)
         boxes.append([lengths[best], widths[best], np.ptp(points @ normal)])
     return np.array(min(boxes, key=np.prod))

@@ -13,13 +13,18 @@ from hepatomics.features.layout import Layout
 from hepatomics.features.plan import Request
 from hepatomics.features.shape.mesh import Mesh
 
-_DIAMETERS, _DENSITIES, _WEIGHTED, _AUTOCORRELATION = slice(9, 13), slice(18, 28), slice(28, 30), slice(30, 32)
+_DIAMETERS = slice(9, 13)
+_DENSITIES = slice(18, 28)
+_WEIGHTED = slice(28, 30)
+_AUTOCORRELATION = slice(30, 32)
 
 
 def shape_features(voxels: NDArray[Any], layout: Layout, convention: str, request: Request) -> Floats:
     """Costly groups of features are left as NaN unless the request has one of them."""
     mesh = Mesh(layout.tight_outline, layout.spacing_mm)
-    volume, area, count = mesh.volume_mm3, mesh.area_mm2, mesh.voxel_count
+    volume = mesh.volume_mm3
+    area = mesh.area_mm2
+    count = mesh.voxel_count
     sphericity = math.cbrt(36 * math.pi * volume**2) / area
     disproportion = _ratio(1, sphericity)
     correction = count / max(count - 1, 1) if convention == "ibsi" else 1
@@ -60,8 +65,10 @@ def shape_2d_features(layout: Layout) -> Floats:
     _, height, width = mesh.spacing_mm.tolist()
     # The cubes whose far face is empty are the squares of the slice. Pixels that share only a corner stay apart.
     squares = mesh.cubes[:16, 0]
-    corners, notches = squares[[1, 2, 4, 8, 6, 6, 9, 9]].sum(), squares[[7, 11, 13, 14]].sum()
-    level, upright = squares[[3, 12]].sum(), squares[[5, 10]].sum()
+    corners = squares[[1, 2, 4, 8, 6, 6, 9, 9]].sum()
+    notches = squares[[7, 11, 13, 14]].sum()
+    level = squares[[3, 12]].sum()
+    upright = squares[[5, 10]].sum()
     area = (mesh.voxel_count - (corners - notches) / 8) * height * width
     perimeter = (corners + notches) * math.hypot(height, width) / 2 + level * width + upright * height
     circularity = 2 * math.sqrt(math.pi * area) / perimeter

@@ -18,11 +18,13 @@ class Mesh:
 
     def __init__(self, mask: Mask, spacing_mm: tuple[float, ...]) -> None:
         depth, height, width = self.shape = mask.shape
-        self.spacing_mm, self.voxel_count = np.array(spacing_mm), int(np.count_nonzero(mask))
+        self.spacing_mm = np.array(spacing_mm)
+        self.voxel_count = int(np.count_nonzero(mask))
         # Rows of whole 8-byte words let the scan skip eight empty or full cubes at a time.
         padded = np.zeros((depth + 2, height + 2, (width + 8) // 8 * 8 + 1), np.uint8)
         padded[1:-1, 1:-1, 1 : width + 1] = mask
-        self.cubes, moments = np.zeros((256, 4), np.int64), np.zeros((4, 4))
+        self.cubes = np.zeros((256, 4), np.int64)
+        moments = np.zeros((4, 4))
         vertices = np.empty((6 * self.voxel_count + 1, 3), np.uint16)
         self.vertices = vertices[: _scan(padded, self.cubes, vertices, moments)]
         self.area_mm2, self.volume_mm3 = _area_and_volume(self.cubes, CASES, NORMALS, HEIGHTS, self.spacing_mm)

@@ -11,7 +11,8 @@ from hepatomics.features.arrays import Floats, Ints, at
 from hepatomics.features.texture.matrices import Matrices, x_log_x
 from hepatomics.features.texture.maximal_correlation import maximal_correlations
 
-FIRST_DIFFERENCE, _MCC = 9, 25
+FIRST_DIFFERENCE = 9
+_MCC = 25
 # Mutual information below this is rounding noise, which the square root of Imc2 would magnify.
 _NO_INFORMATION = 1e-14
 

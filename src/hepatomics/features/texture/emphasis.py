@@ -6,7 +6,9 @@ from hepatomics.compiled import kernel
 from hepatomics.features.arrays import Floats, Ints, at
 from hepatomics.features.texture.matrices import Matrices, x_log_x
 
-PERCENTAGE, ENTROPY, ENERGY = 12, 15, 16
+PERCENTAGE = 12
+ENTROPY = 15
+ENERGY = 16
 
 
 def emphasis_features(matrices: Matrices) -> Floats:

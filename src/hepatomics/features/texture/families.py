@@ -78,7 +78,8 @@ class Texture:
             lengths = length_mm(self.offsets, self.spacing_mm, self.options.weighting)
             # Only the ratios of the weights matter, and on thick slices their squares would underflow.
             weights = np.exp(np.min(lengths**2, initial=np.inf) - lengths**2)
-            matrices, each = matrices.merged(np.tile(weights, (parts, 1))), 1
+            matrices = matrices.merged(np.tile(weights, (parts, 1)))
+            each = 1
         return mean_of_rows(self.cooccurrence_by_matrix(matrices, last), each)
 
     def cooccurrence_by_matrix(self, matrices: Matrices, last: int) -> Floats:
@@ -93,7 +94,8 @@ class Texture:
 
     def _run_features(self) -> Floats:
         offsets = directions((1,), self.flat_axis)
-        matrices, each = self.runs(offsets), len(offsets)
+        matrices = self.runs(offsets)
+        each = len(offsets)
         if self.options.convention == "pyradiomics":
             kept = crossed(self.levels, offsets)
         else:

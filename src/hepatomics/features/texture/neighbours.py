@@ -21,9 +21,11 @@ def count_levels(levels: Levels) -> Matrices:
 
 def count_dependences(levels: Levels, offsets: Ints, tolerance: float) -> Matrices:
     """How many voxels of level i have j − 1 neighbours within `tolerance` levels, for each part."""
-    lattice, parts = levels.lattice, levels.parts
+    lattice = levels.lattice
+    parts = levels.parts
     matrices = Matrices.blank(len(parts), min(lattice.size, len(parts) * levels.top * (2 * len(offsets) + 1)) + 1)
-    room, within = BLOCK + lattice.shape[2], min(int(tolerance), levels.top)
+    room = BLOCK + lattice.shape[2]
+    within = min(int(tolerance), levels.top)
     _dependences(levels.flat, lattice.spans, parts, lattice.steps(offsets), within, levels.top, room, *matrices)
     return matrices
 
@@ -33,10 +35,12 @@ def sum_differences(levels: Levels, offsets: Ints, count_lone: bool) -> tuple[Ma
 
     A voxel without neighbours is at distance 0 if `count_lone`, and is otherwise left out.
     """
-    lattice, parts = levels.lattice, levels.parts
+    lattice = levels.lattice
+    parts = levels.parts
     matrices = Matrices.blank(len(parts), min(lattice.size, len(parts) * levels.top) + 1)
     sums = np.empty(len(matrices.counts))
-    steps, room = lattice.steps(offsets), BLOCK + lattice.shape[2]
+    steps = lattice.steps(offsets)
+    room = BLOCK + lattice.shape[2]
     _differences(levels.flat, lattice.spans, parts, steps, count_lone, levels.top, room, *matrices, sums)
     return matrices, sums
 

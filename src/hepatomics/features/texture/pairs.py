@@ -10,7 +10,8 @@ from hepatomics.features.texture.matrices import Matrices, read_pairs
 
 def count_pairs(levels: Levels, offsets: Ints, symmetric: bool, in_table: bool = False) -> Matrices:
     """A matrix for each part and offset, the offsets running fastest. A full table pays while levels are few."""
-    lattice, matrices = levels.lattice, len(levels.parts) * len(offsets)
+    lattice = levels.lattice
+    matrices = len(levels.parts) * len(offsets)
     pairs = Matrices.blank(matrices, min(int(levels.parts[:, 2].sum()) * len(offsets), matrices * levels.top**2) + 1)
     count = _in_table if in_table else _row_by_row
     count(levels.flat, lattice.spans, levels.parts, lattice.steps(offsets), symmetric, levels.top, *pairs)

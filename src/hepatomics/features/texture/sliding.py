@@ -22,14 +22,18 @@ def slide_pairs(
 
     `grey` is 0 outside the region and holds each window whole. `centres` are places in it, flattened.
     """
-    flat, strides = grey.reshape(-1), (grey.shape[1] * grey.shape[2], grey.shape[2], 1)
+    flat = grey.reshape(-1)
+    strides = (grey.shape[1] * grey.shape[2], grey.shape[2], 1)
     lows, highs = window_extremes(flat, centres, window_lines(extent, strides), extent[2])
-    cells, width, voxels = int(np.sum((highs - lows + 1) ** 2)), int(highs.max()) + 1, len(centres) * math.prod(extent)
+    cells = int(np.sum((highs - lows + 1) ** 2))
+    width = int(highs.max()) + 1
+    voxels = len(centres) * math.prod(extent)
     if cells > _CELLS_PER_VOXEL * voxels or len(offsets) * width**2 > LARGEST_TABLE:
         return None
     matrices = Matrices.blank(len(centres) * len(offsets), min(cells, voxels) * len(offsets) + 1)
     faces, areas, lengths = window_faces(offsets.tobytes(), extent, strides)
-    steps, tables = offsets @ strides, np.zeros(len(offsets) * width**2, np.int32)
+    steps = offsets @ strides
+    tables = np.zeros(len(offsets) * width**2, np.int32)
     _slide(flat, centres, lows, highs, steps, faces, areas, lengths, width, symmetric, tables, *matrices)
     return matrices
 
@@ -46,7 +50,8 @@ def window_faces(offsets: bytes, extent: tuple[int, ...], strides: tuple[int, ..
     For each offset: the steps from the centre to that box's first face along x, their number, and the box's length.
     """
     moves = np.frombuffer(offsets, np.int64).reshape(-1, 3)
-    firsts, sizes = -(np.array(extent) // 2) - np.minimum(moves, 0), np.array(extent, np.int64) - np.abs(moves)
+    firsts = -(np.array(extent) // 2) - np.minimum(moves, 0)
+    sizes = np.array(extent, np.int64) - np.abs(moves)
     faces = np.zeros((len(moves), extent[0] * extent[1]), np.int64)
     for face, first, (depth, height, _) in zip(faces, firsts, sizes, strict=True):
         face[: depth * height] = (np.argwhere(np.ones((depth, height, 1))) + first) @ strides

@@ -16,7 +16,8 @@ NOT_FROM_SUMS = (0, 4)
 
 def slide_sums(grey: Shorts, centres: Ints, extent: tuple[int, ...], offsets: Ints, symmetric: bool) -> Floats | None:
     """In place of each matrix its joint features, but for `NOT_FROM_SUMS`, from sums that slide with the window."""
-    flat, strides = grey.reshape(-1), (grey.shape[1] * grey.shape[2], grey.shape[2], 1)
+    flat = grey.reshape(-1)
+    strides = (grey.shape[1] * grey.shape[2], grey.shape[2], 1)
     lows, highs = window_extremes(flat, centres, window_lines(extent, strides), extent[2])
     if 4 ** (bits := int(highs.max()).bit_length()) > LARGEST_TABLE:
         return None
@@ -24,11 +25,10 @@ def slide_sums(grey: Shorts, centres: Ints, extent: tuple[int, ...], offsets: In
     logs = counts * np.log2(np.maximum(counts, 1))
     # As whole multiples of this, sums of x log x gather no rounding errors along a row.
     unit = 2.0 ** (math.frexp(logs[-1])[1] - 61)
-    table, faces = (
-        np.empty((len(centres) * len(offsets), FIRST_DIFFERENCE)),
-        window_faces(offsets.tobytes(), extent, strides),
-    )
-    logs, steps = (logs / unit).astype(np.int64), offsets @ strides
+    table = np.empty((len(centres) * len(offsets), FIRST_DIFFERENCE))
+    faces = window_faces(offsets.tobytes(), extent, strides)
+    logs = (logs / unit).astype(np.int64)
+    steps = offsets @ strides
     runs = np.flatnonzero(np.diff(centres, prepend=-2, append=-2) != 1)
     room = int(np.diff(runs).max()) + 2 * extent[2]
     _slide_sums(

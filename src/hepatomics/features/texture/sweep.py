@@ -19,12 +19,16 @@ Table = NDArray[np.int32]
 
 def sweep(levels: Levels, offsets: Ints, with_pairs: bool, symmetric: bool) -> tuple[Matrices, Matrices]:
     """Run-length and co-occurrence matrices for each part and offset, the offsets running fastest."""
-    lattice, parts, top = levels.lattice, levels.parts, levels.top
-    longest, matrices = max(lattice.shape), len(parts) * len(offsets)
+    lattice = levels.lattice
+    parts = levels.parts
+    top = levels.top
+    longest = max(lattice.shape)
+    matrices = len(parts) * len(offsets)
     runs = Matrices.blank(matrices, min(lattice.voxel_count * len(offsets), matrices * top * longest) + 1)
     pairs = Matrices.blank(matrices, with_pairs * min(lattice.voxel_count * len(offsets), matrices * top**2) + 1)
     table = np.zeros((with_pairs * top + longest + 2) * (top + 1), np.int32)
-    steps, room = lattice.steps(offsets), BLOCK + lattice.shape[2]
+    steps = lattice.steps(offsets)
+    room = BLOCK + lattice.shape[2]
     # Run lengths are needed only one step back, so a window that fits the processor's cache moves over the lattice.
     lengths = np.empty(min(lattice.size, max(4 * (int(steps.max(initial=0)) + room), _FITS_CACHE)), np.uint16)
     _sweep(levels.flat, lattice.spans, parts, steps, with_pairs, symmetric, room, lengths, table, *runs, *pairs)

@@ -21,7 +21,8 @@ _LOWEST_BIT = np.frexp(np.arange(2**13) & -np.arange(2**13))[1].astype(np.uint8)
 
 def count_zones(levels: Levels, flat_axis: int | None, depths: Shorts | None = None) -> Matrices:
     """A matrix for each part, by size or, given each place's distance from the border, by the least of `depths`."""
-    lattice, parts = levels.lattice, levels.parts
+    lattice = levels.lattice
+    parts = levels.parts
     offsets, apart = _earlier_neighbours(flat_axis)
     looks = lattice.steps(offsets)
     zones = Matrices.blank(len(parts), lattice.voxel_count + 1)

@@ -8,6 +8,7 @@ import numpy as np
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.dicom.stacks import FrameStack
+from hepatomics.wording import abridged, counted
 
 _MAX_LISTED = 20
 # A description is free text, so a listing repeats only these words of it.
@@ -33,7 +34,7 @@ def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
             Cause.SEVERAL_SERIES,
         )
     listed = volumes or matches or stacks
-    listing = "; ".join(map(_describe, listed[:_MAX_LISTED])) + ("; …" if len(listed) > _MAX_LISTED else "")
+    listing = abridged(list(map(_describe, listed)), _MAX_LISTED, "; ")
     raise InputError(
         f"It holds {len(listed)} series or phases: {listing}."
         if matches
@@ -72,9 +73,9 @@ def _common_traits(stack: FrameStack) -> dict[str, str]:
 
 def _describe(stack: FrameStack) -> str:
     first = stack.frames[0]
-    count = len(stack.frames)
+
     plane = ("sagittal", "coronal", "axial")[int(np.abs(first.axes[2]).argmax())] if first.placed else ""
     words = " ".join(dict.fromkeys(_PHASE_WORDS.findall(first.description.lower())))
-    facts = [first.modality, plane, "1 slice" if count == 1 else f"{count} slices", words]
+    facts = [first.modality, plane, counted(len(stack.frames), "slice"), words]
     name = " ".join(f"{key}={value}" for key, value in stack.name.items())
     return f"'{name}' ({', '.join(filter(None, facts))})"

@@ -10,7 +10,7 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.geometry import grid_along, plane_step_mm
 from hepatomics.readers.dicom.headers import parsing
-from hepatomics.readers.segments import Segment, empty_region
+from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import check_size, damaged
 from hepatomics.spatial import Grid, Region
 
@@ -50,7 +50,7 @@ def _draw(item: Dataset | None, image: Grid) -> Region:
     from skimage.draw import polygon
 
     if not (contours := _contours(item)):
-        return empty_region(image)
+        return Region.empty(image)
     lattice = _lattice(contours, image)
     indices = [lattice.to_index(points) for points in contours]
     # Some programs draw through voxel centres; rounding must not decide on which side those fall.

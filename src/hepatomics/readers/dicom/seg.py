@@ -12,7 +12,7 @@ from hepatomics.readers.dicom.frames import Frame, depths_mm, frames_of
 from hepatomics.readers.dicom.geometry import grid_along, plane_step_mm
 from hepatomics.readers.dicom.headers import frame_attributes, number, parsing
 from hepatomics.readers.dicom.pixels import pixels_of
-from hepatomics.readers.segments import Segment, empty_region
+from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import check_size
 from hepatomics.spatial import Grid, Region
 
@@ -42,7 +42,7 @@ def seg_segments(file: Path, dataset: Dataset, image: Grid) -> list[Segment]:
 def _draw(dataset: Dataset, frames: list[Frame], step_mm: float, label: int | None, image: Grid) -> Region:
     """Frames may be cropped, each to its own corner."""
     if not frames:
-        return empty_region(image)
+        return Region.empty(image)
     first = frames[0]
     spacing_mm = (step_mm, *first.pixel_size_mm)
     lattice = grid_along(first.axes, (1, *first.shape), spacing_mm, first.position_mm)

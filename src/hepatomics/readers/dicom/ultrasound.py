@@ -78,5 +78,5 @@ def _regions(header: Dataset) -> tuple[ScreenRegion, ...]:
         if 0 < down * across < math.inf:
             rows = slice(item.RegionLocationMinY0, min(item.RegionLocationMaxY1 + 1, header.Rows))
             columns = slice(item.RegionLocationMinX0, min(item.RegionLocationMaxX1 + 1, header.Columns))
-            regions.append(ScreenRegion(rows, columns, (down, across), int(item.get("RegionDataType") or 0)))
+            regions.append(ScreenRegion(rows, columns, (down, across)))
     return tuple(regions)

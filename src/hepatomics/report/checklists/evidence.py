@@ -159,11 +159,10 @@ def _of_training(results: Results, study: Study) -> Entries:
         yield "internal test", ChecklistEvidence(SHOWN if results.by_patient else AUTHORS, "A held-out test set.")
     else:
         yield "internal test", _for_authors(f"Nested {modelling.folds(results, study)}, but no held-out internal set.")
-    if tests:
-        external = f"{counted(sum(size.external for size in tests), 'test set')} from centres that did not train."
-        if not any(size.external for size in tests):
-            external = "No test set is known to come from another centre."
-        yield "external test", _for_authors(external)
+    if external := sum(size.external for size in tests):
+        yield "external test", _for_authors(f"{counted(external, 'test set')} from centres that did not train.")
+    elif tests:
+        yield "external test", _for_authors("No test set is known to come from another centre.")
     else:
         yield "external test", ChecklistEvidence(NOT_DONE)
     if study.cohort.centre:

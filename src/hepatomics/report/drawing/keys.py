@@ -46,13 +46,15 @@ def entry(sheet: Sheet, left: float, top: float, label: str, look: Pen | Marker)
 
 def key(sheet: Sheet, entries: Mapping[str, Pen | Marker], left: float = 0.3, right: float = FULL_WIDTH) -> None:
     """In lines under all that is drawn so far, where it hides no curve."""
-    x, top = left, sheet.size[1] + 0.04
+    x = left
+    top = sheet.size[1] + 0.04
     bottom = top
     for name, look in entries.items():
         label = wrapped(name, min(right - left - SAMPLE_WIDTH, 2.8), 2)
         width = SAMPLE_WIDTH + text_width(label, TEXT_SIZE)
         if x + width > right:
-            x, top = left, bottom
+            x = left
+            top = bottom
         bottom = max(bottom, entry(sheet, x, top, label, look))
         x += width + 0.16
 

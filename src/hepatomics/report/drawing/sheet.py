@@ -123,14 +123,14 @@ class Sheet:
         if np.isfinite(points).all(axis=1).any():
             self.marks.append(Shape(points, pen, **look))
 
-    def segments(self, ends: Iterable[Sequence[float]] | NDArray[Any], pen: Pen, opacity: float = 1.0) -> None:
+    def segments(self, ends: Iterable[Sequence[float]] | NDArray[Any], pen: Pen) -> None:
         """Each is x, y, x, y."""
         rows = np.array(list(ends), dtype=np.float64).reshape(-1, 4)
-        self.shape(np.column_stack([rows, np.full((len(rows), 2), np.nan)]), pen, opacity=opacity)
+        self.shape(np.column_stack([rows, np.full((len(rows), 2), np.nan)]), pen)
 
-    def dots(self, points: Any, colour: str, diameter: float, opacity: float = 1.0) -> None:
+    def dots(self, points: Any, colour: str, diameter: float) -> None:
         centres = np.asarray(points, dtype=np.float64).reshape(-1, 2)
-        self.segments(np.tile(centres, 2) + np.array([0, 0, 3e-4, 0]), Pen(colour, diameter, round=True), opacity)
+        self.segments(np.tile(centres, 2) + np.array([0, 0, 3e-4, 0]), Pen(colour, diameter, round=True))
 
     def rectangle(self, box: Box, fill: str, pen: Pen | None = None, opacity: float = 1.0) -> None:
         corners = [box.left, box.top, box.right, box.top, box.right, box.bottom, box.left, box.bottom]

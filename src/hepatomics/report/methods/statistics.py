@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hepatomics.analysis.phrases import model_phrase
 from hepatomics.analysis.results import Results
-from hepatomics.report.words import listed, within_phrase
+from hepatomics.report.words import has_centres, listed, within_phrase
 from hepatomics.study.schema import Study
 
 AUC_METHODS = {
@@ -29,7 +29,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
             "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
             "multiplied by √2, except those of a single variable, and an interval below 0.5 was extended to it."
         )
-    if any(size.centres > 1 for size in results.sets.values()):
+    if has_centres(results):
         yield f"Conclusions rested on discrimination {within_phrase(results)}, with van Elteren’s weights."
     if any(entry.auc_after_choice for entry in found):
         yield "The choice of the best of several models was allowed for by the bootstrap and Bonferroni’s correction."

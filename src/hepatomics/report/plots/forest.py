@@ -41,7 +41,8 @@ def draw_ratio_forest(measure: str, rows: Sequence[Row], sheet: Sheet) -> None:
         return math.log(max(ratio, 1e-300))
 
     values = np.clip([0.6, 1.8, *_values(rows)], *RATIO_LIMITS)
-    low, high = values.min() / 1.15, values.max() * 1.15
+    low = values.min() / 1.15
+    high = values.max() * 1.15
     steps = (1,) if high / low > 1000 else (1, 3) if high / low > 100 else (1, 2, 5)
     ticks = [step * 10.0**power for power in range(-2, 3) for step in steps]
     labels = {place(tick): f"{tick:g}" for tick in ticks if low <= tick <= high}

@@ -41,16 +41,12 @@ def answer(results: Results) -> Section:
     explanation = AUC_EXPLAINED
     if "cv" in results.sets:
         explanation += CV_EXPLAINED.format("row" if results.by_patient is False else "patient")
-    if _has_centres(results):
+    if words.has_centres(results):
         explanation += WITHIN_EXPLAINED.format(words.within_phrase(results))
     if any(size.measure == "C-index" for size in results.sets.values()):
         explanation += C_INDEX_EXPLAINED
     blocks.append(Paragraph(explanation))
     return Section("The answer", blocks + _overview(results))
-
-
-def _has_centres(results: Results) -> bool:
-    return any(size.centres > 1 for size in results.sets.values())
 
 
 def _overview(results: Results) -> list[Block]:
@@ -71,13 +67,13 @@ def _overview(results: Results) -> list[Block]:
             if within and within.ci:
                 rows.append(Row("within centres", within.value, within.ci, second=True))
             table.append([title, label, found.patients, found.n, found.events, words.estimate(pooled, 3)])
-            if _has_centres(results):
+            if words.has_centres(results):
                 table[-1].append(words.estimate(within, 3))
     caption = "How well each score separates the outcomes"
     if results.task == "run":
         caption = "How well each model does on patients that it has not seen"
     header = ["Set", "Model", "Patients", "n", "Events", "AUC (95% CI)"]
-    if _has_centres(results):
+    if words.has_centres(results):
         header.append("Within centres (95% CI)")
     if len(table) < 3:
         return [Table("summary", f"{caption}.", header, table, grouped=True)]

@@ -27,7 +27,7 @@ def survival(results: Results, time_column: str | None) -> Section:
             row.append(words.estimate(groups.hazard_ratio_within_centres if groups else None))
         return row
 
-    has_centres = any(size.centres > 1 for size in results.sets.values())
+    has_centres = words.has_centres(results)
     panels = primary_panels(results, lambda found: found.risk_groups, words.unseen_sets(results))
     unit = results.outcome.time_unit or time_column
     caption = f"Kaplan-Meier curves by risk group: {model_name(results, results.primary_model)}."

@@ -1,6 +1,7 @@
 """What the pages' scripts fetch: folders to choose from, uploads, and slices."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -11,6 +12,7 @@ from hepatomics.errors import InputError
 from hepatomics.web.context import Here
 from hepatomics.web.workspace import uploads
 from hepatomics.web.workspace.folders import MOST_LISTED, Entry
+from hepatomics.web.workspace.studies import UPLOADS
 
 router = APIRouter()
 
@@ -36,7 +38,8 @@ def folder(here: Here, path: str = "", find: str = "") -> dict[str, Any]:
 
 @router.post("/uploads")
 def begin_upload(here: Here) -> dict[str, Any]:
-    return {"path": here.folders.shown(uploads.new_batch(here.folders)), "limit": uploads.MAX_FILE_BYTES}
+    batch = here.folders.numbered(Path(UPLOADS))
+    return {"path": here.folders.shown(batch), "limit": uploads.MAX_FILE_BYTES}
 
 
 @router.put("/uploads/{batch}")

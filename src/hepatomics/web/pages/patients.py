@@ -25,7 +25,7 @@ def choose(here: Here, model: str = "") -> Response:
     error = None
     if model:
         try:
-            return page("patient", form=PatientForm.of(here.folders, model), model=model, answers=None)
+            return page("patient", form=PatientForm.of(here.folders, model), model=model)
         except InputError as refusal:
             error = here.folders.worded(refusal)
     recent = [(job, job.read(RECORD, PatientRecord)) for job in jobs_in(here.folders, Path(SCORED))[:RECENT]]

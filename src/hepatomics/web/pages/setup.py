@@ -25,8 +25,8 @@ def _columns_page(place: StudyFolder, status: int = 200, **content: Any) -> Resp
         roles = Roles(place)
     except InputError as error:
         unread = error
-    content = {"answers": None, "study": study, "needed": sheet_columns(study), **content}
-    return page("columns", status, place=place, roles=roles, unread=unread, **content)
+    needed = sheet_columns(study)
+    return page("columns", status, place=place, roles=roles, unread=unread, study=study, needed=needed, **content)
 
 
 @router.get("/columns")
@@ -57,7 +57,7 @@ def save_columns(place: Place, form: Form) -> Response:
 
 
 def _settings_page(settings: SettingsForm, status: int = 200, **content: Any) -> Response:
-    content = {"answers": None, "said": (), **content}
+    content = {"said": (), **content}
     return page("settings", status, place=settings.place, groups=settings.groups, **content)
 
 

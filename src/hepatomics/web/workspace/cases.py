@@ -42,7 +42,7 @@ class CheckRecord(BaseModel):
             intended = (Cause.EXCLUDED_BY_THE_AUTHORS, Cause.OUTSIDE_THE_INCLUSION_CRITERIA)
             return {**stored, "heading": heading, "cause": next(filter(heading.endswith, intended), heading)}
 
-        return [migrated(one) if isinstance(one, dict) and "heading" not in one else one for one in problems]
+        return [migrated(entry) if isinstance(entry, dict) and "heading" not in entry else entry for entry in problems]
 
 
 def fingerprint(study: Study) -> str:
@@ -137,16 +137,16 @@ class CaseList:
         of_patient = defaultdict(list)
         for row in rows.values():
             of_patient[row.patient].append(row)
-        for one in self.check.case_problems:
+        for problem in self.check.case_problems:
             # The regions that a follow-up study places are cases, but have no row in the sheet.
-            for row in [rows[one.case]] if one.case in rows else of_patient[one.patient][:1]:
-                if one.cause is Cause.EXCLUDED_BY_THE_AUTHORS:
+            for row in [rows[problem.case]] if problem.case in rows else of_patient[problem.patient][:1]:
+                if problem.cause is Cause.EXCLUDED_BY_THE_AUTHORS:
                     row.was_checked = False
-                elif one.is_intended:
-                    row.ineligible = one.reason
+                elif problem.is_intended:
+                    row.ineligible = problem.reason
                 else:
-                    reason = _in_app_terms(one)
-                    row.problems.append(reason if one.case == row.case else f"{one.case}: {reason}")
+                    reason = _in_app_terms(problem)
+                    row.problems.append(reason if problem.case == row.case else f"{problem.case}: {reason}")
         for entry in self.check.notes:
             if entry.case in rows:
                 rows[entry.case].notes.append(entry.text)

@@ -1,6 +1,6 @@
 """Holding to the app's folders every path that a study file, a sheet or an image's header names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from hepatomics.assembly.kind import kind_of
@@ -32,11 +32,6 @@ def open_cohort(study: Study, folders: Folders) -> Cohort:
 def confine_study(study: Study, folders: Folders) -> None:
     columns = kind_of(study).file_columns(study) or ImageSource().file_columns
     confine_sheet(open_cohort(study, folders), columns, study.clinical.columns, folders)
-
-
-def file_columns(sources: Iterable[ImageSource]) -> Iterator[str]:
-    for source in sources:
-        yield from source.file_columns
 
 
 def confine_sheet(cohort: Cohort, files: Iterable[str], clinical: Iterable[str], folders: Folders) -> None:

@@ -71,6 +71,19 @@ class Folders:
                 self.writable(entry)
         return folder
 
+    def numbered(self, parent: Path, taken: Iterable[str] = ()) -> Path:
+        """A new folder, whose number follows those in `parent` and in `taken`."""
+        parent = self.writable(parent)
+        with writing_to(parent):
+            parent.mkdir(parents=True, exist_ok=True)
+            names = [*(path.name for path in parent.iterdir()), *taken]
+            number = max((int(name) for name in names if name.isdecimal()), default=0)
+            while True:
+                number += 1
+                with suppress(FileExistsError):
+                    (parent / str(number)).mkdir()
+                    return parent / str(number)
+
     def shown(self, path: Path) -> str:
         return (path.relative_to(self.home) if path.is_relative_to(self.home) else path).as_posix()
 
@@ -98,19 +111,6 @@ def natural(name: str) -> str:
     ['p2', 'P10']
     """
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
-
-
-def numbered_folder(parent: Path, taken: Iterable[str] = ()) -> Path:
-    """A new folder, whose number follows those in `parent` and in `taken`."""
-    with writing_to(parent):
-        parent.mkdir(parents=True, exist_ok=True)
-        names = [*(path.name for path in parent.iterdir()), *taken]
-        number = max((int(name) for name in names if name.isdecimal()), default=0)
-        while True:
-            number += 1
-            with suppress(FileExistsError):
-                (parent / str(number)).mkdir()
-                return parent / str(number)
 
 
 def not_found(what: str) -> InputError:

@@ -13,7 +13,7 @@ from hepatomics.cohort.guessing import meanings_of
 from hepatomics.cohort.sheet import folded
 from hepatomics.readers.formats import format_by_name
 
-MOST_PREVIEWED = 300
+_MOST_PREVIEWED = 300
 _FEW = 8
 _SHOWN = 3
 _ALIKE = 0.85
@@ -40,7 +40,11 @@ class ColumnFacts:
     has_paths: bool
 
 
-def facts_of(cohort: Cohort, column: str) -> ColumnFacts:
+def column_facts(cohort: Cohort) -> dict[str, ColumnFacts]:
+    return {column: _facts_of(cohort, column) for column in cohort.columns[:_MOST_PREVIEWED]}
+
+
+def _facts_of(cohort: Cohort, column: str) -> ColumnFacts:
     counts = Counter(cohort.categories(column))
     blank = counts.pop("", 0)
     is_few = len(counts) <= _FEW

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from hepatomics.runtime.files import replacing, writing_to
-from hepatomics.web.workspace.folders import Folders, natural, not_found, numbered_folder
+from hepatomics.web.workspace.folders import Folders, natural, not_found
 
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -159,10 +159,6 @@ def jobs_in(folders: Folders, parent: Path) -> list[Job]:
     """The latest first."""
     names = sorted((path.parent.name for path in folders.writable(parent).glob("*/task.json")), key=natural)
     return [Job.at(folders, parent / name) for name in reversed(names)]
-
-
-def new_job_folder(folders: Folders, parent: Path) -> Path:
-    return numbered_folder(folders.writable(parent))
 
 
 def _read(path: Path, kind: type[Stored]) -> Stored | None:

@@ -14,7 +14,7 @@ from hepatomics.runtime.files import writing_to
 from hepatomics.study.images import ImageSource
 from hepatomics.study.liver_scores import GRADES
 from hepatomics.web.workspace.folders import Folders
-from hepatomics.web.workspace.jobs import Job, Task, new_job_folder
+from hepatomics.web.workspace.jobs import Job, Task
 from hepatomics.web.workspace.questions import Answers, Group, Question, asked
 from hepatomics.web.workspace.studies import SCORED
 
@@ -70,7 +70,7 @@ class PatientForm:
             row[question.name] = folders.readable(answer) if answer and question.kind == "file" else answer
         if self.mapped and not row[self.sources[self.mapped].mask] and not row[MAP_LIVER]:
             raise InputError("No mask is chosen.", "Choose the lesion's for a score, or the liver's for a risk map.")
-        folder = new_job_folder(folders, Path(SCORED))
+        folder = folders.numbered(Path(SCORED))
         with writing_to(folder):
             write_table([row], folder / SHEET)
         return Job.start(folders, folder, Task(kind="score", subject=folders.shown(self.path)), workers=1)
@@ -91,8 +91,8 @@ class PatientForm:
 
         assert self.model.extraction is not None
         if asked_for := kind_of(self.model.extraction).patient_inputs(source):
-            for one in asked_for:
-                yield Question((one.column,), one.label, one.help, one.answer, one.usual, required=True)
+            for needed in asked_for:
+                yield Question((needed.column,), needed.label, needed.help, needed.answer, needed.usual, required=True)
             return
         series = f" As in training, its series is ‘{source.series}’." if source.series else ""
         yield file(source.image, "Scan", f"A file, or a folder of DICOM slices.{series}")

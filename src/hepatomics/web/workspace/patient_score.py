@@ -18,7 +18,7 @@ from hepatomics.model import CENTRE
 from hepatomics.runtime.session import RunOptions, open_session
 from hepatomics.spatial import Region
 from hepatomics.study.outcome import Outcome
-from hepatomics.web.workspace.confinement import confine_sheet, file_columns
+from hepatomics.web.workspace.confinement import confine_sheet
 from hepatomics.web.workspace.jobs import Job
 from hepatomics.web.workspace.patient_form import MAP_LIVER, SHEET, PatientForm
 from hepatomics.web.workspace.reasons import Driver, drivers, nomogram_picture
@@ -95,7 +95,8 @@ def _inputs(job: Job) -> tuple[PatientForm, Cohort]:
     form = PatientForm.of(job.folders, job.task.subject)
     cohort = read_cohort(job.file(SHEET))
     images = form.model.extraction.images.values() if form.model.extraction else ()
-    confine_sheet(cohort, [*file_columns(images), MAP_LIVER], form.model.columns, job.folders)
+    files = [column for source in images for column in source.file_columns]
+    confine_sheet(cohort, [*files, MAP_LIVER], form.model.columns, job.folders)
     return form, cohort
 
 

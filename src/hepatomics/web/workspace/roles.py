@@ -16,7 +16,7 @@ from hepatomics.study.images import ImageSource
 from hepatomics.study.schema import Study
 from hepatomics.web.workspace.confinement import open_cohort
 from hepatomics.web.workspace.editing import Key, edit_study
-from hepatomics.web.workspace.guesses import MOST_PREVIEWED, Guesser, facts_of
+from hepatomics.web.workspace.guesses import Guesser, column_facts
 from hepatomics.web.workspace.questions import Answers, Group, Question, about, asked, changes
 from hepatomics.web.workspace.remedies import ONE_ROW_EACH
 from hepatomics.web.workspace.studies import StudyFolder
@@ -48,7 +48,7 @@ class Roles:
             # The fault may lie in a column that this form is there to correct.
             self.cohort = read_cohort(place.folders.readable(self.study.cohort.sheet))
             self.unjoined = error if self.study.cohort.clinical_sheet else None
-        self.facts = {name: facts_of(self.cohort, name) for name in self.cohort.columns[:MOST_PREVIEWED]}
+        self.facts = column_facts(self.cohort)
         self._is_new = "outcome" not in self.study.model_fields_set
         self._kind = kind_of(self.study)
         self._named = [*sheet_columns(self.study), self.cohort.patient_column or ""]
@@ -73,9 +73,9 @@ class Roles:
             return
         if self._kind.places_regions:
             # It never names an outcome, so it stays new, and a guess that was declined would come back.
-            guessed = (one for one in asked(self.groups, answers) if one.guess and not one.saved)
-            edits |= {one.key: None for one in guessed if not one.typed(answers)}
-        outcome = edits.get(("outcome", "column"), self._spelling(study.outcome.column))
+            guessed = (question for question in asked(self.groups, answers) if question.guess and not question.saved)
+            edits |= {question.key: None for question in guessed if not question.typed(answers)}
+        outcome = edits.get(("outcome", "column"), self.cohort.spelling(study.outcome.column))
         edits = {("outcome", "positive") if key[0] == _POSITIVE else key: value for key, value in edits.items()}
         if (self._is_new and not self._kind.places_regions) or ("outcome", "column") in edits:
             edits["outcome", "column"] = outcome
@@ -93,9 +93,6 @@ class Roles:
         edits |= {key: int(text) for key, text in edits.items() if key[-1] in _LABELS and str(text).isdecimal()}
         edit_study(self.place.file, with_variables(study, self.cohort, edits), self.place.folders)
 
-    def _spelling(self, column: str | None) -> str | None:
-        return self.cohort.column(column) if column and self.cohort.has(column) else column
-
     def _column(self, section: BaseModel, key: Key, label: str, like: str = "", **more: Any) -> Question:
         """`like` is a usual name for such a column."""
         question = about(section, key, label, "column", choices=self._columns, **more)
@@ -105,10 +102,10 @@ class Roles:
     def _guessing(self, question: Question, like: str = "", is_file: bool = False) -> Question:
         saved = question.saved
         if self.cohort.has(saved) if saved else not (like and self._is_new):
-            return replace(question, saved=self._spelling(saved))
+            return replace(question, saved=self.cohort.spelling(saved))
         names = [name for name in (saved, like) if name]
         if not saved and like in ("image", "mask") and self.cohort.has(like):
-            return replace(question, guess=self._spelling(like))
+            return replace(question, guess=self.cohort.spelling(like))
         return replace(question, guess=(self._guesser.file if is_file else self._guesser.value)(*names) or "")
 
     def _patients(self) -> Group:
@@ -160,7 +157,9 @@ class Roles:
         horizon = about(outcome, ("outcome", "horizon"), "Horizon", "number", required=True)
         note = "Either way, patients who were followed for less than the horizon still count."
         analysis = about(outcome, ("outcome", "analysis"), "Analysis", "choice", choices=_ANALYSES, help=note)
-        timed = [replace(one, required=True, asked_if=(time.name, *self._columns)) for one in (horizon, analysis)]
+        timed = [
+            replace(question, required=True, asked_if=(time.name, *self._columns)) for question in (horizon, analysis)
+        ]
         return Group("Outcome", [column, *values, time, *timed])
 
     def _images(self, study: Study) -> Iterator[Group]:
@@ -183,7 +182,7 @@ class Roles:
                 yield self._question(source, ("images", name), setting)
                 continue
             question = self._question(source, ("images", name), setting, saved=None)
-            usual = None if self.study.cohort.columns else self._spelling(getattr(source, setting.key[-1]))
+            usual = None if self.study.cohort.columns else self.cohort.spelling(getattr(source, setting.key[-1]))
             yield replace(question, guess=usual) if usual in self._columns else question
 
     def _question(self, parent: BaseModel, place: Key, setting: AskedSetting, **more: Any) -> Question:
@@ -200,8 +199,8 @@ class Roles:
         return about(section, key, setting.label, setting.answer, choices=self._columns, required=setting.required)
 
     def _masks(self, section: BaseModel, key: Key, label: str) -> Question:
-        saved = [self._spelling(name) for name in getattr(section, key[-1])]
-        named = set(map(self._spelling, self._named))
+        saved = [self.cohort.spelling(name) for name in getattr(section, key[-1])]
+        named = set(map(self.cohort.spelling, self._named))
         spare = [name for name, facts in self.facts.items() if facts.has_paths and name not in named]
         choices = {name: name for name in self.cohort.columns if name in saved or name in spare}
         return about(section, key, label, "several", saved=saved, choices=choices)
@@ -219,9 +218,8 @@ class Roles:
             questions.append(
                 self._guessing(Question((SCORE_INPUT, name), label, note, "column", column, self._columns))
             )
-        taken = {*map(self._spelling, self._named)} | {
-            one.guess for group in self.groups for one in group.questions if one.guess
-        }
+        taken = set(map(self.cohort.spelling, self._named))
+        taken |= {question.guess for group in self.groups for question in group.questions}
         taken |= {question.guess for question in questions}
         spare = {name: name for name, facts in self.facts.items() if name not in taken and not facts.has_paths}
         if spare:

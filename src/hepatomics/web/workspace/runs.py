@@ -14,8 +14,8 @@ from hepatomics.analysis.results import Results
 from hepatomics.errors import InputError
 from hepatomics.report import words
 from hepatomics.web.workspace.cases import CheckRecord
-from hepatomics.web.workspace.folders import STATE, Folders, natural, not_found, numbered_folder
-from hepatomics.web.workspace.jobs import Job, State, Task, jobs_in, new_job_folder
+from hepatomics.web.workspace.folders import STATE, Folders, natural, not_found
+from hepatomics.web.workspace.jobs import Job, State, Task, jobs_in
 from hepatomics.web.workspace.studies import StudyFolder, all_studies
 
 _starting = threading.Lock()
@@ -42,11 +42,11 @@ def start_job(
             return job
         subject = recipe
         if kind == "run":
-            subject = numbered_folder(place.inside("runs"), (run.name for run in runs_of(place))).name
+            subject = place.folders.numbered(place.inside("runs"), (run.name for run in runs_of(place))).name
         # Only the latest check is shown, and each holds pictures of all cases.
         for earlier in jobs_of(place, "check")[1:]:
             shutil.rmtree(earlier.folder, ignore_errors=True)
-        folder = new_job_folder(place.folders, place.inside(STATE, "jobs"))
+        folder = place.folders.numbered(place.inside(STATE, "jobs"))
         return Job.start(place.folders, folder, Task(kind=kind, subject=subject), place.name, workers)
 
 
@@ -161,11 +161,10 @@ def auc_table(runs: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
     rows: dict[tuple[str, str], list[str]] = {}
     for column, results in enumerate(runs):
         for name in words.unseen_sets(results):
-            for model, sets in results.models.items():
-                if name in sets:
-                    key = words.set_name(results, name), words.model_name(results, model)
-                    cells = rows.setdefault(key, [words.ABSENT] * len(runs))
-                    cells[column] = words.interval(sets[name].auc, sets[name].auc_ci)
+            for model, found in words.scored_in(results, name).items():
+                key = words.set_name(results, name), words.model_name(results, model)
+                cells = rows.setdefault(key, [words.ABSENT] * len(runs))
+                cells[column] = words.interval(found.auc, found.auc_ci)
     order = [set_name for set_name, _ in rows]
     return dict(sorted(rows.items(), key=lambda row: order.index(row[0][0])))
 

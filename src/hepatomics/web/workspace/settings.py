@@ -12,8 +12,9 @@ from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
 from hepatomics.study.split import Split
 from hepatomics.study.yaml_file import read_yaml
+from hepatomics.web.workspace.confinement import open_cohort
 from hepatomics.web.workspace.editing import REMOVE, Edits, Key, edit_study
-from hepatomics.web.workspace.guesses import MOST_PREVIEWED, facts_of
+from hepatomics.web.workspace.guesses import column_facts
 from hepatomics.web.workspace.questions import Answers, Group, Question, about, asked, changes
 from hepatomics.web.workspace.studies import StudyFolder
 
@@ -52,8 +53,8 @@ _SHELL = ("new shell",)
 class SettingsForm:
     def __init__(self, place: StudyFolder) -> None:
         self.place = place
-        self.study, self.cohort = place.read()
-        study = self.study
+        self.study = study = place.load()
+        self.cohort = open_cohort(study, place.folders)
         title = about(study, ("title",), "Title", required=True)
         self.groups = [
             Group("Study", [title, _explained(study, ("seed",), "Seed"), *self._subgroups()]),
@@ -88,10 +89,10 @@ class SettingsForm:
 
     def _subgroups(self) -> Iterator[Question]:
         study = self.study
-        saved = [self._own(name) for name in study.cohort.subgroups]
+        saved = [self.cohort.spelling(name) for name in study.cohort.subgroups]
         roles = (study.outcome.column, study.outcome.time, study.split.column, self.cohort.patient_column)
-        taken = {self._own(name) for name in roles}
-        facts = {name: facts_of(self.cohort, name) for name in self.cohort.columns[:MOST_PREVIEWED]}
+        taken = {self.cohort.spelling(name) for name in roles}
+        facts = column_facts(self.cohort)
         few = [name for name, column in facts.items() if column.levels[1:] and not column.has_paths]
         few = [name for name in few if name not in taken]
         if choices := {name: name for name in (*few, *saved) if name}:
@@ -119,17 +120,16 @@ class SettingsForm:
         def when(key: str, label: str, kind: Any, *methods: str, **more: Any) -> Question:
             return about(split, ("split", key), label, kind, required=True, asked_if=("split.method", *methods), **more)
 
-        yield when("date", "Date column", "column", "latest", "from", choices=columns, saved=self._own(split.date))
+        yield when(
+            "date", "Date column", "column", "latest", "from", choices=columns, saved=self.cohort.spelling(split.date)
+        )
         yield when("test_share", "Share", "number", "random", "latest", help="Such as 0.3, for three in ten patients.")
         yield when("test_from", "First day", "text", "from")
-        yield when("column", "Column", "column", "column", choices=columns, saved=self._own(split.column))
+        yield when("column", "Column", "column", "column", choices=columns, saved=self.cohort.spelling(split.column))
         yield when("train", "Training value", "text", "column")
         if (centre := self.study.cohort.centre) and self.cohort.has(centre):
             note = "Hold out every centre but the largest, each as an external test set."
             yield Question(_EXTERNAL, "Test on other centres", note, "flag", split.external == _ALL_BUT_ONE)
-
-    def _own(self, column: str | None) -> str | None:
-        return self.cohort.column(column) if column and self.cohort.has(column) else column
 
     def _features(self) -> Group:
         features = self.study.features

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hepatomics.regions.plane import slice_axis
 from hepatomics.report.palette import OUTLINES
 from hepatomics.report.render import thumbnails
-from hepatomics.spatial import Box, Grid, Image, Region
+from hepatomics.spatial import Grid, Image, Region
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.web.workspace.folders import not_found
 
@@ -86,17 +86,13 @@ class SliceStack:
         if plane not in range(3) or number not in range(shape[order[plane]]):
             raise not_found("slice")
         axis = order[plane]
-        box = self._box(axis, number if signs[plane] > 0 else shape[axis] - 1 - number)
+        box = self.image.grid.slice_box(axis, number if signs[plane] > 0 else shape[axis] - 1 - number)
         layers = [volume[box].astype("<f4") for volume in (self.image.voxels, self.heat) if volume is not None]
         bits = np.zeros(layers[0].shape, np.uint8)
         for bit, region in enumerate(self._drawn.values()):
             bits |= region.mask_in(box).view(np.uint8) << bit
         turn = tuple(slice(None, None, sign) for sign in signs)
         return b"".join(layer.transpose(order)[turn].tobytes() for layer in (*layers, bits))
-
-    def _box(self, axis: int, index: int) -> Box:
-        shape = self.image.grid.shape
-        return tuple(slice(index, index + 1) if at == axis else slice(0, size) for at, size in enumerate(shape))
 
     def _focus(self) -> list[int]:
         """The first mark, or else the middle of the first region's largest cross-section."""
@@ -112,6 +108,6 @@ class SliceStack:
 
     def _window(self) -> tuple[float, float]:
         axis = slice_axis(self.image.grid)
-        box = self._box(axis, self._focus()[axis])
+        box = self.image.grid.slice_box(axis, self._focus()[axis])
         masks = {name: region.mask_in(box).squeeze(axis) for name, region in self._drawn.items()}
         return thumbnails.window(Overlay("", "", self.image.voxels[box].squeeze(axis), masks))

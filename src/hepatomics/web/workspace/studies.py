@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.cohort import read_cohort
 from hepatomics.commands.init import start_study
 from hepatomics.errors import InputError
 from hepatomics.runtime.files import writing_to
 from hepatomics.study.loading import load_study, recipe_names, recipe_text
 from hepatomics.study.schema import Study
 from hepatomics.study.yaml_file import format_yaml, read_yaml
-from hepatomics.web.workspace.confinement import confine_image, open_cohort, open_study
+from hepatomics.web.workspace.confinement import confine_image, open_study
 from hepatomics.web.workspace.editing import edit_study
 from hepatomics.web.workspace.folders import STATE, Folders, not_found
 
@@ -61,10 +61,6 @@ class StudyFolder:
 
     def load(self) -> Study:
         return open_study(self.file, self.folders)
-
-    def read(self) -> tuple[Study, Cohort]:
-        study = self.load()
-        return study, open_cohort(study, self.folders)
 
 
 def all_studies(folders: Folders) -> list[StudyFolder]:

@@ -9,17 +9,13 @@ from pathlib import Path
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.runtime.files import replacing
-from hepatomics.web.workspace.folders import Folders, not_found, numbered_folder
+from hepatomics.web.workspace.folders import Folders, not_found
 from hepatomics.web.workspace.studies import UPLOADS
 
 MAX_FILE_BYTES = 2 * 2**30
 MIN_FREE_BYTES = 2**30
 _MOST_LEVELS = 12
 _NAME = re.compile(r'(?!\.|(con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\0-\x1f\\/:*?"<>|]{1,200}(?<![. ])', re.IGNORECASE)
-
-
-def new_batch(folders: Folders) -> Path:
-    return numbered_folder(folders.writable(UPLOADS))
 
 
 @contextmanager

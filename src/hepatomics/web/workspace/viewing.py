@@ -78,15 +78,15 @@ def has_scans(study: Study, cohort: Cohort) -> bool:
 
 
 def views_of(study: Study, cohort: Cohort, row: int) -> list[View]:
-    one = cohort.subset([row])
-    if scans := kind_of(study).own_scans(study, one):
+    case = cohort.subset([row])
+    if scans := kind_of(study).own_scans(study, case):
         return [marked_view(scan) for scan in scans]
     if not has_scans(study, cohort):
         return []
     images = study.images or {"image": usual_source(cohort)}
     named = columns_of(images)
     images = {name: without_absent_masks(source, cohort, named) for name, source in images.items()}
-    return case_views(one, study.extraction_of(images))
+    return case_views(case, study.extraction_of(images))
 
 
 def case_views(cohort: Cohort, extraction: Extraction, images: Sequence[str] | None = None) -> list[View]:
@@ -131,9 +131,10 @@ def _read_case(case: Case, extraction: Extraction, name: str) -> SliceStack:
         return replace(SliceStack.of_overlay(picture), problems=tuple(problems))
     # With a blank cell among them, the masks can no longer be paired with their columns.
     names = source.leave_out if len(source.leave_out) == len(scan.leave_out) else range(1, len(scan.leave_out) + 1)
-    others = {"liver": scan.organ, **{f"kept out ({at})": one for at, one in zip(names, scan.leave_out, strict=True)}}
+    kept_out = {f"kept out ({at})": region for at, region in zip(names, scan.leave_out, strict=True)}
+    others = {"liver": scan.organ, **kept_out}
     outlines = {f"margin ({title})": region for title, region in outlines.items()}
-    outlines = {"lesion": scan.lesion, **outlines, **{title: one for title, one in others.items() if one}}
+    outlines = {"lesion": scan.lesion, **outlines, **{title: region for title, region in others.items() if region}}
     return SliceStack(scan.image, outlines, problems=tuple(problems))
 
 
