@@ -22,3 +22,12 @@ def abridged(items: Sequence[str], most: int, separator: str = ", ") -> str:
     ('a, b, …', 'a, b')
     """
     return separator.join([*items[:most], "…"] if len(items) > most else items)
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """
+    >>> first_few(["a", "b", "c"], 1), first_few(["a", "b"], 2)
+    ('a and 2 more', 'a, b')
+    """
+    shown = ", ".join(items[:most])
+    return f"{shown} and {len(items) - most} more" if len(items) > most else shown

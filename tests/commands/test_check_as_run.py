@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from support.cohorts import save, tiny_rows
-from support.commands import write_rows
+from support.commands import read_rows, write_rows
 from support.random_studies import Dice, draw_study, image_sheet, table_sheet
 from support.runs import entries
 
@@ -88,11 +88,52 @@ def test_a_patient_whom_only_the_features_give_away(tmp_path):
     assert "same patient" in refusal_of_both({**QUICK, "cohort": str(sheet)}, tmp_path)
 
 
-def test_a_check_extracts_nothing_where_the_patients_are_known(tmp_path, monkeypatch):
-    monkeypatch.setenv("HEPATOMICS_CACHE", str(tmp_path / "cache"))
-    sheet = write_rows(tmp_path / "cohort.csv", tiny_rows(tmp_path, 10))
-    assert hepatomics.check(sheet, jobs=1, patient="none").is_clean
+def test_a_check_extracts_only_once_nothing_else_is_wrong(tmp_path):
+    rows = tiny_rows(tmp_path, 10)
+    broken = write_rows(tmp_path / "broken.csv", [*rows[1:], {**rows[0], "mask": "missing.nrrd"}])
+    assert not hepatomics.check(broken, jobs=1, cache=tmp_path / "cache").is_clean
     assert entries(tmp_path / "cache") == 0
+    assert hepatomics.check(write_rows(tmp_path / "cohort.csv", rows), jobs=1, cache=tmp_path / "cache").is_clean
+    assert entries(tmp_path / "cache") >= 10
+
+
+def test_one_case_that_fails_only_in_the_engine(tmp_path):
+    rows = tiny_rows(tmp_path, 14)
+    voxels = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / rows[0]["image"]))
+    save(voxels * 1e5, tmp_path / rows[0]["image"])
+    study = {**QUICK, "cohort": {"sheet": str(write_rows(tmp_path / "cohort.csv", rows)), "patient": "none"}}
+    study["features"] = {"bin_width": 25}
+    assert [one.cause for one in hepatomics.check(study, jobs=1).case_problems] == ["too many grey levels"]
+    assert refusal_of_both(study, tmp_path) is None
+
+
+def test_calibration_counts_patients_and_survives_a_gap(tmp_path):
+    rows = read_rows(table_sheet(tmp_path / "table.csv", 0))
+    new = [row for row in rows if row["hospital"] == "C"]
+    for row in rows:
+        row["calibrates"] = "yes" if row in new[:5] else "no"
+    new[0] |= {f"f{number}": "" for number in range(12)}
+    cohort = {"sheet": str(write_rows(tmp_path / "table.csv", rows)), "columns": "f*", "centre": "hospital"}
+    study = {**QUICK, **COMBAT, "cohort": cohort, "split": {"external": "C", "calibration": "calibrates"}}
+    assert refusal_of_both(study, tmp_path) is None
+    for number, row in enumerate(new[:5]):
+        row |= {"patient": new[0]["patient"], "lesion": number}
+    write_rows(tmp_path / "table.csv", rows)
+    assert "1 calibration patient" in refusal_of_both(study, tmp_path)
+
+
+def test_a_stale_column_stands_in_for_no_scan(tmp_path):
+    rows = [{**row, "original_firstorder_Variance": 7 + number} for number, row in enumerate(tiny_rows(tmp_path, 12))]
+    sheet = write_rows(tmp_path / "cohort.csv", rows)
+    models = {"a": {"features": "original_firstorder_Variance", "classifier": "ridge"}}
+    study = {**QUICK, "cohort": str(sheet), "models": models}
+    assert "both a feature and" in refusal_of_both({**study, "clinical": ["original_firstorder_Variance"]}, tmp_path)
+    assert refusal_of_both(study, tmp_path) is None
+    trained = [float(row["probability"]) for row in read_rows(tmp_path / "out/predictions.csv") if row["set"] == "train"]
+    assert len(set(trained)) == 12
+    for given in (sheet, tmp_path / "out/features.csv"):
+        scored = hepatomics.predict(tmp_path / "out/models/a.zip", given, jobs=1)
+        assert list(scored["probability"]) == pytest.approx(trained)
 
 
 @pytest.mark.parametrize("number", range(DRAWS))

@@ -177,7 +177,7 @@ def comparisons(results):
 def overfitting(results):
     rows = [
         {"Set": SET_TITLES[entry.set], "Model": results.details[entry.model].label, "Apparent AUC": entry.train_auc}
-        | {"AUC when unseen": entry.auc, "Drop": entry.drop, "p": entry.p}
+        | {"Held-out AUC": entry.auc, "Drop": entry.drop, "p": entry.p}
         for entry in results.overfitting
     ]
     yield "overfitting", "Training against unseen patients.", "A large drop means that the model learnt noise.…", rows
@@ -291,7 +291,7 @@ def selection(results):
 
 def inputs(results):
     keys = {"Input": "label", "Coefficient": "coefficient", "For each SD": "standardised"}
-    keys |= {"Share of the weight": "weight_share", "Chosen in folds": "chosen_share"}
+    keys |= {"Relative importance": "weight_share", "Chosen in folds": "chosen_share"}
     for model, details in results.details.items():
         if details.kind not in ("size", "comparator"):
             rows = [{name: term[key] for name, key in keys.items() if term[key] is not None} for term in details.terms]

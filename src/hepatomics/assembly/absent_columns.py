@@ -9,6 +9,7 @@ from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, note
 from hepatomics.study.reduced import without_variables
 from hepatomics.study.schema import Study
+from hepatomics.wording import abridged
 
 _SPARE_LISTED = 12
 
@@ -42,7 +43,7 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
     identifiers = [name for name in (cohort.patient_column, cohort.case_column, "patient_id", "id") if name]
     features = cohort.matching(study.cohort.columns)
     if spare := spare_columns(cohort, [*sheet_columns(study), *identifiers, *features]):
-        listed = ", ".join(spare[:_SPARE_LISTED]) + (", …" if len(spare) > _SPARE_LISTED else "")
+        listed = abridged(spare, _SPARE_LISTED)
         note(
             f"These columns are not used: {listed}. To use one, give it the study's name for it.", Cause.UNUSED_COLUMNS
         )

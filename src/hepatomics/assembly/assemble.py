@@ -1,7 +1,7 @@
 """From a plan to the dataset that a study learns from. All that a run can refuse before training is refused here."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,6 +22,7 @@ from hepatomics.learning.dataset import Dataset
 from hepatomics.model import REGION_SIZE
 from hepatomics.runtime.session import Session
 from hepatomics.spatial.overlay import Overlay
+from hepatomics.study.schema import Study
 
 OVERLAYS = 12
 _FEATURES_THAT_IDENTIFY = 50
@@ -52,6 +53,7 @@ def assemble(plan: StudyPlan, session: Session, measurer: Measurer = extract_fea
     plan.exclusions.require_some_left()
     features = {**number_columns(usable.cohort, plan.ready_made), **usable.features}
     with blaming(plan.sheets[0]):
+        _refuse_shared_names(study, features)
         if usable.facts:
             if any(map(_known, usable.features.values())):
                 ask_about_patients(plan, usable.features)
@@ -63,6 +65,15 @@ def assemble(plan: StudyPlan, session: Session, measurer: Measurer = extract_fea
             dataset = dataset_of(study, usable.cohort, features)
         learning.require_trainable(dataset, study)
     return usable, dataset
+
+
+def _refuse_shared_names(study: Study, features: Collection[str]) -> None:
+    """One table holds them all, so a feature would take the variable's place."""
+    names = {name.casefold() for name in features}
+    for name in (*study.clinical.columns, *(variable.name for variable in study.clinical.variables)):
+        if name.casefold() in names:
+            problem = f"'{name}' is the name of both a feature and a clinical variable."
+            raise InputError(problem, "Give the variable and its column another name.", Cause.REPEATED_COLUMN)
 
 
 def usable_cases(plan: StudyPlan, session: Session, measurer: Measurer) -> UsableCases:

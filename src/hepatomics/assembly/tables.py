@@ -15,6 +15,7 @@ from hepatomics.learning.dataset import Dataset
 from hepatomics.study.cohort import Limit
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
+from hepatomics.wording import abridged
 
 Columns = dict[str, NDArray[Any]]
 RowErrors = dict[int, InputError]
@@ -44,7 +45,7 @@ def ready_made_columns(cohort: Cohort, patterns: Sequence[str], reserved: Collec
     numeric = [name for name in matched if not name.startswith("diagnostics_") and _holds_numbers(cohort, name)]
     kept = set(numeric)
     if skipped := [name for name in matched if name not in kept]:
-        listed = ", ".join(skipped[:5]) + (", …" if len(skipped) > 5 else "")
+        listed = abridged(skipped, 5)
         note(
             f"Matching columns of text or diagnostics are not features ({len(skipped)}): {listed}.", Cause.NOT_FEATURES
         )

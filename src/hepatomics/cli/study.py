@@ -84,8 +84,9 @@ def check(
     params: common.Params = None,
     jobs: common.Jobs = None,
     cluster: common.Cluster = None,
+    cache: common.CacheFolder = None,
 ) -> None:
-    """Find every input problem in one pass, before any long work. The exit status is 2 if there is one."""
+    """Find every input problem in one pass. The exit status is 2 if there is one."""
     study = _study(**locals())
 
     from hepatomics.commands.check import check_study
@@ -94,7 +95,7 @@ def check(
     from hepatomics.study.loading import is_study_file
 
     refuse_to_overwrite([out], [source, Path(study.cohort.sheet)])
-    with common.options(jobs, cluster) as options:
+    with common.options(jobs, cluster, cache) as options:
         checked = check_study(study, options, needs_outcome=bool(outcome) or is_study_file(source))
     common.say(as_lines(checked))
     write_check_page(checked, out)

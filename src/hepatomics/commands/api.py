@@ -57,11 +57,11 @@ def run(
         return run_study(_study(study, changes), Path(out), options, source)
 
 
-def check(study: "PathLike | Mapping[str, Any] | Study", *, jobs: int | None = None, **changes: Any) -> "Checked":
+def check(study: "PathLike | Mapping[str, Any] | Study", *, jobs: int | None = None, cache: PathLike | None = None, **changes: Any) -> "Checked":
     """Every input problem of a study, without running it."""
     from hepatomics.commands.check import check_study
 
-    with in_terminal(jobs) as options:
+    with in_terminal(jobs, None, cache) as options:
         return check_study(_study(study, changes), options)
 
 
@@ -87,7 +87,7 @@ def risk_map(
     out: PathLike,
     *,
     treated: Sequence[PathLike] = (),
-    values: Mapping[str, object] = {},
+    values: Mapping[str, object] | None = None,
     **reading: Any,
 ) -> "MapFiles":
     """Slide a model through the liver. Further keywords are `step_mm`, `label`, `series` and `pixel_size_mm`."""
@@ -101,7 +101,7 @@ def risk_map(
             Path(liver),
             Path(out),
             treated=[Path(area) for area in areas],
-            values={name: "" if value is None else str(value) for name, value in values.items()},
+            values={name: "" if value is None else str(value) for name, value in (values or {}).items()},
             monitor=monitor,
             **reading,
         )

@@ -18,7 +18,6 @@ from hepatomics.assembly.grey_levels import spread, typical_levels
 from hepatomics.assembly.hidden_patients import ask_about_patients
 from hepatomics.assembly.inspection import CaseInspector
 from hepatomics.assembly.planning import StudyPlan, plan_study
-from hepatomics.cohort.hidden.question import may_hide_patients
 from hepatomics.errors import InputError, Note, collecting_notes, note, value_or_error
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import measure_case
@@ -109,9 +108,10 @@ def _check_images(plan: StudyPlan, extraction: Extraction, session: Session, che
         return [inspector.measure]
     seconds, all_work = _try_some([case for case in cases if case.name in usable], extraction)
     checked.extraction_seconds = seconds * len(usable) / session.workers.count
-    # Only the features can show that rows share a patient. They are kept for the run, so no time is lost.
-    is_last_doubt = checked.is_clean and len(usable) == len(cases) and may_hide_patients(cohort)
-    if is_last_doubt or not all_work:
+    # Only the features show that rows share a patient, or that a setting fails on some. The run then finds them in
+    # the cache. Work that is meant for SLURM is not begun here.
+    is_last_doubt = checked.is_clean and len(usable) == len(cases)
+    if (is_last_doubt or not all_work) and not plan.study.slurm:
         return [inspector.measure, extract_features]
     return [inspector.measure]
 

@@ -25,7 +25,7 @@ def overview(checked: Checked) -> list[tuple[str, str]]:
     rows += [(f"grey levels, {name}", f"{count:,} in a typical case") for name, count in checked.grey_levels.items()]
     if (seconds := checked.extraction_seconds) is not None:
         amount = f"{max(seconds, 1):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-        rows.append(("time to extract", f"about {amount}; training and the report come on top"))
+        rows.append(("time to extract", f"about {amount} unless cached; training and the report come on top"))
     return rows
 
 

@@ -20,7 +20,8 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.cohort.identifiers import is_unnamed
 from hepatomics.errors import InputError, blaming, note
-from hepatomics.extraction.measure import images_needed
+from hepatomics.extraction.measure import images_needed, measurable
+from hepatomics.wording import first_few
 from hepatomics.model import CENTRE, REGION_SIZE, Model, load_model
 from hepatomics.runtime.session import RunOptions, Session, open_session
 from hepatomics.spatial.overlay import Overlay
@@ -105,17 +106,17 @@ def score_cohort(
     calibration: str | None = None,
     overlays_for: Sequence[int] = (),
 ) -> ScoredCohort:
-    """Features that the sheet has are taken from it; the others are measured, and no more than the model needs."""
+    """Features are measured as in training, and no more than the model needs. Without scans, the sheet's are taken."""
     _require_clinical_columns(model, cohort)
-    given_size = [model.facts.size_feature] if model.facts.size_feature and cohort.has(model.facts.size_feature) else []
-    needs_size = model.needs_size and not given_size
-    if model.extraction and (needs_size or not all(map(cohort.has, model.features))):
+    given = _given_features(model, cohort)
+    needs_size = model.needs_size and model.facts.size_feature not in given
+    if model.extraction and (needs_size or not set(model.features) <= set(given)):
         cohort = kind_of(model.extraction).as_cases(cohort, model.extraction.images)
     cohort, unmeasured = with_mask_volumes(cohort, model.columns, session)
     exclusions = Exclusions(cohort)
     exclusions.add(cohort, unmeasured)
     with blaming(cohort.path):
-        table = number_columns(cohort, [*filter(cohort.has, model.features), *given_size])
+        table = number_columns(cohort, given)
         table |= raw_columns(cohort, model.columns)
         calibrating = calibration_rows(cohort, calibration)
         if model.needs_centre:
@@ -134,7 +135,8 @@ def score_cohort(
         # Tells the number of rows to a model without inputs.
         table["\0case"] = np.array(cohort.cases, dtype=object)
         if calibrating[rows].any():
-            model = model.with_centres({name: values[rows[calibrating[rows]]] for name, values in table.items()})
+            calibration_table = {name: values[rows[calibrating[rows]]] for name, values in table.items()}
+            model = model.with_centres(calibration_table, np.asarray(cohort.patients)[rows[calibrating[rows]]])
         rows = rows[~calibrating[rows]]
         if not rows.size:
             raise InputError("Every case is a calibration case.", "Add the cases to score.", Cause.NOTHING_TO_SCORE)
@@ -147,6 +149,23 @@ def score_cohort(
     for one in exclusions.in_order():
         session.monitor.say(f"Not scored: case {one.case}: {one.reason}")
     return ScoredCohort(model, cohort, table, reported.tolist(), probability, exclusions, overlays, headers)
+
+
+def _given_features(model: Model, cohort: Cohort) -> list[str]:
+    """Beside the scans, a column with a feature's name may come from other settings or another program."""
+    given = [name for name in (*model.features, model.facts.size_feature) if name and cohort.has(name)]
+    extraction = model.extraction
+    if not given or extraction is None or model.facts.image_kind is None:
+        return given
+    sources = [extraction.images[name] for name in images_needed(extraction, frozenset(given), model.needs_size)]
+    columns = [source.image for source in sources] + [source.mask for source in sources if source.has_mask]
+    if not all(cohort.has(column) and any(path and path.exists() for path in cohort.paths(column)) for column in columns):
+        return given
+    measured = measurable(extraction, model.facts.image_kind.planar)
+    if passed_over := [name for name in given if name in measured]:
+        text = f"The scans are measured as in training, so these columns are not used: {first_few(passed_over, 3)}."
+        note(text, Cause.UNUSED_COLUMNS)
+    return [name for name in given if name not in measured]
 
 
 def _require_clinical_columns(model: Model, cohort: Cohort) -> None:
@@ -216,7 +235,7 @@ def _note_doubts(model: Model, cohort: Cohort, table: Columns) -> None:
         note("This model kept no input in training, so every patient gets the same probability.", Cause.NO_INPUTS)
     for case, outside, missing in zip(cohort.cases, model.out_of_range(table), model.missing(table), strict=True):
         if outside:
-            listed = ", ".join(outside[:3]) + (f" and {len(outside) - 3} more" if len(outside) > 3 else "")
+            listed = first_few(outside, 3)
             note(f"Outside the training range in {listed}, so the score is less certain.", Cause.OUTSIDE_RANGE, case)
         if missing:
             note(f"No value for {', '.join(missing[:5])}; imputed from the training data.", Cause.FILLED_IN, case)

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.elastography.elastogram import Elastogram
 from hepatomics.elastography.scale import Scale
-from hepatomics.elastography.screen.b_mode import find_b_mode, shifted
+from hepatomics.elastography.screen.b_mode import find_b_mode
+from hepatomics.spatial.grid import shifted
 from hepatomics.elastography.screen.bar import find_bar, stated_window
 from hepatomics.elastography.screen.box import ColourBox, find_box
 from hepatomics.elastography.screen.colour import Colours, Floats, Window

@@ -45,6 +45,17 @@ def images_needed(extraction: Extraction, only: frozenset[str], with_size: bool)
     return needed | {target for name in needed if (target := extraction.images[name].register_to)}
 
 
+def measurable(extraction: Extraction, planar: bool) -> set[str]:
+    """The columns that the extraction gives for 2D or for 3D images."""
+    return {
+        extraction.prefix(image, region) + name
+        for region, rule in extraction.regions.items()
+        for source in sources_of(extraction)
+        for name in source.names(planar or rule.largest_slice)
+        for image in extraction.images
+    }
+
+
 def measure_case(
     case: Case, extraction: Extraction, only: frozenset[str] | None = None, overlay_on: str | None = None
 ) -> tuple[Measurement, Overlay | None]:

@@ -78,6 +78,11 @@ def set_name(results: Results, name: str) -> str:
     return capital(phrase)
 
 
+def within_heading(results: Results) -> str:
+    _, groups, *_ = within_phrase(results).split()
+    return f"Within {groups} (95% CI)"
+
+
 def unseen_sets(results: Results) -> list[str]:
     return [name for name, size in results.sets.items() if size.role != "train"]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from hepatomics.errors import Note
+from hepatomics.wording import first_few
 
 _EXAMPLES = 3
 _SECONDS_BETWEEN_DRAWS = 0.1
@@ -27,8 +28,7 @@ class Monitor:
             groups[entry.cause if entry.case else entry.text].append(entry)
         for first, *others in groups.values():
             cases = list(dict.fromkeys(str(entry.case) for entry in others if entry.case != first.case))
-            more = f" and {len(cases) - _EXAMPLES} more" if len(cases) > _EXAMPLES else ""
-            self.say(f"Note: {first}" + (f" Likewise {', '.join(cases[:_EXAMPLES])}{more}." if cases else ""))
+            self.say(f"Note: {first} Likewise {first_few(cases, _EXAMPLES)}." if cases else f"Note: {first}")
 
 
 @contextmanager

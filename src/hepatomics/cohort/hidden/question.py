@@ -29,7 +29,7 @@ def require_separate_patients(
     `features` are columns of the sheet. `measured` and `outcome` have a value for each case. The columns in `ignored`
     have roles that explain their repeats.
     """
-    if not may_hide_patients(cohort):
+    if cohort.identity in ("grouped", "confirmed") or not len(cohort):
         return
     # One row of the sheet may have become several cases, such as the frames of a clip.
     first = np.sort(np.unique(cohort.patients, return_index=True)[1])
@@ -51,10 +51,6 @@ def require_separate_patients(
         problem = f"Do some rows belong to the same patient? {evidence.text}."
         column = evidence.column if evidence.column and all(cohort.text(evidence.column)) else None
         raise InputError(problem, _remedy(cohort, column), Cause.HIDDEN_PATIENTS, cohort.path, column=column)
-
-
-def may_hide_patients(cohort: Cohort) -> bool:
-    return cohort.identity not in ("grouped", "confirmed") and len(cohort) > 0
 
 
 def _spread(names: Sequence[str]) -> Sequence[str]:

@@ -11,7 +11,7 @@ from hepatomics.elastography.screen.box import ColourBox
 from hepatomics.elastography.screen.colour import Colours, Pixels, Window
 from hepatomics.errors import InputError
 from hepatomics.spatial.grid import corner_of
-from hepatomics.spatial.grid import shifted as shifted
+from hepatomics.spatial.grid import shifted
 from hepatomics.study.elastography import ScreenLayout
 
 Shift = tuple[int, int]

@@ -18,8 +18,8 @@ class Engine(FeatureSource):
     def measure(self, image: Image, region: Region, only: Sequence[str] | None = None) -> dict[str, float]:
         return features.compute_features(image, region, self.settings, only)
 
-    def describe(self) -> Iterator[str]:
-        return describe(self.settings)
+    def describe(self) -> str:
+        return " ".join(describe(self.settings))
 
     def warm_up(self) -> None:
         features.warm_up(self.settings)

@@ -17,10 +17,10 @@ class FeatureSource(Settings):
 
     @abstractmethod
     def measure(self, image: Image, region: Region, only: Sequence[str] | None = None) -> Mapping[str, float]:
-        """At least the features in `only`, by default all. It sees no outcome and no other patient."""
+        """At least the features in `only`, by default all, of the image as it was read."""
 
     @abstractmethod
-    def describe(self) -> Iterable[str]:
+    def describe(self) -> str:
         """Sentences for the Methods."""
 
     def cache_key(self) -> str:

@@ -12,7 +12,10 @@ def features(results: Results, study: Study) -> Iterator[str]:
     if study.cohort.columns:
         yield "Ready-made features were taken from the cohort sheet, so how they were computed is not recorded here."
     if study.extraction:
-        for source in sources_of(study.extraction):
-            yield from source.describe()
+        engine, *others = sources_of(study.extraction)
+        yield engine.describe()
+        if others:
+            yield "The features that follow were measured without those steps."
+        yield from (source.describe() for source in others)
     if results.feature_count:
         yield f"There were {counted(results.feature_count, 'feature')} for each case."

@@ -110,7 +110,7 @@ def models(results: Results, study: Study) -> Iterator[str]:
     if logged := _chosen_logarithms(results, study):
         yield f"The scale of skewed variables was chosen in each fold; the final models took the logarithm of {logged}."
     if any(model.variables for model in study.models.values()):
-        yield "A missing clinical value was imputed with the training median, or for a category its share."
+        yield "Any missing clinical value was imputed with the training median, or for a category its share."
     yield "Classes were neither resampled nor reweighted."
     # A fit that had to depart from the settings says so in a note.
     yield from (text for group in results.notes if group.cause == Cause.TRAINING for text in group.examples)

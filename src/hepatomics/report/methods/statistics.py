@@ -27,7 +27,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if any(entry.widening > 1 for entry in found):
         yield (
             "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
-            "multiplied by √2, except those of a single variable, and an interval below 0.5 was extended to it."
+            "multiplied by √2, except those of a single variable, and an interval that lay wholly below 0.5 was extended up to 0.5."
         )
     if has_centres(results):
         yield f"Conclusions rested on discrimination {within_phrase(results)}, with van Elteren’s weights."
@@ -78,9 +78,9 @@ def _added_value(results: Results) -> Iterator[str]:
     first = results.added_value[0]
     regression = "Cox" if first.measure == "hazard ratio" else "logistic"
     yield (
-        f"Added value was tested by {regression} regression on the radiomics score of unseen patients, adjusted for "
-        f"{listed(first.adjusted_for) or 'nothing'}. Skewed covariates entered as logarithms, and curves, steps and "
-        "interactions joined by double selection. In cross-validation its standard error was multiplied by 1.2."
+        f"Added value was tested by {regression} regression on the radiomics score of held-out patients, adjusted for "
+        f"{listed(first.adjusted_for) or 'nothing'}. Skewed covariates entered as logarithms, and non-linear terms and "
+        "interactions were added by double selection. In cross-validation its standard error was multiplied by 1.2."
     )
     if first.size_columns:
         yield f"Size was taken from {listed(f'‘{name}’' for name in first.size_columns)}."

@@ -74,7 +74,7 @@ def _overview(results: Results) -> list[Block]:
         caption = "How well each model does on patients that it has not seen"
     header = ["Set", "Model", "Patients", "n", "Events", "AUC (95% CI)"]
     if words.has_centres(results):
-        header.append("Within centres (95% CI)")
+        header.append(words.within_heading(results))
     if len(table) < 3:
         return [Table("summary", f"{caption}.", header, table, grouped=True)]
     starts = [index for index, row in enumerate(rows) if row.heading] + [len(rows)]

@@ -31,7 +31,7 @@ def comparisons(results: Results) -> Iterator[Block]:
     unseen = [pair for pair in pairs if pair.set != "train"]
     apparent = [pair for pair in pairs if pair.set == "train"]
     has_centres = any(pair.auc_difference_within_centres for pair in pairs)
-    within = ["Within centres (95% CI)", "p, within"] if has_centres else []
+    within = [words.within_heading(results), "p, within"] if has_centres else []
 
     header = ["n", "AUCs", "Difference (95% CI)", "DeLong p", *within]
     caption = "Differences in AUC, on the cases that both models scored."

@@ -102,7 +102,7 @@ def _weights(name: str, details: ModelDetails, drawn: bool) -> Iterator[Block]:
             "Input": [term.label for term in terms],
             "Coefficient": [number(term.coefficient, None) for term in terms],
             "For each SD": [number(term.standardised, 3) for term in terms],
-            "Share of the weight": [percent(term.weight_share) for term in terms],
+            "Relative importance": [percent(term.weight_share) for term in terms],
             "Chosen in folds": [percent(term.chosen_share) for term in terms],
         }
         columns = {title: cells[:TERMS_LISTED] for title, cells in columns.items() if set(cells) != {words.ABSENT}}

@@ -23,7 +23,7 @@ def overfitting(results: Results) -> Iterator[Block]:
         for entry in results.overfitting
     ]
     if rows:
-        header = ["Set", "Model", "Apparent AUC", "AUC when unseen", "Drop", "p"]
+        header = ["Set", "Model", "Apparent AUC", "Held-out AUC", "Drop", "p"]
         note = "A large drop means that the model learnt noise. Only a test set, being independent, has a p-value."
         caption = "Training against unseen patients."
         yield Table("overfitting", caption, header, rows, note, grouped=True, folded=len(rows) > LONG_TABLE)
