@@ -4,7 +4,8 @@ import pytest
 
 from hepatomics import clinical
 from hepatomics.errors import InputError
-from hepatomics.study.clinical import ClinicalSettings, Variable
+from hepatomics.study.clinical import Variable
+from hepatomics.study.schema import Study
 
 TABLE = {
     "age": [50, 61.5, np.nan, 70],
@@ -28,7 +29,7 @@ DECLARED = {
 
 
 def resolved(declared=DECLARED, table=TABLE):
-    return clinical.resolve(ClinicalSettings.parse(declared).variables, table)
+    return clinical.resolve(Study.parse({"clinical": declared}).clinical.variables, table)
 
 
 @pytest.mark.parametrize("table", [TABLE, pd.DataFrame(TABLE), pd.DataFrame(TABLE).convert_dtypes()])
@@ -60,12 +61,12 @@ def test_a_saved_variable_reads_one_new_patient_as_training_did():
 
 @pytest.mark.parametrize("declared", [DECLARED, ["age", {"afp": {"cuts": 400}}], "age", None, []])
 def test_a_dumped_section_parses_back(declared):
-    settings = ClinicalSettings.parse(declared)
-    assert ClinicalSettings.parse(settings.model_dump(mode="json")) == settings
+    settings = Study.parse({"clinical": declared}).clinical
+    assert Study.parse({"clinical": settings.model_dump(mode="json")}).clinical == settings
 
 
 def test_the_columns_needed_include_those_of_scores():
-    settings = ClinicalSettings.parse(DECLARED)
+    settings = Study.parse({"clinical": DECLARED}).clinical
     assert settings.columns == ("age", "stage", "necrosis", "gender", "afp", "TBIL", "albumin")
     assert "necrosis" not in [variable.name for variable in settings.modelled]
 

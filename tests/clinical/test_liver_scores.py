@@ -3,8 +3,8 @@ import pytest
 
 from hepatomics import clinical
 from hepatomics.errors import InputError
-from hepatomics.study.clinical import ClinicalSettings
 from hepatomics.study.liver_scores import SCORES
+from hepatomics.study.schema import Study
 
 WOMAN = {"bilirubin": 2.0, "albumin": 3.0, "inr": 1.5, "creatinine": 1.2, "sodium": 132, "age": 60, "sex": "female"}
 WOMAN |= {"ast": 80, "ast_limit": 40, "alt": 64, "platelets": 100, "ascites": "none", "encephalopathy": "none"}
@@ -20,7 +20,7 @@ EXPECTED |= {"child_pugh": 7, "child_pugh_class": 2, "fib4": 6, "apri": 2, "csph
 def score(name, units=US, **changes):
     declared = {key: {"unit": units.get(key)} for key in WOMAN} | {"it": {"score": name, "kind": "numeric"}}
     table = {key: [value] for key, value in (WOMAN | changes).items()}
-    return clinical.derive(ClinicalSettings.parse(declared).variables[-1:], table)["it"][0]
+    return clinical.derive(Study.parse({"clinical": declared}).clinical.variables[-1:], table)["it"][0]
 
 
 @pytest.mark.parametrize("name", SCORES)

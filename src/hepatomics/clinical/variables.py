@@ -117,15 +117,15 @@ def _levels_seen(variable: Variable, table: ClinicalTable) -> tuple[str, ...]:
 
 
 def _derived(variable: Variable, table: ClinicalTable) -> Floats:
+    is_category = variable.levels and not variable.cuts
     if variable.score:
         values = _score(variable, variable.score, table)
-        if SCORES[variable.score].levels and variable.levels and not variable.cuts:
-            names = SCORES[variable.score].levels
+        if is_category and (names := SCORES[variable.score].levels):
             first = 1 if variable.score in _GRADED else 0
             return _positions(variable, ["" if np.isnan(value) else names[int(value) - first] for value in values])
-        if variable.levels and not variable.cuts:
+        if is_category:
             return _positions(variable, cells.words(values, {}))
-    elif variable.levels and not variable.cuts:
+    elif is_category:
         return _positions(variable, cells.words(column_named(table, variable.inputs[0]), variable.coding))
     else:
         values = cells.numbers(column_named(table, variable.inputs[0]), variable.inputs[0], variable.coding)

@@ -7,11 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, RootModel, field_serial
 
 from hepatomics.errors import nearest_match
 from hepatomics.study.liver_scores import GRADES, QUANTITIES, SCORES
-from hepatomics.study.settings import Names, Settings
-
-
-def _one_or_many(value: Any) -> Any:
-    return () if value is None else [value] if isinstance(value, str | int | float) else value
+from hepatomics.study.settings import Names, Settings, as_list_or_empty, require_known
 
 
 class Source(Settings):
@@ -25,7 +21,9 @@ class Source(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_one_word(cls, data: Any) -> Any:
-        return {"column": data} if isinstance(data, str) else {"value": data} if isinstance(data, int | float) else data
+        if isinstance(data, str):
+            return {"column": data}
+        return {"value": data} if isinstance(data, int | float) else data
 
 
 class Variable(Settings):
@@ -37,7 +35,7 @@ class Variable(Settings):
     levels: Names = Field((), description="A category's values in the order to show them, the reference first.")
     reference: str | None = Field(None, description="The level that the others are compared with.")
     coding: dict[str, str] = Field({}, description="What the sheet's codes mean, such as {1: male, 2: female}.")
-    cuts: Annotated[tuple[float, ...], BeforeValidator(_one_or_many)] = Field(
+    cuts: Annotated[tuple[float, ...], BeforeValidator(as_list_or_empty)] = Field(
         (), description="Cut a number into groups at these values."
     )
     at_cut: Literal["below", "above"] = Field("below", description="The group of a value that equals a cut.")
@@ -65,8 +63,7 @@ class Variable(Settings):
             if self.using:
                 raise ValueError("'using' needs 'score'.")
             return self
-        if self.score not in SCORES:
-            raise ValueError(f"There is no score '{self.score}'. {nearest_match(self.score, SCORES)}")
+        require_known("score", self.score, SCORES)
         if self.column:
             raise ValueError("Give 'score' to work it out, or 'column' to read it, and set the other to null.")
         accepted = SCORES[self.score].needs + SCORES[self.score].optional
@@ -112,12 +109,13 @@ class ClinicalSettings(RootModel[dict[str, Variable]]):
     @model_validator(mode="before")
     @classmethod
     def _with_names(cls, data: Any) -> Any:
-        items = _one_or_many(data)
+        items = as_list_or_empty(data)
         if not isinstance(items, Mapping | Sequence):
             return data
         named: dict[str, Any] = {}
         for item in [items] if isinstance(items, Mapping) else items:
-            for key, keys in item.items() if isinstance(item, Mapping) else [(item, None)]:
+            entries = item.items() if isinstance(item, Mapping) else [(item, None)]
+            for key, keys in entries:
                 if (name := str(key).strip()).casefold() in map(str.casefold, named):
                     raise ValueError(f"'{name}' is listed twice.")
                 if isinstance(keys, Variable):
@@ -142,10 +140,6 @@ class ClinicalSettings(RootModel[dict[str, Variable]]):
     @field_serializer("root", mode="wrap")
     def _without_names(self, root: dict[str, Variable], dump: Any) -> Any:
         return {name: {k: v for k, v in keys.items() if k != "name"} for name, keys in dump(root).items()}
-
-    @classmethod
-    def parse(cls, data: Any) -> "ClinicalSettings":
-        return _Alone.parse({"clinical": data}).clinical
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -178,7 +172,3 @@ class ClinicalSettings(RootModel[dict[str, Variable]]):
         if "ast_limit" in using and "ast" in using and using["ast_limit"].unit is None:
             using["ast_limit"] = using["ast_limit"].model_copy(update={"unit": using["ast"].unit})
         return variable.model_copy(update={"using": using})
-
-
-class _Alone(Settings):
-    clinical: ClinicalSettings

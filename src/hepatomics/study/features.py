@@ -17,9 +17,9 @@ from pydantic import (
 
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.study.catalogue import FAMILIES, REMOVED
-from hepatomics.study.filters import Families, Filter, FilterEntry, IbsiFilter, Original, Wavelet, as_list
+from hepatomics.study.filters import Families, Filter, FilterEntry, IbsiFilter, Original, Wavelet
 from hepatomics.study.pyradiomics import Interpolator, in_their_words, is_parameter_file, translate
-from hepatomics.study.settings import Settings
+from hepatomics.study.settings import Settings, as_list
 from hepatomics.study.texture import TextureSettings
 
 
@@ -119,11 +119,8 @@ class FeatureSettings(TextureSettings):
     def _fits_convention(self) -> Self:
         if self.convention == "ibsi":
             return self
-        for section in (
-            self,
-            *self.filters,
-            *(TextureSettings(**one.override) for one in self.filters if one.override),
-        ):
+        overrides = [TextureSettings(**chosen.override) for chosen in self.filters if chosen.override]
+        for section in (self, *self.filters, *overrides):
             if isinstance(section, IbsiFilter):
                 raise ValueError(f"The filter '{section.filter}' needs 'convention: ibsi'.")
             fields = type(section).model_fields
@@ -134,7 +131,8 @@ class FeatureSettings(TextureSettings):
 
     @model_validator(mode="after")
     def _known_features(self) -> Self:
-        for family, names in [entry for part in (self, *self.filters) for entry in (part.families or {}).items()]:
+        listed = [entry for part in (self, *self.filters) for entry in (part.families or {}).items()]
+        for family, names in listed:
             if family not in FAMILIES or not FAMILIES[family].names(self.convention):
                 known = [key for key in FAMILIES if FAMILIES[key].names(self.convention)]
                 remedy = "It belongs to the other convention." if family in FAMILIES else nearest_match(family, known)

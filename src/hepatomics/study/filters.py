@@ -12,18 +12,14 @@ from pydantic import (
     model_validator,
 )
 
-from hepatomics.errors import InputError, nearest_match
-from hepatomics.study.settings import Settings
+from hepatomics.errors import InputError
+from hepatomics.study.settings import Settings, as_list, require_known
 from hepatomics.study.texture import TextureSettings
 
 Boundary = Literal["mirror", "nearest", "periodic", "zero"]
 Pooling = Literal["max", "mean"]
 # An int stays an int, because PyRadiomics spells 1 and 1.0 differently in a column's name.
 _Sigma = Annotated[int, Field(gt=0, le=1000)] | Annotated[float, Field(gt=0, le=1000)]
-
-
-def as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
 
 
 def _by_family(value: Any) -> Any:
@@ -82,8 +78,7 @@ class Wavelet(BaseFilter):
     def _known(cls, wavelet: str) -> str:
         import pywt
 
-        if wavelet not in (known := pywt.wavelist(kind="discrete")):
-            raise ValueError(f"There is no discrete wavelet '{wavelet}'. {nearest_match(wavelet, known)}")
+        require_known("discrete wavelet", wavelet, pywt.wavelist(kind="discrete"))
         return wavelet
 
 
@@ -157,10 +152,10 @@ FILTER_NAMES = [name for kind in get_args(Filter) for name in get_args(kind.mode
 
 def _spelt_out(entry: Any) -> Any:
     entry = {"filter": entry} if isinstance(entry, str) else entry
-    if isinstance(entry, Mapping) and "filter" not in entry:
-        raise ValueError("Write a filter as its name, or with its settings as in {filter: log, sigma_mm: [1, 3]}.")
-    if isinstance(entry, Mapping) and entry["filter"] not in FILTER_NAMES:
-        raise ValueError(f"There is no filter '{entry['filter']}'. {nearest_match(str(entry['filter']), FILTER_NAMES)}")
+    if isinstance(entry, Mapping):
+        if "filter" not in entry:
+            raise ValueError("Write a filter as its name, or with its settings as in {filter: log, sigma_mm: [1, 3]}.")
+        require_known("filter", entry["filter"], FILTER_NAMES)
     return entry
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from hepatomics.errors import nearest_match
 from hepatomics.parts import CLASSIFIERS
 from hepatomics.study.selection import Agreement, Selection
-from hepatomics.study.settings import Names, Settings
+from hepatomics.study.settings import Names, Settings, require_known
 
 SIZE = "size"
 Role = Literal["radiomics", "clinical", "combined", "size", "comparator"]
@@ -18,9 +18,8 @@ Role = Literal["radiomics", "clinical", "combined", "size", "comparator"]
 def _known_classifiers(value: Any) -> Any:
     names = [value] if isinstance(value, str) else value or ()
     if isinstance(names, Sequence):
-        for name in map(str, names):
-            if name not in CLASSIFIERS:
-                raise ValueError(f"There is no classifier '{name}'. {nearest_match(name, CLASSIFIERS)}")
+        for name in names:
+            require_known("classifier", name, CLASSIFIERS)
     return names
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, get_args
 
 from hepatomics.errors import nearest_match
+from hepatomics.study.settings import require_known
 
 Interpolator = Literal[
     "nearest", "linear", "bspline", "gaussian", "label_gaussian", "hamming", "cosine", "welch", "lanczos", "blackman"
@@ -58,9 +59,16 @@ _SETTINGS = {
     *_WHOLE_CASE,
     *_NORMALISE,
     *(key for _, keys in _FILTERS.values() for key in keys),
-    *("normalize", "interpolator", "minimumROISize", "resegmentRange", "resegmentMode", "resegmentShape"),
+    "normalize",
+    "interpolator",
+    "minimumROISize",
+    "resegmentRange",
+    "resegmentMode",
+    "resegmentShape",
     # Without effect: we write no diagnostics, and image and mask always meet in patient coordinates.
-    *("additionalInfo", "geometryTolerance", "correctMask"),
+    "additionalInfo",
+    "geometryTolerance",
+    "correctMask",
 }
 
 
@@ -158,9 +166,9 @@ def _interpolation(name: Any) -> dict[str, Any]:
 
 
 def _resegmentation(setting: Mapping[str, Any]) -> dict[str, Any]:
-    limits, mode = setting["resegmentRange"], str(setting.get("resegmentMode") or "absolute")
-    if mode not in _RESEGMENT_MODES:
-        raise ValueError(f"There is no resegmentMode '{mode}'. {nearest_match(mode, _RESEGMENT_MODES)}")
+    limits = setting["resegmentRange"]
+    mode = str(setting.get("resegmentMode") or "absolute")
+    require_known("resegmentMode", mode, _RESEGMENT_MODES)
     numbers = isinstance(limits, list | tuple) and all(isinstance(limit, int | float) for limit in limits)
     if not numbers or len(limits) not in (1, 2):
         raise ValueError(f"'resegmentRange' must be a list of one or two numbers, not {limits!r}.")
@@ -178,4 +186,7 @@ def _filter(name: str, own: Any, setting: Mapping[str, Any]) -> dict[str, Any]:
     # A count under 'setting' beats a filter's own width.
     if merged.get("binCount") is not None and "binCount" not in own:
         override.pop("bin_width", None)
-    return {"filter": ours, **_renamed(merged, keys), **({"override": override} if override else {})}
+    entry = {"filter": ours, **_renamed(merged, keys)}
+    if override:
+        entry["override"] = override
+    return entry

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from hepatomics.errors import nearest_match
 from hepatomics.parts import FOLD_STEPS
 from hepatomics.study.part_keys import keys_for, parts_in
-from hepatomics.study.settings import Settings
+from hepatomics.study.settings import Settings, require_known
 
 
 class Agreement(Settings):
@@ -79,10 +78,10 @@ _STEPS = [kind.model_fields["step"].default for kind in get_args(AnyStep)]
 
 def _named_step(data: Any) -> Any:
     data = {"step": data} if isinstance(data, str) else data
-    if isinstance(data, Mapping) and data.get("step") not in _STEPS:
+    if isinstance(data, Mapping):
         if "step" not in data:
             raise ValueError(f"Name the step, as in 'step: lasso'. Choose from: {', '.join(_STEPS)}.")
-        raise ValueError(f"There is no step '{data['step']}'. {nearest_match(str(data['step']), _STEPS)}")
+        require_known("step", data["step"], _STEPS)
     return data
 
 

@@ -1,6 +1,6 @@
 """What every part of a study file has in common."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Self, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -9,12 +9,21 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError, nearest_match
 
 
-def _as_list(value: Any) -> Any:
-    return () if value is None else [value] if isinstance(value, str | int | float) else value
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def as_list_or_empty(value: Any) -> Any:
+    return () if value is None else as_list(value)
+
+
+def require_known(noun: str, name: Any, known: Collection[str]) -> None:
+    if str(name) not in known:
+        raise ValueError(f"There is no {noun} '{name}'. {nearest_match(str(name), known)}")
 
 
 # Users write one name without brackets.
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list_or_empty)]
 
 
 class Settings(BaseModel):
@@ -29,8 +38,7 @@ class Settings(BaseModel):
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, Mapping):
             for key in data:
-                if key not in cls.model_fields:
-                    raise ValueError(f"There is no key '{key}'. {nearest_match(str(key), cls.model_fields)}")
+                require_known("key", key, cls.model_fields)
             return {key: value for key, value in data.items() if value is not None or not cls._may_be_blank(key)}
         return {} if data is None else data
 

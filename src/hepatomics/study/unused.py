@@ -30,9 +30,9 @@ def without_unused(study: Study, sheet: SheetFacts) -> Study:
     """The study that its results' study file describes. One note names what the user set in vain."""
     unused = list(_unused_under(study, Place(study, sheet)))
     names: dict[str, list[str]] = {}
-    for one in unused:
-        if one.is_set:
-            names.setdefault(one.reason, []).append(f"'{one.name}'")
+    for setting in unused:
+        if setting.is_set:
+            names.setdefault(setting.reason, []).append(f"'{setting.name}'")
     if not names:
         return study
     clauses = [f"{', '.join(keys)} ({reason})" for reason, keys in names.items()]
@@ -47,8 +47,8 @@ def settings_in_effect(study: Study) -> dict[str, Any]:
 
 def _content_without(study: Study, unused: list[Unused]) -> dict[str, Any]:
     content = study.model_dump(mode="json")
-    for one in unused:
-        *parents, key = one.path
+    for setting in unused:
+        *parents, key = setting.path
         section: Any = content
         for parent in parents:
             section = section[parent]

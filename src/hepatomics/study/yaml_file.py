@@ -45,7 +45,8 @@ def parse_yaml(text: str) -> dict[str, Any]:
 
 def vet_nodes(root: Node) -> None:
     """Keep keys and identifiers as text, and count the values that aliases expand to."""
-    pending, values = [(root, 1)], 0
+    pending = [(root, 1)]
+    values = 0
     while pending:
         node, depth = pending.pop()
         values += 1
@@ -68,13 +69,16 @@ def vet_nodes(root: Node) -> None:
 
 
 def _syntax_error(error: Exception, text: str) -> InputError:
-    mark, lines = getattr(error, "problem_mark", None), text.splitlines()
+    mark = getattr(error, "problem_mark", None)
+    lines = text.splitlines()
     problem = " ".join(str(getattr(error, "problem", None) or error).split())[:200]
     line = lines[mark.line] if mark and mark.line < len(lines) else ""
     if type(error).__name__ == "MaxDepthExceededError":
-        problem, remedy = f"it is nested more than {MAX_NESTING} levels deep", "Flatten it."
+        problem = f"it is nested more than {MAX_NESTING} levels deep"
+        remedy = "Flatten it."
     elif "\t" in line:
-        problem, remedy = "it has a tab", "Indent with spaces."
+        problem = "it has a tab"
+        remedy = "Indent with spaces."
     elif "duplicate key" in problem:
         remedy = "Give each key once."
     else:
@@ -84,7 +88,8 @@ def _syntax_error(error: Exception, text: str) -> InputError:
 
 
 def format_yaml(data: Any) -> str:
-    yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
+    yaml = YAML(typ="safe", pure=True)
+    stream = io.StringIO()
     yaml.default_flow_style = None
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 120

@@ -47,7 +47,9 @@ def _section(key: str, family: Family) -> str:
 
 def _row(feature: Feature) -> str:
     name, tag = (f"`{text}`" if text else "" for text in (feature.pyradiomics, feature.ibsi))
-    cells = [feature.title, name + "\\*" * feature.on_request, tag, feature.code, feature.formula.replace("|", "\\|")]
+    if feature.on_request:
+        name += "\\*"
+    cells = [feature.title, name, tag, feature.code, feature.formula.replace("|", "\\|")]
     return f"| {' | '.join(cells)} |"
 
 
