@@ -56,12 +56,16 @@ class Cases:
         return self.weights > 0
 
     @property
+    def event_free(self) -> Flags:
+        return np.asarray(self.known & (self.y == 0))
+
+    @property
     def centre_count(self) -> int:
         return len(np.unique(self.centres))
 
     @property
     def measure(self) -> Literal["AUC", "C-index"]:
-        fewest = min(self.count_patients(self.y == 1), self.count_patients(self.known & (self.y == 0)))
+        fewest = min(self.count_patients(self.y == 1), self.count_patients(self.event_free))
         return "C-index" if self.time is not None and fewest < FEWEST_EACH_WAY else "AUC"
 
     def comparable(self, groups: Ints, by_time: bool) -> Flags:
@@ -69,11 +73,11 @@ class Cases:
         if by_time:
             shared = np.flatnonzero(np.bincount(groups[self.first_of_each(groups)]) > 1)
             return np.isin(groups, np.intersect1d(shared, groups[self.event == 1]))
-        with_both = np.intersect1d(groups[self.y == 1], groups[self.known & (self.y == 0)])
+        with_both = np.intersect1d(groups[self.y == 1], groups[self.event_free])
         return np.isin(groups, with_both)
 
     def are_enough(self, rows: Flags, by_time: bool) -> bool:
-        sides = [self.event == 1] if by_time else [self.y == 1, self.known & (self.y == 0)]
+        sides = [self.event == 1] if by_time else [self.y == 1, self.event_free]
         return all(self.count_patients(rows & side) >= FEWEST_EACH_WAY for side in sides)
 
     def can_compare_within_centres(self, by_time: bool) -> bool:
@@ -123,8 +127,12 @@ class Scored:
 
     def with_folds(self, fold_of: Ints) -> Self:
         """Each fold is called by Youden's threshold in the other folds or, failing that, by their event share."""
+        folds = np.unique(fold_of)
+        if len(folds) == 1:
+            # A comparator's few rows can all lie in one fold. Their median has not seen their outcomes either.
+            return replace(self, fold_thresholds=np.full(len(fold_of), np.median(self.score)))
         thresholds = np.empty(len(fold_of))
-        for fold in np.unique(fold_of):
+        for fold in folds:
             y, score, weights = (values[fold_of != fold] for values in (self.cases.y, self.score, self.cases.weights))
             cut = stats.youden_threshold(y, score, weights)
             thresholds[fold_of == fold] = cut if np.isfinite(cut) else y.mean()
