@@ -20,7 +20,7 @@ def test_screening_keeps_a_stage_in_which_nobody_dies(rows):
     dataset = simulate(rows=rows, survival=True)
     dataset.outcome[dataset.table["stage"] == "A"] = 0
     dataset.table["rare"] = 1.0 * (np.asarray(dataset.patients) == dataset.patients[dataset.outcome.argmin()])
-    assert choices(dataset, ["stage", "rare"], screen_p=0.05).screened == ("stage",)
+    assert choices(dataset, ["stage", "rare"], screen_p=0.05).kept == ("stage",)
 
 
 def test_a_level_without_deaths_is_screened_by_its_likelihood_ratio():
@@ -29,8 +29,8 @@ def test_a_level_without_deaths_is_screened_by_its_likelihood_ratio():
     dataset = replace(simulate(20), outcome=1.0 * ~spared, time=np.arange(20) + 15.0)
     dataset.table["spared"], at_risk = 1.0 * spared, 20 - np.arange(17)
     p = chi2.sf(2 * np.log(at_risk / (at_risk - 3)).sum(), 1)
-    assert choices(dataset, ["spared"], screen_p=p * 1.001).screened == ("spared",)
-    assert choices(dataset, ["spared"], screen_p=p * 0.999).screened == ()
+    assert choices(dataset, ["spared"], screen_p=p * 1.001).kept == ("spared",)
+    assert choices(dataset, ["spared"], screen_p=p * 0.999).kept == ()
 
 
 def test_stepwise_cox_regression_counts_a_patient_once():

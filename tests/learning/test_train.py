@@ -12,7 +12,9 @@ from support.tables import simulate, study
 from hepatomics import stats
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.learning import train
+from hepatomics.learning.trainer import _prepare
 from hepatomics.learning.validation.model_fitter import ModelFitter
+from hepatomics.learning.validation.resampling import fit_final
 from hepatomics.model import CENTRE, REGION_SIZE, Model
 from hepatomics.model.archive import pack, unpack
 from hepatomics.runtime.cache import Cache
@@ -55,12 +57,17 @@ def test_the_default_finds_the_planted_features_with_a_short_formula():
     assert models["combined"].model.columns == ("age", "stage", "noise")
 
 
+def score_learnt_from(dataset, plan, name):
+    *_, data = _prepare(dataset, plan)
+    return fit_final(data, [name])[name].score_out_of_fold
+
+
 def test_the_combined_model_learns_from_out_of_fold_scores():
     """A forest is nearly perfect on its own rows. Learning from that would leave the clinical variables no weight."""
     dataset = simulate(200)
-    models = train(dataset, study({**FOUR, "radiomics": EVERY_KIND["forest"]}, validation=QUICK)).models
-    assert auc(dataset, models["radiomics"].predictions["train"]) > 0.9
-    assert 0.6 < stats.auc(dataset.outcome, models["combined"].score_out_of_fold) < 0.85
+    plan = study({**FOUR, "radiomics": EVERY_KIND["forest"]}, validation=QUICK)
+    assert auc(dataset, train(dataset, plan).models["radiomics"].predictions["train"]) > 0.9
+    assert 0.6 < stats.auc(dataset.outcome, score_learnt_from(dataset, plan, "combined")) < 0.85
 
 
 def test_the_best_score_and_classifier_are_chosen_inside_training():
@@ -217,7 +224,7 @@ def test_a_score_counts_alike_from_bold_and_timid_inner_fits():
     """Plain regression on many features is far bolder in some folds than in others."""
     dataset = simulate(70, 12, signal=2)
     models = {"a": EVERY_KIND["logistic"], "b": {"score": "a", "variables": "age"}}
-    score = train(dataset, study(models, validation={"folds": 2})).models["b"].score_out_of_fold
+    score = score_learnt_from(dataset, study(models), "b")
     assert score.std() == pytest.approx(1, abs=0.2)
     assert stats.auc(dataset.outcome, score) > 0.75
 

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from hepatomics import stats
 from hepatomics.errors import InputError
+from hepatomics.stats.roc import rank_areas
 
 
 def cohort(seed, n=120):
@@ -38,7 +39,7 @@ def test_weighted_auc_with_ties_is_scikit_learns(seed):
     x, y, *_ = cohort(seed)
     x, weights = x.round(1), np.random.default_rng(seed).integers(0, 4, len(y)) / 2
     expected = [roc_auc_score(y, column, sample_weight=weights) for column in x.T]
-    assert stats.auc_columns(y, x, weights) == pytest.approx(expected, abs=1e-12)
+    assert rank_areas(x, y == 1, weights[:, None]) == pytest.approx(expected, abs=1e-12)
     assert stats.auc(y, x[:, 0], weights) == pytest.approx(expected[0], abs=1e-12)
 
 
@@ -65,7 +66,7 @@ def test_copies_of_each_patients_row_change_no_interval_or_test():
             *stats.bootstrap_roc(*kept, **by, samples=200).auc,
             *stats.at_threshold(*kept, 0.5, **by).ppv.ci,
             *(one.p for one in stats.compare_predictive_values(y[rows], a[rows] > 0.5, b[rows] > 0.5, **by)),
-            *(moved.nri.se, moved.idi.se, fit.brier.se, fit.unreliability_test.p, fit.spiegelhalter.z),
+            *(moved.nri.se, moved.idi.se, fit.brier.se, fit.unreliability_test.p),
             stats.hosmer_lemeshow(*kept, **by).test.p,
             stats.concordance(time[rows], event[rows], a[rows], **by).se,
         ]

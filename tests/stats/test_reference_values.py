@@ -69,8 +69,7 @@ def test_calibration(r, scores, model):
     expected = r["scores"]["val_prob"][model]
     agree(expected, brier=found.brier.value, intercept=found.intercept.value, slope=found.slope.value)
     agree(expected, U=found.unreliability, U_chisq=found.unreliability_test.statistic, U_p=found.unreliability_test.p)
-    agree(expected, spiegelhalter_z=found.spiegelhalter.z, spiegelhalter_p=found.spiegelhalter.p)
-    agree(expected, Emax=found.error_max, E90=found.error_90, Eavg=found.error_mean)
+    agree(expected, Emax=found.error_max, Eavg=found.error_mean)
     for name in ("in_the_large", "intercept", "slope"):
         estimate = getattr(found, name)
         agree(r["scores"]["calibration"][model], **{name: estimate.value, f"{name}_se": estimate.se})
@@ -115,7 +114,6 @@ def test_stepwise(r, cohort):
     found = stats.stepwise(lambda columns: stats.logistic(x[:, columns], cohort.outcome), terms)
     assert list(found.kept) == expected["kept"]
     assert [step.removeprefix("- ") for step in found.steps] == expected["dropped"]
-    agree(expected, aic_path=found.aic_path)
     agree_logistic(expected["final"], stats.logistic(design(cohort, list(found.kept)), cohort.outcome))
 
 
@@ -154,7 +152,6 @@ def test_baseline_tests(r, cohort):
     for name, expected in r["clinical"]["table1"]["categorical"].items():
         counts = pd.crosstab(cohort[name], cohort.outcome)
         agree(expected["chisq"], **vars(stats.chi_square(counts)))
-        agree(expected["chisq_uncorrected"], **vars(stats.chi_square(counts, yates=False)))
         agree(expected, fisher_p=stats.fisher_p(counts))
 
 
@@ -171,9 +168,6 @@ def test_cox(r, cohort, ties):
 def test_survival(r, cohort):
     index = stats.concordance(cohort.time, cohort.event, cohort.lab1)
     agree(r["clinical"]["c_index_lab1"], c_index=index.value, se=index.se)
-    counts = r["clinical"]["c_index_lab1"]["counts"]
-    pairs = stats.concordant_pairs(cohort.time, cohort.event, cohort.lab1)
-    assert pairs == (counts["concordant"], counts["discordant"], counts["tied.x"])
     for name, expected in r["clinical"]["logrank"].items():
         test = stats.logrank(cohort.time, cohort.event, cohort[name])
         agree(expected, chisq=test.statistic, df=test.df, p=test.p, observed=test.observed, expected=test.expected)

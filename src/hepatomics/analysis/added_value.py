@@ -1,7 +1,6 @@
 """Whether a radiomics score, on unseen patients, tells more than the size, the centre and the clinical variables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from hepatomics.analysis.results.performance import AddedValue
 from hepatomics.analysis.scored import FEWEST_EACH_WAY, Scored
 from hepatomics.analysis.survival import as_ratio
 from hepatomics.stats.calibrate import finite_logit
+from hepatomics.stats.regression import Firth
 from hepatomics.stats.sample import Floats, floats, indicators
 
 _EVENTS_FOR_A_PARAMETER = 5
@@ -65,9 +65,7 @@ def _effect(scored: Scored, baseline: Baseline, unit: float, by_hazard: bool) ->
     outcome = event if time is None else _martingale_residuals(time, event)
     x = np.column_stack([stats.adjustment_columns(known, score, outcome, patients), score])
     events = event.sum() if by_hazard else min(event.sum(), len(event) - event.sum())
-    firth: Literal[True, "auto"] = (
-        True if events * patients / len(event) < _EVENTS_FOR_A_PARAMETER * x.shape[1] else "auto"
-    )
+    firth: Firth = True if events * patients / len(event) < _EVENTS_FOR_A_PARAMETER * x.shape[1] else "auto"
     if time is None:
         fit = stats.logistic(x, event, cases.weights[rows], groups, firth=firth)
     else:

@@ -47,7 +47,7 @@ def baseline_tables(
     if not variables:
         return
     for name, cases in sets.items():
-        groups = {outcome.nonevent: cases.rows[cases.known & (cases.y == 0)], outcome.event: cases.rows[cases.y == 1]}
+        groups = {outcome.nonevent: cases.rows[cases.event_free], outcome.event: cases.rows[cases.y == 1]}
         table = _table(name, cohort, groups, [*variables, *risks], shown)
         rows = list(table.rows)
         for place, by_set in enumerate(scores.values(), len(variables)):

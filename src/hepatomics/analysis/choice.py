@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hepatomics.analysis.scored import Scored
+from hepatomics.stats.bootstrap import draw_patients
 from hepatomics.stats.roc import rank_areas
-from hepatomics.stats.sample import codes_of
+from hepatomics.stats.sample import codes_of, finite
 
 _SAMPLES = 200
 
@@ -17,13 +18,11 @@ def auc_after_choice(rivals: Sequence[Scored], seed: int) -> float:
     scores = np.column_stack([rival.score for rival in rivals])
     event = cases.y == 1
     patient = codes_of(cases.patients)
-    random = np.random.default_rng(seed)
-    count = patient.max() + 1
+    samples = draw_patients(np.zeros(patient.max() + 1), _SAMPLES, np.random.default_rng(seed))
     areas = []
-    for _ in range(_SAMPLES):
-        drawn = np.bincount(random.integers(count, size=count), minlength=count)[patient]
+    for drawn in samples[:, patient]:
         best = np.nan_to_num(rank_areas(scores, event, (drawn * cases.weights)[:, None])).argmax()
         out_of_bag = (drawn == 0) * cases.weights
         areas.append(rank_areas(scores[:, [best]], event, out_of_bag[:, None])[0])
-    known = [area for area in areas if np.isfinite(area)]
-    return float(np.mean(known)) if known else np.nan
+    known = finite(areas)
+    return float(known.mean()) if len(known) else np.nan

@@ -41,7 +41,7 @@ def set_size(cases: Cases, role: Literal["train", "cv", "test", "all"], external
         cases=len(cases),
         events=int(cases.y.sum()),
         patients_with_event=cases.count_patients(cases.y == 1),
-        patients_without_event=cases.count_patients(cases.known & (cases.y == 0)),
+        patients_without_event=cases.count_patients(cases.event_free),
         censored=int((~cases.known).sum()),
         external=external,
         centres=cases.centre_count,

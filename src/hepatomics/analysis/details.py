@@ -20,12 +20,13 @@ from hepatomics.analysis.results.models import (
 )
 from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.scored import Cases
-from hepatomics.clinical.variables import column_named
 from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.exporting import model_table
 from hepatomics.learning.training import LassoTrace, Trained
-from hepatomics.model import CENTRE, REGION_SIZE, Formula, Model
-from hepatomics.stats.sample import Ints, ratio
+from hepatomics.model import Formula, Model
+from hepatomics.model.table import Rows
+from hepatomics.stats.sample import finite, ratio
 
 _EXPLAINED_ROWS = 300
 _FEATURES_ALONE = 6
@@ -53,7 +54,7 @@ class Inspector:
         if model.terms and (in_depth or formula is None):
             shuffled = np.random.default_rng(self.seed).permutation(len(self.train))
             explained = self.train.take(np.sort(shuffled[:_EXPLAINED_ROWS]))
-            table = self._table(model, explained.rows)
+            table = Rows(model_table(self.dataset, model), explained.rows)
             explanation = model.explain(table)
             importance = np.abs(explanation.contributions).mean(axis=0).tolist()
             weights = weights or dict(zip(explanation.names, importance, strict=True))
@@ -103,7 +104,7 @@ class Inspector:
     def _from_inputs(
         self, trained: Trained, heaviest: list[str], labels: Mapping[str, str], in_depth: bool
     ) -> dict[str, Any]:
-        inputs = trained.model.inputs(self._table(trained.model, self.train.rows))
+        inputs = trained.model.inputs(Rows(model_table(self.dataset, trained.model), self.train.rows))
         names = heaviest[:_CORRELATED]
         matrix = stats.spearman(np.column_stack([inputs[name] for name in names]))
         alone = heaviest[:_FEATURES_ALONE] if in_depth and trained.role == "radiomics" else []
@@ -114,15 +115,6 @@ class Inspector:
             ],
             "nomogram": nomogram(trained.model, inputs, labels),
         }
-
-    def _table(self, model: Model, rows: Ints) -> dict[str, Any]:
-        names = [*model.features, *model.columns]
-        if model.needs_size:
-            names.append(REGION_SIZE)
-        table = {name: np.asarray(column_named(self.dataset.table, name))[rows] for name in names}
-        if model.needs_centre:
-            table[CENTRE] = np.asarray(self.dataset.centres)[rows]
-        return table
 
 
 def _labels(trained: Trained) -> dict[str, str]:
@@ -185,5 +177,5 @@ def _permutation(trained: Trained, cv: Performance) -> Permutation | None:
     cv_auc = cv.repeats.mean if cv.repeats else cv.auc
     if trained.null_aucs is None or cv_auc is None:
         return None
-    null = trained.null_aucs[~np.isnan(trained.null_aucs)]
+    null = finite(trained.null_aucs)
     return Permutation(auc=cv_auc, null_aucs=null.tolist(), p=stats.permutation_p(cv_auc, null))

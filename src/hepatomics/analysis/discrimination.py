@@ -60,6 +60,4 @@ def _plain(scored: Scored, against: Floats | None, measure: Measure, within: boo
         return stats.Estimate()
     if within:
         return stats.concordance_within(cases.time, cases.event, score, cases.centres, cases.patients, against)
-    if against is None:
-        return stats.concordance(cases.time, cases.event, score, cases.patients)
-    return stats.concordance_paired(cases.time, cases.event, score, against, cases.patients)
+    return stats.concordance(cases.time, cases.event, score, cases.patients, against)

@@ -31,10 +31,9 @@ _SCORES_IN_FINDINGS = 5
 
 
 class Extras(TypedDict, total=False):
-    """Each sequence, and each column of `origins` and `subgroups`, has one entry a row."""
+    """The fields of `Context`. Without `patients`, each row is another patient."""
 
     patients: Sequence[str] | None
-    time: ArrayLike | None
     centres: Sequence[str] | None
     origins: Mapping[str, Sequence[str]]
     knows_patients: bool
@@ -42,13 +41,15 @@ class Extras(TypedDict, total=False):
     acquisition: Sequence[Mapping[str, str]]
     exclusions: Iterable[Any]
     notes: Iterable[Note]
-    title: str
-    simulated: bool
-    seed: int
 
 
 def evaluate(
-    outcome: ArrayLike, scores: Mapping[str, ArrayLike], *, settings: Outcome | None = None, **extras: Unpack[Extras]
+    outcome: ArrayLike,
+    scores: Mapping[str, ArrayLike],
+    *,
+    time: ArrayLike | None = None,
+    settings: Outcome | None = None,
+    **extras: Unpack[Extras],
 ) -> Results:
     """Each score on the rows that have it, and against every later one. Only probabilities are checked for calibration.
 
@@ -58,7 +59,7 @@ def evaluate(
     if not 0 < len(scores) <= MOST_SCORES:
         raise InputError(f"There are {len(scores)} scores to evaluate.", f"Name from 1 to {MOST_SCORES}.")
     settings = settings or Outcome()
-    cases = _cases(outcome, settings, extras, *scores.values())
+    cases = _cases(outcome, time, settings, extras.get("patients"), *scores.values())
     scored = {}
     details = {}
     notes = []
@@ -78,8 +79,7 @@ def evaluate(
             kind="comparator", label=name, is_probability=is_probability, threshold_source=source
         )
     extras["notes"] = [*extras.get("notes", ()), *notes]
-    extras.setdefault("title", "Evaluation of existing scores")
-    return _results("evaluate", cases, scored, details, settings, extras)
+    return _results("evaluate", cases, scored, details, settings, extras, title="Evaluation of existing scores")
 
 
 def validate(
@@ -87,12 +87,13 @@ def validate(
     probability: ArrayLike,
     outcome: ArrayLike,
     *,
+    time: ArrayLike | None = None,
     settings: Outcome | None = None,
     **extras: Unpack[Extras],
 ) -> Results:
     """A saved model's probabilities for each row of a new cohort, pooled and cut as the model says."""
     settings = settings or model.outcome
-    cases = _cases(outcome, settings, extras, probability)
+    cases = _cases(outcome, time, settings, extras.get("patients"), probability)
     rows, pooled = model.pool(floats(probability), cases.patients)
     if model.pooling != "none" and len(cases.first_of_each(cases.y)) > len(rows):
         problem = "The model gives one score a patient, and some patients' rows differ in outcome."
@@ -105,14 +106,21 @@ def validate(
         threshold_source="" if model.threshold is None else "the one saved with the model",
     )
     scored = Scored(cases.take(rows), pooled, model.threshold, model.threshold)
-    extras.setdefault("title", f"Validation of the model ‘{model.name}’")
-    extras.setdefault("simulated", model.facts.simulated)
-    return _results("validate", cases, {model.name: scored}, {model.name: details}, settings, extras)
+    return _results(
+        "validate",
+        cases,
+        {model.name: scored},
+        {model.name: details},
+        settings,
+        extras,
+        title=f"Validation of the model ‘{model.name}’",
+        simulated=model.facts.simulated,
+    )
 
 
-def _cases(outcome: ArrayLike, settings: Outcome, extras: Extras, *scores: ArrayLike) -> Cases:
-    patients = extras.get("patients")
-    time = extras.get("time")
+def _cases(
+    outcome: ArrayLike, time: ArrayLike | None, settings: Outcome, patients: Sequence[str] | None, *scores: ArrayLike
+) -> Cases:
     Sample.of(outcome, None, patients, *scores)
     if not len(floats(outcome)) or not Sample.of(outcome, None, None, *([] if time is None else [time])).kept.all():
         raise InputError("Some rows have no outcome, or there are no rows.", "Leave those rows out.", Cause.NO_OUTCOME)
@@ -131,20 +139,14 @@ def _results(
     details: Mapping[str, ModelDetails],
     settings: Outcome,
     extras: Extras,
+    title: str,
+    simulated: bool = False,
 ) -> Results:
     first, *others = list(scores)[:_SCORES_IN_FINDINGS]
     patients = extras.get("patients")
-    context = Context(
-        [str(row) for row in cases.rows] if patients is None else list(patients),
-        extras.get("centres"),
-        extras.get("subgroups", {}),
-        extras.get("acquisition", ()),
-        extras.get("exclusions", ()),
-        extras.get("notes", ()),
-        extras.get("origins", {}),
-        extras.get("knows_patients", patients is not None),
-    )
-    cohort = located(cases, context)
+    context: dict[str, Any] = {"knows_patients": patients is not None, **extras}
+    context["patients"] = [str(row) for row in cases.rows] if patients is None else list(patients)
+    cohort = located(cases, Context(**context))
     scores = {name: replace(scored, cases=cohort.cases.take(scored.cases.rows)) for name, scored in scores.items()}
     contests = [Contest("beats_comparator", first, other) for other in others]
     unscored = {name: len(cases) - len(scored.cases) for name, scored in scores.items()}
@@ -154,14 +156,11 @@ def _results(
         combinations(scores, 2),
         Questions(dict.fromkeys([first, *others], 1), contests),
         task=task,
-        title=extras["title"],
-        simulated=extras.get("simulated", False),
+        title=title,
+        simulated=simulated,
         outcome=circumstances.describe_outcome(settings),
         headline_set="all",
-        models={
-            name: {"all": performance(scored, BOOTSTRAP_SAMPLES, extras.get("seed", 0))}
-            for name, scored in scores.items()
-        },
+        models={name: {"all": performance(scored, BOOTSTRAP_SAMPLES, seed=0)} for name, scored in scores.items()},
         details=details,
         sets={"all": circumstances.set_size(cohort.cases, "all")},
         missing={name: count for name, count in unscored.items() if count and task == "evaluate"},

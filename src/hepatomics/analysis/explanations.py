@@ -49,7 +49,7 @@ def feature_alone(name: str, values: Floats, cases: Cases, samples: int, seed: i
     drawn = stats.bootstrap_roc(y, score, *design, samples, seed)
     cut = stats.at_threshold(y, score, threshold, *design)
     events = values[cases.known & (y == 1)]
-    others = values[cases.known & (y == 0)]
+    others = values[cases.event_free]
     return FeatureResult(
         name=name,
         higher_in_events=sign > 0,

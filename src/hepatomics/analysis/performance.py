@@ -33,7 +33,7 @@ def performance(scored: Scored, samples: int, seed: int) -> Performance:
     score = scored.score
     area = discrimination(scored)
     # Where nobody is followed to the horizon, only events are known, and any rate would be theirs alone.
-    has_rates = cases.time is None or (cases.known & (cases.y == 0)).any()
+    has_rates = cases.time is None or cases.event_free.any()
     drawn = stats.bootstrap_roc(cases.y, score, *scored.design, samples, seed)
     return Performance(
         n=len(cases),

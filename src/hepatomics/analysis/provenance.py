@@ -13,17 +13,6 @@ def software(*packages: str) -> dict[str, str]:
     return versions | {"Python": platform.python_version()}
 
 
-def packages_used(study: Study) -> list[str]:
-    """Those beyond NumPy and SciPy that did part of the work."""
-    is_compiled = any(model.features or set(model.classifiers) != {"logistic"} for model in study.models.values())
-    packages = ["Numba"] if is_compiled or study.images else []
-    if study.images:
-        packages.append("SimpleITK")
-        if any(image_filter.filter == "wavelet" for image_filter in study.features.filters):
-            packages.append("PyWavelets")
-    return packages
-
-
 def without_folders(study: Study) -> dict[str, Any]:
     """Results are passed on, and folders name people and hospitals."""
     content = study.model_dump(mode="json")

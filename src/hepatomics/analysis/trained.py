@@ -23,6 +23,7 @@ from hepatomics.analysis.scored import Cases
 from hepatomics.analysis.sets import set_sizes
 from hepatomics.analysis.sizes import lesion_sizes
 from hepatomics.errors import Note
+from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.training import Training
 from hepatomics.learning.validation.splitting import CALIBRATION, TRAIN
@@ -113,7 +114,7 @@ def analyse(
         feature_count=len(dataset.features),
         sample_size=sample_size(primary, training, study, scores[primary]["cv"]),
         bootstrap_samples=study.validation.interval_samples,
-        software=provenance.software(*provenance.packages_used(study)),
+        software=provenance.software(*_packages_used(study)),
         study=provenance.without_folders(study),
     )
 
@@ -130,3 +131,18 @@ def _with_risk_scores(training: Training, questions: Questions, patients: Sequen
     named = dict.fromkeys([*questions.signals, *compared])
     one_row_each = len(set(patients)) == len(patients)
     return [name for name in named if training.models[name].role == "radiomics" and one_row_each]
+
+
+def _packages_used(study: Study) -> list[str]:
+    """Those beyond NumPy and SciPy that did part of the work."""
+    is_compiled = any(
+        model.features or classifier_named(name).uses_numba
+        for model in study.models.values()
+        for name in model.classifiers
+    )
+    packages = ["Numba"] if is_compiled or study.images else []
+    if study.images:
+        packages.append("SimpleITK")
+        if any(image_filter.filter == "wavelet" for image_filter in study.features.filters):
+            packages.append("PyWavelets")
+    return packages

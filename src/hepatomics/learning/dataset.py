@@ -2,19 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from hepatomics.model.table import InputTable
 from hepatomics.spatial.kind import ImageKind
-from hepatomics.study.clinical import ClinicalSettings
-from hepatomics.study.cohort import CohortSettings
-from hepatomics.study.extraction import Extraction
-from hepatomics.study.models import ModelSettings
-from hepatomics.study.outcome import Outcome
-from hepatomics.study.selection import Selection
-from hepatomics.study.split import Split, Validation
 
 
 @dataclass(frozen=True)
@@ -44,28 +37,3 @@ class Dataset:
     """False where nothing tells whose each row is, so that each was taken for another patient."""
     image_kind: ImageKind | None = None
     """Of the images that the features were measured on. The table then has `REGION_SIZE`."""
-
-
-class TrainingSettings(Protocol):
-    """The keys of a `Study` that training reads."""
-
-    @property
-    def seed(self) -> int: ...
-    @property
-    def simulated(self) -> bool: ...
-    @property
-    def cohort(self) -> CohortSettings: ...
-    @property
-    def extraction(self) -> Extraction | None: ...
-    @property
-    def outcome(self) -> Outcome: ...
-    @property
-    def split(self) -> Split: ...
-    @property
-    def validation(self) -> Validation: ...
-    @property
-    def clinical(self) -> ClinicalSettings: ...
-    @property
-    def selection(self) -> Selection: ...
-    @property
-    def models(self) -> Mapping[str, ModelSettings]: ...

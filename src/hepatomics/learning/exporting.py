@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical, stats
-from hepatomics.learning.dataset import Dataset, TrainingSettings
+from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.training import Bootstrap, Predictions, Trained
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation.splitting import CALIBRATION, CV, TRAIN, patient_codes
@@ -20,6 +20,7 @@ from hepatomics.model.predictor import Predictor
 from hepatomics.model.table import InputTable, Rows, count_rows, numbers
 from hepatomics.study.clinical import Variable
 from hepatomics.study.models import Role
+from hepatomics.study.schema import Study
 
 
 def export(
@@ -29,7 +30,7 @@ def export(
     dataset: Dataset,
     sets: NDArray[np.str_],
     variables: Sequence[Variable],
-    study: TrainingSettings,
+    study: Study,
 ) -> Trained:
     fit = result.fit
     role = data.models[name].role
@@ -37,7 +38,7 @@ def export(
     model = Model(name, fit.predictor, data.outcome, _used(variables, fit.predictor), pooling=data.validation.pool)
     if model.features or model.needs_size:
         model = replace(model, extraction=study.extraction)
-    table = _columns(dataset, model)
+    table = model_table(dataset, model)
     model = model.noting_untrained_levels(Rows(table, training))
     if model.needs_centre:
         model = model.with_centres(Rows(table, np.flatnonzero(sets == CALIBRATION)))
@@ -75,7 +76,6 @@ def export(
         predictions=predictions,
         choices=fit.choices,
         frequency=result.frequency,
-        score_out_of_fold=fit.score_out_of_fold,
         bootstrap=bootstrap,
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=notes,
@@ -97,7 +97,7 @@ def _by_set(model: Model, probability: Floats, patients: Integers, sets: NDArray
     return predictions
 
 
-def _with_facts(model: Model, dataset: Dataset, study: TrainingSettings, training: NDArray[np.int64]) -> Model:
+def _with_facts(model: Model, dataset: Dataset, study: Study, training: NDArray[np.int64]) -> Model:
     """What prediction needs to read a new sheet as this one was read."""
     gaps = np.isnan(numbers(dataset.table, model.features, len(dataset.patients))).sum(axis=0).tolist()
     model = model.with_facts(
@@ -129,7 +129,7 @@ def _judged_rows(model: Model, role: Role, table: InputTable) -> NDArray[np.bool
     return ~np.isnan(values)
 
 
-def _columns(dataset: Dataset, model: Model) -> dict[str, Any]:
+def model_table(dataset: Dataset, model: Model) -> dict[str, Any]:
     """As `predict` will get them. The first is there so that even a model with no inputs can count the rows."""
     wanted = {name.casefold() for name in (*model.features, *model.columns, REGION_SIZE)}
     table = {name: np.asarray(dataset.table[name]) for name in dataset.table.keys() if str(name).casefold() in wanted}  # noqa: SIM118

@@ -9,16 +9,18 @@ from hepatomics import clinical
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.learning.classifiers.classifier import classifier_named
-from hepatomics.learning.dataset import Dataset, TrainingSettings
+from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.target import first_rows
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation.splitting import CALIBRATION, outcomes_of, patient_codes
 from hepatomics.study.clinical import Variable
+from hepatomics.study.schema import Study
 
 MIN_PATIENTS_EACH_WAY = 3
 
 
 def refuse_untrainable(
-    data: TrainingData, dataset: Dataset, study: TrainingSettings, sets: NDArray[np.str_], variables: Sequence[Variable]
+    data: TrainingData, dataset: Dataset, study: Study, sets: NDArray[np.str_], variables: Sequence[Variable]
 ) -> None:
     for model in data.models.values():
         if model.selection:
@@ -61,11 +63,11 @@ def _require_room_for_rows(data: TrainingData) -> None:
 
 
 def _require_one_outcome_a_patient(dataset: Dataset, sets: NDArray[np.str_]) -> None:
-    _, first, of_row = np.unique(patient_codes(dataset), return_index=True, return_inverse=True)
+    first = first_rows(patient_codes(dataset))
     for values in outcomes_of(dataset):
         if values is None:
             continue
-        differing = np.flatnonzero((values != values[first][of_row]) & (sets != CALIBRATION))
+        differing = np.flatnonzero((values != values[first]) & (sets != CALIBRATION))
         if len(differing):
             problem = f"Rows are pooled by patient, but those of '{dataset.patients[differing[0]]}' differ in outcome."
             raise InputError(problem, "Correct the outcome, or set 'pool: none'.", Cause.INVALID_OUTCOME)

@@ -41,7 +41,7 @@ def _medians(x: Floats) -> Floats:
     return medians
 
 
-def for_new_rows(scaling: Scaling, columns: Integers, x: Floats, is_level: NDArray[np.bool_]) -> Scaling:
+def for_new_rows(scaling: Scaling, columns: Integers, x: Floats, is_level: NDArray[np.bool_] | bool = False) -> Scaling:
     """Of some columns, whose values are `x`. A number is imputed with its median, a level with its share."""
     mean = scaling.mean[columns]
     fill = np.where(is_level, mean, _medians(x))

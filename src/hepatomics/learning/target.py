@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hepatomics import stats
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Link
+from hepatomics.stats.sample import codes_of
 
 Seed = tuple[int, ...]
 
@@ -78,7 +79,7 @@ class Target:
     @cached_property
     def outcome_groups(self) -> Integers:
         """For each patient, in the order of their codes: whether they have events, non-events, both or neither."""
-        patient = np.unique(self.patients, return_inverse=True)[1]
+        patient = codes_of(self.patients)
         events = np.bincount(patient, self.weight * self.label) > 0
         others = np.bincount(patient, self.weight * (1 - self.label)) > 0
         return np.asarray(2 * events + (events ^ others))
@@ -95,11 +96,13 @@ class Target:
         return self.dealing_order(seed, within) % count
 
 
+def first_rows(patients: Integers) -> Integers:
+    """For each row, the first row of its patient."""
+    _, first, of_row = np.unique(patients, return_index=True, return_inverse=True)
+    return first[of_row]
+
+
 def training_masks(folds: Integers) -> NDArray[np.bool_]:
     """Folds × rows: the rows that each fold trains on."""
     masks: NDArray[np.bool_] = folds != np.unique(folds)[:, None]
     return masks
-
-
-def log_loss(label: Floats, log_odds: Floats) -> Floats:
-    return np.logaddexp(0, log_odds) - label * log_odds

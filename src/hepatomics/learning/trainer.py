@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hepatomics import clinical
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, collecting_notes, note
-from hepatomics.learning.dataset import Dataset, TrainingSettings
+from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.encoding import stand_in
 from hepatomics.learning.exporting import export
 from hepatomics.learning.refusals import refuse_untrainable
@@ -19,11 +19,12 @@ from hepatomics.learning.validation.splitting import TRAIN, assign_sets, patient
 from hepatomics.learning.validation.validating import Map, Progress, validate
 from hepatomics.runtime.cache import Cache, key_of
 from hepatomics.study.clinical import Variable
+from hepatomics.study.schema import Study
 
 
 def train(
     dataset: Dataset,
-    study: TrainingSettings,
+    study: Study,
     *,
     map: Map = map,
     progress: Progress | None = None,
@@ -45,13 +46,13 @@ def train(
     return Training(models, sets, variables)
 
 
-def require_trainable(dataset: Dataset, study: TrainingSettings) -> None:
+def require_trainable(dataset: Dataset, study: Study) -> None:
     """Refuse all that `train` or the analysis would. It needs the features' names, and not their values."""
     with collecting_notes():
         _prepare(dataset, study)
 
 
-def _prepare(dataset: Dataset, study: TrainingSettings) -> tuple[NDArray[np.str_], tuple[Variable, ...], TrainingData]:
+def _prepare(dataset: Dataset, study: Study) -> tuple[NDArray[np.str_], tuple[Variable, ...], TrainingData]:
     if not study.models:
         raise InputError("The study has no models.", "Add one under 'models'.", Cause.INVALID_SETTING)
     sets = assign_sets(dataset, study)
@@ -61,7 +62,7 @@ def _prepare(dataset: Dataset, study: TrainingSettings) -> tuple[NDArray[np.str_
     return sets, variables, data
 
 
-def _variables(dataset: Dataset, study: TrainingSettings, trains: NDArray[np.bool_]) -> tuple[Variable, ...]:
+def _variables(dataset: Dataset, study: Study, trains: NDArray[np.bool_]) -> tuple[Variable, ...]:
     """A category that no training patient has must not be the reference, or test patients would shape the model."""
     variables = clinical.resolve(study.clinical.variables, dataset.table)
     categorical = [variable for variable in variables if variable.levels and variable.modelled]

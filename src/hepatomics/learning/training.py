@@ -62,9 +62,8 @@ class Choices:
     score: str | None = None
     """The model whose score is an input."""
     offered: tuple[str, ...] = ()
-    screened: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
-    """Clinical variables: those on offer, those left after screening, and those left after stepwise selection."""
+    """Clinical variables: those on offer, and those left after screening and stepwise selection."""
     firth: bool = False
 
 
@@ -89,8 +88,6 @@ class Trained:
     choices: Choices
     frequency: dict[str, float]
     """The share of cross-validation folds whose model used each input, most often first."""
-    score_out_of_fold: Floats | None = None
-    """What a model with a `score` learnt from, for each training row."""
     bootstrap: Bootstrap | None = None
     null_aucs: Floats | None = None
     """The cross-validated AUC for each shuffle of the outcomes."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.cohort.origins import main_origin
 from hepatomics.errors import InputError, nearest_match
-from hepatomics.learning.dataset import Dataset, TrainingSettings
+from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.selection.steps import MIN_SECOND_READINGS
 from hepatomics.learning.target import Target
 from hepatomics.learning.validation.splitting import outcomes_of, patient_codes, target_of
@@ -25,6 +25,7 @@ from hepatomics.study.clinical import Variable
 from hepatomics.study.liver_scores import SCORES
 from hepatomics.study.models import SIZE, ModelSettings, agreement_steps, selections_in_use
 from hepatomics.study.outcome import Outcome
+from hepatomics.study.schema import Study
 from hepatomics.study.selection import Selection
 from hepatomics.study.split import Validation
 
@@ -90,7 +91,7 @@ class TrainingData:
         return np.arange(len(self.event))
 
 
-def gather(dataset: Dataset, study: TrainingSettings, variables: Sequence[Variable], rows: Integers) -> TrainingData:
+def gather(dataset: Dataset, study: Study, variables: Sequence[Variable], rows: Integers) -> TrainingData:
     count = len(dataset.patients)
     by_name = {variable.name: variable for variable in variables}
     models = {name: _written_out(name, model, study.selection, by_name) for name, model in study.models.items()}

@@ -8,7 +8,7 @@ Rows that lack a value are left out, and what cannot be estimated is NaN.
 from hepatomics.stats.adjustment import adjustment_columns
 from hepatomics.stats.agreement import ICC, icc, kappa, reader_shift_p
 from hepatomics.stats.bootstrap import RocIntervals, bootstrap_roc
-from hepatomics.stats.c_index import concordance, concordance_paired, concordant_pairs
+from hepatomics.stats.c_index import concordance
 from hepatomics.stats.calibrate import Calibration, HosmerLemeshow, brier, calibration, hosmer_lemeshow
 from hepatomics.stats.estimate import Estimate, Significance
 from hepatomics.stats.hazards import baseline_hazard, cox, cox_score_p
@@ -18,7 +18,7 @@ from hepatomics.stats.optimism import Corrected, correct_optimism, out_of_bag, p
 from hepatomics.stats.ranks import spearman
 from hepatomics.stats.reclassification import Reclassification, nri_idi
 from hepatomics.stats.regression import Regression
-from hepatomics.stats.roc import auc, auc_columns, delong, delong_paired, delong_unpaired, roc_curve, youden_threshold
+from hepatomics.stats.roc import auc, delong, delong_paired, delong_unpaired, roc_curve, youden_threshold
 from hepatomics.stats.sample_size import Riley, max_r2, riley
 from hepatomics.stats.skew import log_floor
 from hepatomics.stats.step import Stepwise, stepwise
@@ -48,7 +48,6 @@ __all__ = [
     "adjustment_columns",
     "at_threshold",
     "auc",
-    "auc_columns",
     "auc_within",
     "baseline_hazard",
     "bootstrap_roc",
@@ -59,9 +58,7 @@ __all__ = [
     "compare_numbers",
     "compare_predictive_values",
     "concordance",
-    "concordance_paired",
     "concordance_within",
-    "concordant_pairs",
     "correct_optimism",
     "cox",
     "cox_score_p",

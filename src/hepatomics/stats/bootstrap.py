@@ -39,14 +39,14 @@ def bootstrap_roc(
     # For each class: its rows by rising score, and how many of them lie below each level.
     classes = [order[rows[order]] for rows in (sample.y, ~sample.y)]
     below = [np.searchsorted(level_of[rows], np.arange(len(levels) + 1)) for rows in classes]
-    has_event = np.bincount(sample.patients, sample.y) > 0
+    is_event_free = np.bincount(sample.patients, sample.y) == 0
     cuts = cuts_below(levels)
     random = np.random.default_rng(seed)
     step = max(1, _CELLS_AT_ONCE // len(order))
 
     found = []
     for start in range(0, samples, step):
-        counts = _draw(has_event, min(step, samples - start), random)
+        counts = draw_patients(is_event_free, min(step, samples - start), random)
         missed, specific = (
             _running_share(counts[:, sample.patients[rows]] * sample.weights[rows])[:, places]
             for rows, places in zip(classes, below, strict=True)
@@ -60,10 +60,10 @@ def bootstrap_roc(
     return RocIntervals(*map(tuple, np.quantile(table, [0.025, 0.975], axis=0).T.tolist()))
 
 
-def _draw(has_event: ArrayLike, samples: int, random: np.random.Generator) -> Ints:
-    """How often each patient is in each sample."""
-    strata = [patients for flag in (True, False) if len(patients := np.flatnonzero(np.equal(has_event, flag)))]
-    drawn = np.hstack([patients[random.integers(len(patients), size=(samples, len(patients)))] for patients in strata])
+def draw_patients(strata: ArrayLike, samples: int, random: np.random.Generator) -> Ints:
+    """Samples × patients: how often each is drawn. Each patient's stratum keeps its size."""
+    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    drawn = np.hstack([random.choice(patients, (samples, len(patients))) for patients in members])
     drawn += drawn.shape[1] * np.arange(samples)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
 

@@ -7,41 +7,35 @@ from hepatomics.stats.estimate import Estimate
 from hepatomics.stats.sample import Flags, Floats, Ints, Sample, codes_of, floats
 
 
-def concordance(time: ArrayLike, event: ArrayLike, risk: ArrayLike, groups: ArrayLike | None = None) -> Estimate:
+def concordance(
+    time: ArrayLike,
+    event: ArrayLike,
+    risk: ArrayLike,
+    groups: ArrayLike | None = None,
+    against: ArrayLike | None = None,
+) -> Estimate:
     """Of the pairs whose order of events is known, the share in which the earlier has the higher risk.
 
-    The standard error is the infinitesimal jackknife's, as in R.
+    The standard error is the infinitesimal jackknife's, as in R. With a second score to set it `against`, it is the
+    difference of the two, on the rows that have both.
 
     >>> concordance([1, 2, 3], [1, 1, 0], [0.9, 0.5, 0.1]).value
     1.0
     """
-    sample = Sample.of(event, None, groups, time, risk)
-    value, influence = _c_and_influence(sample, sample.take(time), sample.take(risk))
-    return Estimate.normal(value, sample.variance(influence), null=0.5, within=(0, 1))
+    sample = Sample.of(event, None, groups, time, risk, risk if against is None else against)
+    value, influence = _c_and_influence(sample, time, risk)
+    if against is None:
+        return Estimate.normal(value, sample.variance(influence), null=0.5, within=(0, 1))
+    other, of_other = _c_and_influence(sample, time, against)
+    return Estimate.normal(value - other, sample.variance(influence - of_other), within=(-1, 1))
 
 
-def concordance_paired(
-    time: ArrayLike, event: ArrayLike, a: ArrayLike, b: ArrayLike, groups: ArrayLike | None = None
-) -> Estimate:
-    """The concordance of `a` less that of `b`, on the rows that have both."""
-    sample = Sample.of(event, None, groups, time, a, b)
-    (c_a, of_a), (c_b, of_b) = (_c_and_influence(sample, sample.take(time), sample.take(risk)) for risk in (a, b))
-    return Estimate.normal(c_a - c_b, sample.variance(of_a - of_b), within=(-1, 1))
-
-
-def concordant_pairs(time: ArrayLike, event: ArrayLike, risk: ArrayLike) -> tuple[int, int, int]:
-    """How many comparable pairs are concordant, discordant, and tied in risk."""
-    sample = Sample.of(event, None, None, time, risk)
-    right, wrong, tied = pairs_of_each_row(sample.take(time), sample.take(risk), sample.y).sum(axis=1) // 2
-    return int(right), int(wrong), int(tied)
-
-
-def _c_and_influence(sample: Sample, time: Floats, risk: Floats) -> tuple[float, Floats]:
-    right, wrong, tied = pairs_of_each_row(time, risk, sample.y)
+def _c_and_influence(sample: Sample, time: ArrayLike, risk: ArrayLike) -> tuple[float, Floats]:
+    right, wrong, tied = pairs_of_each_row(sample.take(time), sample.take(risk), sample.y)
     agreeing = right + tied / 2
     pairs = right + wrong + tied
     if not pairs.any():
-        return np.nan, np.full(len(time), np.nan)
+        return np.nan, np.full(len(pairs), np.nan)
     value = float(agreeing.sum() / pairs.sum())
     return value, floats(2 * (agreeing - value * pairs) / pairs.sum())
 

@@ -29,9 +29,7 @@ class Calibration:
     in_the_large: Estimate = field(default_factory=Estimate)
     unreliability: float = np.nan
     unreliability_test: Significance = field(default_factory=Significance)
-    spiegelhalter: Estimate = field(default_factory=Estimate)
     error_mean: float = np.nan
-    error_90: float = np.nan
     error_max: float = np.nan
     curve: tuple[Floats, Floats] = field(default_factory=lambda: (np.empty(0), np.empty(0)))
 
@@ -64,7 +62,7 @@ def brier(
 def calibration(
     y: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None, groups: ArrayLike | None = None
 ) -> Calibration:
-    """The figures of `val.prob` in R's rms, with tests that allow for weights and clustered rows."""
+    """The main figures of `val.prob` in R's rms, with tests that allow for weights and clustered rows."""
     sample, risk = _probabilities(y, probability, weights, groups)
     score = brier(y, probability, weights, groups)
     if not sample.both_classes:
@@ -76,8 +74,6 @@ def calibration(
     deviance = 2 * (line.loglik - log_likelihood(sample, logits)) if np.isfinite(line.se[1]) else np.nan
     deviance = ratio(deviance, sample.design_effect(np.column_stack([residual, residual * logits])))
 
-    terms = residual * (1 - 2 * risk)
-    variance = sample.weights @ ((1 - 2 * risk) ** 2 * risk * (1 - risk)) * sample.design_effect(terms[:, None])
     curve = lowess(risk, floats(sample.y), sample.weights)
     error = np.abs(risk - np.interp(risk, *curve))
     return Calibration(
@@ -87,9 +83,7 @@ def calibration(
         in_the_large=_coefficient(level, 0),
         unreliability=float((deviance - 2) / sample.patient_count),
         unreliability_test=Significance.chi_square(deviance, 2),
-        spiegelhalter=Estimate.normal(float(sample.weights @ terms), float(variance)),
         error_mean=sample.mean(error)[0],
-        error_90=float(np.quantile(error, 0.9)),
         error_max=float(error.max()),
         curve=curve,
     )

@@ -7,16 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics.stats.estimate import normal_p
-from hepatomics.stats.regression import (
-    FIRTH_TOLERANCE,
-    Design,
-    Likelihood,
-    Regression,
-    maximise,
-    profiled,
-    sandwich,
-    solve,
-)
+from hepatomics.stats.regression import Design, Firth, Likelihood, Regression, regress, solve
 from hepatomics.stats.sample import Floats, Sample, columns_of, floats, ratio, sum_by
 from hepatomics.stats.univariable import by_complete_columns
 
@@ -29,7 +20,7 @@ def cox(
     event: ArrayLike,
     ties: Ties = "efron",
     groups: ArrayLike | None = None,
-    firth: bool | Literal["auto"] = False,
+    firth: Firth = False,
     profile: bool = False,
 ) -> Regression:
     """Fit the columns of `x` on the rows that lack nothing. Standard errors are robust when `groups` cluster rows.
@@ -39,23 +30,10 @@ def cox(
     sample = Sample.of(event, None, groups, x, time)
     design = Design.of(columns_of(x)[sample.kept] * sample.y.any(), intercept=False)
     risk_sets = _RiskSets(sample, sample.take(time), ties)
-    start = np.zeros(design.basis.shape[1])
     ordinary = partial(risk_sets.likelihood, design.basis)
-    with_penalty = partial(risk_sets.penalised, design.basis)
-    best = maximise(ordinary, start)
-    penalised = bool(len(start)) and (not best.converged if firth == "auto" else firth)
-    if penalised:
-        best = maximise(with_penalty, start, FIRTH_TOLERANCE)._replace(separated=best.separated)
-    at_best = ordinary(best.coef)
-    covariance = solve(at_best.information, np.eye(len(start)))
-    if sample.clustered:
-        residuals = risk_sets.score_residuals(design.basis, design.basis @ best.coef)
-        if penalised:
-            covariance *= sample.design_effect(residuals)
-        else:
-            covariance = sandwich(covariance, sample.by_patient(residuals))
-    fit = design.report(best, covariance, at_best.value, penalised)
-    return profiled(fit, design, with_penalty, best) if penalised and profile and sample.plain else fit
+    penalised = partial(risk_sets.penalised, design.basis)
+    row_scores = partial(risk_sets.score_residuals, design.basis)
+    return regress(sample, design, ordinary, penalised, row_scores, firth, profile)
 
 
 def cox_score_p(x: ArrayLike, time: ArrayLike, event: ArrayLike, groups: ArrayLike | None = None) -> Floats:
@@ -63,12 +41,12 @@ def cox_score_p(x: ArrayLike, time: ArrayLike, event: ArrayLike, groups: ArrayLi
 
     def test(sample: Sample, values: Floats) -> Floats:
         risk_sets = _RiskSets(sample, sample.take(time), "efron")
-        flat = np.ones(len(values))
         if not sample.y.any():
             return np.full(values.shape[1], np.nan)
-        total, means = risk_sets.means(values, flat)
+        total, means = risk_sets.means(values, np.ones(len(values)))
         if sample.clustered:
-            variance = (sample.by_patient(risk_sets.score_residuals(values, 0 * flat)) ** 2).sum(axis=0)
+            residuals = risk_sets.score_residuals(values, np.zeros(values.shape[1]))
+            variance = (sample.by_patient(residuals) ** 2).sum(axis=0)
         else:
             variance = risk_sets.exposure(1 / total[:, None])[:, 0] @ values**2 - (means**2).sum(axis=0)
         score = values[sample.y].sum(axis=0) - means.sum(axis=0)
@@ -139,8 +117,8 @@ class _RiskSets:
         slope = of_rows @ x + of_deaths @ means
         return Likelihood(plain.value + log_determinant / 2, plain.score + slope / 2, plain.information)
 
-    def score_residuals(self, x: Floats, predictor: Floats) -> Floats:
-        total, means = self.means(x, hazard := np.exp(_relative(predictor)))
+    def score_residuals(self, x: Floats, coef: Floats) -> Floats:
+        total, means = self.means(x, hazard := np.exp(_relative(x @ coef)))
         step = 1 / total[:, None]
         residuals = -hazard[:, None] * (x * self.exposure(step) - self.exposure(means * step))
         residuals[self.deaths] += x[self.deaths] - self.over_ties(means) / self.tie_size

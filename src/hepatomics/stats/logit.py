@@ -1,23 +1,13 @@
 """Logistic regression, by maximum likelihood or with Firth's penalty."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from hepatomics.stats.regression import (
-    FIRTH_TOLERANCE,
-    Design,
-    Likelihood,
-    Regression,
-    maximise,
-    profiled,
-    sandwich,
-    solve,
-)
-from hepatomics.stats.sample import Floats, Sample, columns_of
+from hepatomics.stats.regression import Design, Firth, Likelihood, Regression, regress, solve
+from hepatomics.stats.sample import Floats, Sample, columns_of, floats
 
 
 def logistic(
@@ -26,7 +16,7 @@ def logistic(
     weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     offset: ArrayLike | None = None,
-    firth: bool | Literal["auto"] = False,
+    firth: Firth = False,
     profile: bool = False,
 ) -> Regression:
     """Fit an intercept and the columns of `x`, on the rows that lack nothing.
@@ -43,21 +33,7 @@ def logistic(
     sample = Sample.of(y, weights, groups, x, shift)
     design = Design.of(columns_of(x)[sample.kept], intercept=True)
     problem = _Problem(design.basis, sample, sample.take(shift))
-    start = np.zeros(design.basis.shape[1])
-    best = maximise(problem.ordinary, start)
-    penalised = bool(len(sample.y)) and (not best.converged if firth == "auto" else firth)
-    if penalised:
-        best = maximise(problem.penalised, start, FIRTH_TOLERANCE)._replace(separated=best.separated)
-
-    covariance = solve(best.at.information, np.eye(len(start)))
-    if not sample.plain:
-        scores = design.basis * (sample.y - expit(design.basis @ best.coef + problem.offset))[:, None]
-        if penalised:  # Separated rows leave almost no residual, so a sandwich would claim false precision.
-            covariance *= sample.design_effect(scores)
-        else:
-            covariance = sandwich(covariance, sample.by_patient(scores * sample.weights[:, None]))
-    fit = design.report(best, covariance, problem.ordinary(best.coef).value, penalised)
-    return profiled(fit, design, problem.penalised, best) if penalised and profile and sample.plain else fit
+    return regress(sample, design, problem.ordinary, problem.penalised, problem.row_scores, firth, profile)
 
 
 def log_likelihood(sample: Sample, logit: Floats) -> float:
@@ -84,6 +60,9 @@ class _Problem:
             plain.score + (leverage * (0.5 - risk)) @ self.x,
             plain.information + (self.x.T * (leverage * spread)) @ self.x,
         )
+
+    def row_scores(self, coef: Floats) -> Floats:
+        return floats(self.x * (self.sample.y - expit(self.x @ coef + self.offset))[:, None])
 
     def _at(self, logit: Floats) -> Likelihood:
         risk = expit(logit)

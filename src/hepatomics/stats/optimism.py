@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from hepatomics.stats.calibrate import finite_logit
 from hepatomics.stats.roc import rank_areas
-from hepatomics.stats.sample import Floats, Sample, floats, ratio
+from hepatomics.stats.sample import Floats, Sample, finite, floats, ratio
 from hepatomics.stats.smoothing import local_lines
 from hepatomics.stats.univariable_regression import logistic_lines
 
@@ -110,5 +110,5 @@ def permutation_p(observed: float, null: ArrayLike) -> float:
     >>> permutation_p(0.8, [0.5, 0.6, 0.4])
     0.25
     """
-    shuffled = floats(null)[~np.isnan(floats(null))]
+    shuffled = finite(null)
     return float((1 + (shuffled >= observed - 1e-12).sum()) / (1 + len(shuffled)) if np.isfinite(observed) else np.nan)

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from hepatomics.stats.estimate import Z95, Estimate, Significance, normal_p
-from hepatomics.stats.sample import Flags, Floats, floats, ratio
+from hepatomics.stats.sample import Flags, Floats, Sample, floats, ratio
 
 # Firth's iteration converges linearly, so it has to run further than Newton's.
-FIRTH_TOLERANCE = 1e-17
+_FIRTH_TOLERANCE = 1e-17
+
+Firth = bool | Literal["auto"]
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Design:
         used = first + np.flatnonzero(estimable[first:])
         return cls(basis[:, used], to_raw[first:, used], estimable[first:])
 
-    def report(self, optimum: Optimum, covariance: Floats, loglik: float, firth: bool = False) -> Regression:
+    def report(self, optimum: Optimum, covariance: Floats, loglik: float, firth: bool) -> Regression:
         coef = self.to_raw @ optimum.coef
         covariance = self.to_raw @ covariance @ self.to_raw.T
         unknown = ~self.estimable | (not optimum.converged) | (np.diag(covariance) <= 0)
@@ -155,13 +157,35 @@ def maximise(likelihood: Callable[[Floats], Likelihood], start: Floats, toleranc
     return Optimum(coef, at, False, False)
 
 
-def sandwich(covariance: Floats, patient_scores: Floats) -> Floats:
-    """Huber's covariance, from each patient's term in the score equations."""
-    influence = patient_scores @ covariance
-    return influence.T @ influence
+def regress(
+    sample: Sample,
+    design: Design,
+    ordinary: Callable[[Floats], Likelihood],
+    penalised: Callable[[Floats], Likelihood],
+    row_scores: Callable[[Floats], Floats],
+    firth: Firth,
+    profile: bool,
+) -> Regression:
+    """The three functions take coefficients. `row_scores` gives each row's unweighted term in the score equations."""
+    start = np.zeros(design.basis.shape[1])
+    best = maximise(ordinary, start)
+    is_firth = bool(len(start)) and (not best.converged if firth == "auto" else firth)
+    if is_firth:
+        best = maximise(penalised, start, _FIRTH_TOLERANCE)._replace(separated=best.separated)
+
+    covariance = solve(best.at.information, np.eye(len(start)))
+    if not sample.plain:
+        scores = row_scores(best.coef)
+        if is_firth:  # Separated rows leave almost no residual, so a sandwich would claim false precision.
+            covariance *= sample.design_effect(scores)
+        else:  # Huber's sandwich.
+            influence = sample.by_patient(scores * sample.weights[:, None]) @ covariance
+            covariance = influence.T @ influence
+    fit = design.report(best, covariance, ordinary(best.coef).value, is_firth)
+    return _profiled(fit, design, penalised, best) if is_firth and profile and sample.plain else fit
 
 
-def profiled(fit: Regression, design: Design, penalised: Callable[[Floats], Likelihood], best: Optimum) -> Regression:
+def _profiled(fit: Regression, design: Design, penalised: Callable[[Floats], Likelihood], best: Optimum) -> Regression:
     """With intervals and p-values from the profile of the penalised likelihood."""
     from scipy.optimize import brentq
 

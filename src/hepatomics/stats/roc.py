@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from hepatomics.stats.estimate import Estimate, Significance, t_p
 from hepatomics.stats.ranks import midranks
-from hepatomics.stats.sample import Flags, Floats, Ints, Sample, columns_of, floats, ratio
+from hepatomics.stats.sample import Flags, Floats, Ints, Sample, codes_of, floats, ratio
 
 
 def auc(y: ArrayLike, score: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -16,16 +16,6 @@ def auc(y: ArrayLike, score: ArrayLike, weights: ArrayLike | None = None) -> flo
     """
     sample = Sample.of(y, weights, None, score)
     return _auc_and_influence(sample, sample.take(score))[0]
-
-
-def auc_columns(y: ArrayLike, x: ArrayLike, weights: ArrayLike | None = None) -> Floats:
-    """The AUC of each column of `x`."""
-    sample = Sample.of(y, weights, None)
-    values = columns_of(x)[sample.kept]
-    areas = rank_areas(values, sample.y, sample.weights[:, None])
-    for column in np.flatnonzero(~np.isfinite(values).all(axis=0)):
-        areas[column] = auc(sample.y, values[:, column], sample.weights)
-    return areas
 
 
 def rank_areas(x: Floats, y: Flags, weights: Floats) -> Floats:
@@ -96,7 +86,7 @@ def first_best(index: Floats) -> Ints:
 
 def placements(y: Flags, weights: Floats, score: Floats) -> Floats:
     """For an event, the share of non-events that score lower; for a non-event, of events that score higher."""
-    level_of = np.unique(score, return_inverse=True)[1]
+    level_of = codes_of(score)
     events, others = (np.bincount(level_of, weights * rows) for rows in (y, ~y))
     others_below = (others.cumsum() - others / 2) / others.sum()
     events_above = 1 - (events.cumsum() - events / 2) / events.sum()

@@ -23,6 +23,10 @@ def floats(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64)
 
 
+def finite(values: ArrayLike) -> Floats:
+    return floats(values)[np.isfinite(floats(values))]
+
+
 def columns_of(values: ArrayLike) -> Floats:
     array = floats(values)
     return array[:, None] if array.ndim == 1 else array

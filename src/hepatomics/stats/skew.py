@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hepatomics.stats.sample import Floats, floats
+from hepatomics.stats.sample import Floats, finite
 
 _SKEWED = 1.0
 _FEWEST_VALUES = 10
@@ -15,7 +15,7 @@ def log_floor(values: ArrayLike) -> float | None:
     >>> log_floor([0, 2, 3, 5, 8, 9, 14, 30, 75, 400, 9000]), log_floor(range(20))
     (1.0, None)
     """
-    known = floats(values)[np.isfinite(floats(values))]
+    known = finite(values)
     if len(np.unique(known)) < _FEWEST_VALUES or known.min() < 0:
         return None
     floor = float(known[known > 0].min() / 2)

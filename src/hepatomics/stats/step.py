@@ -9,11 +9,10 @@ from hepatomics.stats.regression import Regression
 
 @dataclass(frozen=True)
 class Stepwise:
-    """`steps` read like "- age" and "+ stage"; `aic_path` starts with the first model."""
+    """`steps` read like "- age" and "+ stage"."""
 
     kept: tuple[str, ...]
     steps: tuple[str, ...]
-    aic_path: tuple[float, ...]
 
 
 def stepwise(
@@ -32,14 +31,14 @@ def stepwise(
 
     kept = set() if direction == "forward" else set(terms)
     steps = []
-    path = [aic(kept)]
+    lowest = aic(kept)
     while moves := [name for name in terms if direction == "both" or (name in kept) == (direction == "backward")]:
         after = {name: aic(kept ^ {name}) for name in moves}
         # Between equals the later term moves, so a copy of an earlier column is the one to go.
         best = min(reversed(moves), key=lambda name: round(after[name], 7))
-        if not after[best] < path[-1] + (1e-7 if best in kept else -1e-7):
+        if not after[best] < lowest + (1e-7 if best in kept else -1e-7):
             break
         steps.append(f"{'-' if best in kept else '+'} {best}")
-        path.append(after[best])
+        lowest = after[best]
         kept ^= {best}
-    return Stepwise(tuple(name for name in terms if name in kept), tuple(steps), tuple(path))
+    return Stepwise(tuple(name for name in terms if name in kept), tuple(steps))

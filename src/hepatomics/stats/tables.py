@@ -9,7 +9,7 @@ from scipy import special
 
 from hepatomics.stats.estimate import Significance
 from hepatomics.stats.ranks import midranks
-from hepatomics.stats.sample import Floats, Ints, floats, ratio
+from hepatomics.stats.sample import Floats, Ints, finite, floats, ratio
 from hepatomics.stats.univariable import two_samples
 
 _MOST_TABLES = 200_000
@@ -19,7 +19,7 @@ _RANDOM_TABLES = 20_000
 def shapiro(values: ArrayLike) -> Significance:
     from scipy import stats
 
-    known = _known(values)
+    known = finite(values)
     if len(known) < 3 or np.ptp(known) == 0:
         return Significance()
     with warnings.catch_warnings():
@@ -29,7 +29,7 @@ def shapiro(values: ArrayLike) -> Significance:
 
 
 def kruskal(samples: Sequence[ArrayLike]) -> Significance:
-    parts = [part for part in map(_known, samples) if len(part)]
+    parts = [part for part in map(finite, samples) if len(part)]
     if len(parts) < 2:
         return Significance()
     ranks = midranks(np.concatenate(parts)[:, None])[:, 0]
@@ -39,7 +39,7 @@ def kruskal(samples: Sequence[ArrayLike]) -> Significance:
 
 def compare_numbers(samples: Sequence[ArrayLike]) -> tuple[str, float, bool]:
     """The name and p-value of a fitting test, and whether every group passed Shapiro and Wilk's test of normality."""
-    parts = [part for part in map(_known, samples) if len(part)]
+    parts = [part for part in map(finite, samples) if len(part)]
     normal = bool(parts) and all(shapiro(part).p >= 0.05 for part in parts)
     if len(parts) < 2:
         return "", np.nan, normal
@@ -53,14 +53,14 @@ def compare_numbers(samples: Sequence[ArrayLike]) -> tuple[str, float, bool]:
     return "ANOVA", float(special.fdtrc(*df, between / df[0] / (within / df[1]))), normal
 
 
-def chi_square(counts: ArrayLike, yates: bool = True) -> Significance:
+def chi_square(counts: ArrayLike) -> Significance:
     """Pearson's test. As in R, Yates' correction applies to 2 × 2 tables only."""
     table = _without_empty(counts)
     if min(table.shape) < 2:
         return Significance()
     expected = _expected(table)
     excess = np.abs(table - expected)
-    if yates and table.shape == (2, 2):
+    if table.shape == (2, 2):
         excess = np.maximum(excess - 0.5, 0)
     return Significance.chi_square((excess**2 / expected).sum(), (table.shape[0] - 1) * (table.shape[1] - 1))
 
@@ -115,10 +115,6 @@ def _rarities(rows: Ints, columns: Ints) -> Floats | None:
             rarity = rarity[parent] + special.gammaln(cell + 1)
             room[:, j] -= cell
     return floats(rarity + special.gammaln(room + 1).sum(axis=1))
-
-
-def _known(values: ArrayLike) -> Floats:
-    return floats(values)[np.isfinite(floats(values))]
 
 
 def _sums_of_squares(parts: Sequence[Floats]) -> tuple[float, float]:

@@ -12,6 +12,7 @@ import numpy as np
 from hepatomics.learning.classifiers.classifier import Classifier, Fitted, Tuning
 from hepatomics.learning.solvers.lasso import lasso_path, walk
 from hepatomics.learning.solvers.likelihood import FoldLikelihoods
+from hepatomics.learning.solvers.platt import calibration_intercept, calibration_slope
 from hepatomics.learning.solvers.ridge import small_ridge, tuned_ridge
 from hepatomics.learning.target import Target
 from hepatomics.model.archive import Floats
@@ -38,28 +39,15 @@ def _fit(z: Floats, target: Target, tuning: Tuning) -> Fitted:
     score = intercept + winsorised @ (share * path.coefficients[path.best] + (1 - share) * ridge.coefficients)
     out_of_fold = share * path.out_of_fold + (1 - share) * ridge.out_of_fold
     is_unseen = not tuning.preselected and not np.isnan(out_of_fold).any()
-    slope = _slope(out_of_fold, target) if is_unseen else 1.0
-    scorer, fidelity = _shorten(z, winsorised, _stretched(score, slope, target), target)
+    # Penalties shrink a sparse signal further than is true.
+    slope = float(np.clip(calibration_slope(out_of_fold, target), 1, _STEEPEST_SLOPE)) if is_unseen else 1.0
+    score *= slope
+    if slope != 1 and not target.survival:
+        score += calibration_intercept(score, target)
+    scorer, fidelity = _shorten(z, winsorised, score, target)
     penalties = {"lasso penalty": float(path.penalties[path.best]), "ridge penalty": ridge.penalty}
     parameters = {**penalties, "lasso share": share, "rescaled by": slope, "fidelity": fidelity}
     return Fitted(scorer, parameters=parameters, out_of_fold=out_of_fold if is_unseen else None)
-
-
-def _slope(out_of_fold: Floats, target: Target) -> float:
-    """The calibration slope of the inner out-of-fold scores. Penalties shrink a sparse signal further than is true."""
-    likelihood = FoldLikelihoods(target)
-    _, (slope,) = small_ridge(out_of_fold[None, likelihood.rows], likelihood, 1e-6)
-    return float(np.clip(slope, 1, _STEEPEST_SLOPE))
-
-
-def _stretched(score: Floats, slope: float, target: Target) -> Floats:
-    """With the intercept that keeps the mean risk at the share of events."""
-    if target.survival or slope == 1:
-        return slope * score
-    likelihood = FoldLikelihoods(target)
-    offset = slope * score[likelihood.rows]
-    intercept, _ = small_ridge(np.zeros((1, len(offset))), likelihood, 1, offset)
-    return intercept + slope * score
 
 
 def _winsorise(z: Floats) -> Floats:

@@ -58,6 +58,8 @@ class Classifier:
     uses_inner_folds: bool = False
     falls_back_on_ridge: bool = False
     uses_trees: bool = False
+    uses_numba: bool = True
+    """For the list of software in the results."""
     max_rows: int | None = None
 
     def require_room_for(self, rows: int) -> None:

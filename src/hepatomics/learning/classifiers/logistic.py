@@ -29,5 +29,10 @@ def _fit(z: Floats, target: Target, tuning: Tuning) -> Fitted:
 
 
 LOGISTIC = Classifier(
-    fit=_fit, label="Logistic", description="{link} regression", is_linear=True, falls_back_on_ridge=True
+    fit=_fit,
+    label="Logistic",
+    description="{link} regression",
+    is_linear=True,
+    falls_back_on_ridge=True,
+    uses_numba=False,
 )

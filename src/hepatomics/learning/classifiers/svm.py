@@ -10,7 +10,7 @@ from hepatomics.learning.solvers.platt import platt_scaling
 from hepatomics.learning.target import Target, training_masks
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.scorers import SupportVectors, squared_distances
-from hepatomics.stats import auc_columns
+from hepatomics.stats.roc import rank_areas
 
 _COSTS = (0.25, 1.0, 4.0)
 _WIDTHS = (0.25, 1.0)
@@ -79,7 +79,7 @@ def tuned_machine(z: Floats, target: Target, folds: Integers) -> Machine:
                 intercept = solve_dual(near, sign, cost * weight, alpha, score, 1e-2)
                 np.copyto(scores, score + intercept, where=out)
     candidates = held_out.reshape(len(grid), -1)
-    best = int(np.argmax(auc_columns(target.label, candidates.T, target.unequal_weight)))
+    best = int(np.argmax(rank_areas(candidates.T, target.label == 1, target.weight[:, None])))
     gamma, cost = grid[best]
     alpha = np.zeros(len(z))
     intercept = solve_dual(np.exp(-gamma * distances), sign, cost * target.weight, alpha, np.zeros(len(z)), 1e-3)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from hepatomics.learning.target import Seed, Target
 from hepatomics.learning.validation.splitting import target_of
 from hepatomics.model.archive import Floats, Integers
+from hepatomics.stats.sample import codes_of
 from hepatomics.study.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Estimator(BaseEstimator):
 
 def patients_of(x: Floats, groups: ArrayLike | None) -> Integers:
     check_consistent_length(x, groups)
-    return np.arange(len(x)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    return np.arange(len(x)) if groups is None else codes_of(groups)
 
 
 def binary_target(x: Floats, y: ArrayLike | None, groups: ArrayLike | None) -> tuple[NDArray[Any], Target]:

@@ -35,7 +35,7 @@ class _Scoring(Estimator):
         self.columns_ = usable[used]
         self.parameters_ = fitted.parameters
         names = self._names
-        scaling = for_new_rows(scaling, used, x[:, self.columns_], np.zeros(len(used), bool))
+        scaling = for_new_rows(scaling, used, x[:, self.columns_])
         terms = tuple(Term(names[index], "feature") for index in self.columns_)
         self.model_ = Model(name, Predictor(terms, scaling, scorer, fitted.link), outcome)
         return self

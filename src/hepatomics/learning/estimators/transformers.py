@@ -27,7 +27,7 @@ class Standardiser(TransformerMixin, Estimator):
         settings = Selection.parse(self.get_params())
         self.columns_, scaling = fit_scaling(x)
         x = x[:, self.columns_]
-        self.scaling_ = for_new_rows(scaling, np.arange(x.shape[1]), x, np.zeros(x.shape[1], bool))
+        self.scaling_ = for_new_rows(scaling, np.arange(x.shape[1]), x)
         if settings.missing == "neighbours":
             self.scaling_ = replace(self.scaling_, neighbours=donors(x, scaling, settings.neighbours))
         return self
@@ -58,13 +58,11 @@ class ComBat(TransformerMixin, Estimator):
         return self
 
     def calibrate(self, X: ArrayLike) -> Self:
-        rows = self._split(X, fitting=False)
-        self.harmonisation_ = self.harmonisation_.with_centres(*rows)
+        self.harmonisation_ = self.harmonisation_.with_centres(*self._split(X, fitting=False))
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        rows = self._split(X, fitting=False)
-        return self.harmonisation_.apply(*rows)
+        return self.harmonisation_.apply(*self._split(X, fitting=False))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         return np.asarray(self._names if input_features is None else input_features, dtype=object)[:-1]

@@ -14,17 +14,16 @@ from hepatomics.study.models import ModelSettings
 
 def choose_variables(
     model: ModelSettings, terms: Sequence[Term], given: Floats, imputed: Floats, target: Target
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Those left after screening, and after stepwise selection. A variable is screened on the rows that have it."""
+) -> tuple[str, ...]:
+    """Those left after screening and stepwise selection. A variable is screened on the rows that have it."""
     columns: dict[str, list[int]] = {}
     for place, term in enumerate(terms):
         columns.setdefault(str(term.variable), []).append(place)
     if model.screen_p:
         columns = {name: own for name, own in columns.items() if _p_alone(given[:, own], target) < model.screen_p}
     if model.stepwise == "none" or not columns:
-        return tuple(columns), tuple(columns)
-    kept = stats.stepwise(lambda own: _by_patient(imputed[:, own], target), columns, model.stepwise).kept
-    return tuple(columns), kept
+        return tuple(columns)
+    return stats.stepwise(lambda own: _by_patient(imputed[:, own], target), columns, model.stepwise).kept
 
 
 def _p_alone(x: Floats, target: Target) -> float:

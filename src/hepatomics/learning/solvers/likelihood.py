@@ -3,7 +3,7 @@
 import numpy as np
 
 from hepatomics.learning.solvers.descent import derivatives
-from hepatomics.learning.target import Target, log_loss, training_masks
+from hepatomics.learning.target import Target, training_masks
 from hepatomics.model.archive import Floats, Integers
 
 # As in glmnet, one confident miss counts as a probability of 1e-5 and no worse.
@@ -83,7 +83,8 @@ class FoldLikelihoods:
             totals = everyone - self.derivatives(scores[1:], self._trains[1:])[0]
         else:
             folds, rows = self._held
-            losses = log_loss(self.y[rows], np.minimum(np.maximum(scores[folds + 1, rows], -_SUREST), _SUREST))
+            log_odds = scores[folds + 1, rows].clip(-_SUREST, _SUREST)
+            losses = np.logaddexp(0, log_odds) - self.y[rows] * log_odds
             totals = np.asarray(np.bincount(folds, self._weight[rows] * losses), np.float64)
         sizes = self._sizes
         mean = 2 * totals.sum() / sizes.sum()

@@ -17,9 +17,21 @@ def platt_scaling(held_out: Floats, target: Target) -> tuple[float, float]:
     events = target.weight @ target.label
     others = target.weight @ (1 - target.label)
     soft = np.where(target.label > 0, (events + 1) / (events + 2), 1 / (others + 2))
-    likelihood = FoldLikelihoods(replace(target, label=soft))
-    _, (slope,) = small_ridge(held_out[None], likelihood, 1e-6)
+    target = replace(target, label=soft)
     # A score that failed its held-out test is flattened, and never turned upside down.
-    slope = max(float(slope), FLATTEST_SLOPE)
-    intercept, _ = small_ridge(np.zeros((1, len(soft))), likelihood, 1, slope * held_out)
-    return intercept, slope
+    slope = max(calibration_slope(held_out, target), FLATTEST_SLOPE)
+    return calibration_intercept(slope * held_out, target), slope
+
+
+def calibration_slope(score: Floats, target: Target) -> float:
+    likelihood = FoldLikelihoods(target)
+    _, (slope,) = small_ridge(score[None, likelihood.rows], likelihood, 1e-6)
+    return float(slope)
+
+
+def calibration_intercept(score: Floats, target: Target) -> float:
+    """Added to the score, it keeps the mean risk at the share of events."""
+    likelihood = FoldLikelihoods(target)
+    offset = score[likelihood.rows]
+    intercept, _ = small_ridge(np.zeros((1, len(offset))), likelihood, 1, offset)
+    return intercept

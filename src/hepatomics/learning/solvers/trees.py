@@ -9,6 +9,7 @@ from hepatomics.learning.solvers.growing import BIN, BINS, DEPTH, EVENTS, INPUT,
 from hepatomics.learning.target import Seed, Target
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.scorers import Trees
+from hepatomics.stats.bootstrap import draw_patients
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +73,7 @@ class Grove:
 def patient_bags(target: Target, trees: int, seed: Seed) -> Floats:
     """Trees × rows: weights from bootstrap samples of the patients. Every row must have a weight above 0."""
     patients, of_row = np.unique(target.patients, return_inverse=True)
-    count = len(patients)
-    drawn = np.random.default_rng(seed).integers(count, size=(trees, count)) + count * np.arange(trees)[:, None]
-    counts = np.bincount(drawn.ravel(), minlength=trees * count).reshape(trees, count)
+    counts = draw_patients(np.zeros(len(patients)), trees, np.random.default_rng(seed))
     return np.ascontiguousarray(counts[:, of_row] * target.weight)
 
 

@@ -9,13 +9,14 @@ from hepatomics.code_version import code_version
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.model import CENTRE, REGION_SIZE
 from hepatomics.parts import CLASSIFIERS, FOLD_STEPS
+from hepatomics.stats.sample import codes_of
 from hepatomics.study.models import SIZE
 
 
 def fingerprint(data: TrainingData, name: str) -> str:
     validation = data.validation.model_dump(exclude={"interval_samples"})
     common = [data.seed, data.outcome, validation, data.others.get(CENTRE)]
-    patients = np.unique(data.patients, return_inverse=True)[1]
+    patients = codes_of(data.patients)
     if data.origins.any():
         common.append(data.origins)
     digest = hashlib.sha256()

@@ -12,6 +12,7 @@ from hepatomics.learning.validation.sample_fitter import Fit
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Predictor, to_probability
 from hepatomics.model.table import pool
+from hepatomics.stats.bootstrap import draw_patients
 from hepatomics.stats.sample import Flags, codes_of
 
 _FOLDS, _FINAL, _FOLD, _BOOTSTRAP, _PERMUTATION = range(1, 6)
@@ -22,7 +23,7 @@ def outer_folds(data: TrainingData) -> Integers:
     validation = data.validation
     target = data.target(data.everyone)
     if isinstance(validation.folds, str):
-        return np.unique(data.patients, return_inverse=True)[1][None]
+        return codes_of(data.patients)[None]
     # Otherwise a fold's model would underrate just those centres whose events it lacks. ComBat needs every centre too.
     seeds = [(data.seed, _FOLDS, repeat) for repeat in range(validation.repeats)]
     return np.array([target.folds(validation.folds, seed, data.origins) for seed in seeds])
@@ -111,13 +112,14 @@ def run_bootstrap(
 
     To a model that borrows, only that fold's held-out rows are unseen, since the others had a say.
     """
-    of_row = np.unique(data.patients, return_inverse=True)[1]
+    of_row = codes_of(data.patients)
     groups = data.target(data.everyone).outcome_groups
     inputs = data.inputs(data.everyone)
     draws = []
     for number in numbers:
         seed = (data.seed, _BOOTSTRAP, number)
-        counts = _drawn_by_outcome(groups, np.random.default_rng(seed))[of_row]
+        # By outcome: a sample with more events would leave fewer out, and overrate those it left.
+        counts = draw_patients(groups, 1, np.random.default_rng(seed))[0, of_row]
         fold = number % len(held_out)
         settled = {model: choice for name in names for model, choice in held_out[fold][name].settled.items()}
         sample = ModelFitter(data, np.repeat(data.everyone, counts), (*seed, 1), settled)
@@ -126,13 +128,6 @@ def run_bootstrap(
         unseen = {name: (counts == 0) & (had_no_say | (name not in settled)) for name in names}
         draws.append(Draw(counts, probability, unseen))
     return draws
-
-
-def _drawn_by_outcome(groups: Integers, random: np.random.Generator) -> Integers:
-    """How often each patient is drawn. A sample with more events would leave fewer out, and overrate those it left."""
-    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    drawn = np.concatenate([random.choice(patients, len(patients)) for patients in members])
-    return np.bincount(drawn, minlength=len(groups))
 
 
 def run_permutation(data: TrainingData, names: Sequence[str], number: int) -> dict[str, float]:
@@ -159,16 +154,12 @@ def run_permutation(data: TrainingData, names: Sequence[str], number: int) -> di
     return aucs
 
 
-def _outcome_varies_within_patient(data: TrainingData) -> bool:
-    _, first, of_row = np.unique(data.patients, return_index=True, return_inverse=True)
-    return any(part is not None and (part != part[first][of_row]).any() for part in (data.event, data.time))
-
-
 def _shuffled_rows(data: TrainingData, random: np.random.Generator) -> Integers:
     """For each row, the row whose outcome it takes. A patient's outcomes move together."""
     _, first, of_row, counts = np.unique(data.patients, return_index=True, return_inverse=True, return_counts=True)
     origin = data.origins[first]
-    if not _outcome_varies_within_patient(data):
+    has_one_outcome_each = all(part is None or (part == part[first][of_row]).all() for part in (data.event, data.time))
+    if has_one_outcome_each:
         giving = np.lexsort((random.random(len(first)), origin))
         return first[giving[np.argsort(np.argsort(origin, kind="stable"))]][of_row]
     # Patients with as many rows swap theirs, in a random order.

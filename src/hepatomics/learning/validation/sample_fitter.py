@@ -46,7 +46,7 @@ class SampleFitter:
         self._seed = seed
         self.target = replace(data.target(rows), draws=np.bincount(rows)[rows].astype(np.float64))
         self._selector = Selector(data, rows, self.target, seed)
-        self._chosen: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._chosen: dict[str, tuple[str, ...]] = {}
         self._encodings: dict[tuple[str, bool], Encoding] = {}
 
     def encoding(self, variable: str, alone: bool = False) -> Encoding:
@@ -61,7 +61,7 @@ class SampleFitter:
         model = self._data.models[name]
         offered = model.clinical_inputs
         if not model.selects_variables:
-            return Choices(classifier, offered=offered, screened=offered, kept=offered)
+            return Choices(classifier, offered=offered, kept=offered)
         if name not in self._chosen:
             terms = tuple(term for variable in offered for term in self.encoding(variable).terms)
             by_row = self._data.inputs(self._rows).values(terms)
@@ -70,8 +70,7 @@ class SampleFitter:
             given = x[:, usable]
             usable_terms = [terms[place] for place in usable]
             self._chosen[name] = choose_variables(model, usable_terms, given, scaling.standardise(given), target)
-        screened, kept = self._chosen[name]
-        return Choices(classifier, offered=offered, screened=screened, kept=kept)
+        return Choices(classifier, offered=offered, kept=self._chosen[name])
 
     def fit(self, model: ModelSettings, choices: Choices, terms: list[Term], by_row: Floats) -> Fit:
         """`terms` are the inputs other than features, and `by_row` has their values."""

@@ -6,10 +6,12 @@ from numpy.typing import NDArray
 from hepatomics import stats
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, nearest_match
-from hepatomics.learning.dataset import Dataset, TrainingSettings
-from hepatomics.learning.target import Target
+from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.target import Target, first_rows
 from hepatomics.model.archive import Floats, Integers
+from hepatomics.stats.sample import codes_of
 from hepatomics.study.outcome import Outcome
+from hepatomics.study.schema import Study
 from hepatomics.study.split import Split
 
 TRAIN = "train"
@@ -21,7 +23,7 @@ _SPLIT_STREAM = 0
 
 def patient_codes(dataset: Dataset) -> Integers:
     """By name, so that the order of the sheet changes neither split nor folds."""
-    return np.unique(np.asarray(dataset.patients, dtype=str), return_inverse=True)[1]
+    return codes_of(np.asarray(dataset.patients, dtype=str))
 
 
 def target_of(event: Floats, time: Floats | None, patients: Integers, outcome: Outcome) -> Target:
@@ -37,7 +39,7 @@ def outcomes_of(dataset: Dataset) -> tuple[Floats, Floats | None]:
     return np.asarray(dataset.outcome, dtype=np.float64), time
 
 
-def assign_sets(dataset: Dataset, study: TrainingSettings) -> NDArray[np.str_]:
+def assign_sets(dataset: Dataset, study: Study) -> NDArray[np.str_]:
     """For each row `train`, a test set's name, or `calibration`. It needs no features."""
     split = study.split
     patients = patient_codes(dataset)
@@ -61,7 +63,7 @@ def assign_sets(dataset: Dataset, study: TrainingSettings) -> NDArray[np.str_]:
         # Evenly along a queue that is sorted by outcome, which gives each outcome its share.
         sets[rest[np.floor((place + 1) * split.test_share + 0.5) > np.floor(place * split.test_share + 0.5)]] = TEST
     named = sets.astype(str)
-    first = np.unique(patients, return_index=True)[1][patients]
+    first = first_rows(patients)
     if len(torn := np.flatnonzero(named != named[first])):
         row = torn[0]
         problem = f"Patient '{dataset.patients[row]}' is in both '{named[first[row]]}' and '{named[row]}'."
@@ -106,7 +108,7 @@ def _later(dates: NDArray[np.generic], patients: Integers, split: Split) -> NDAr
     """A patient's date is their earliest, and patients of one day stay together."""
     if np.isnat(dates).any():
         raise InputError(f"The column '{split.date}' has empty cells.", "Give each row a date.", Cause.INVALID_SPLIT)
-    _, of_row = np.unique(patients, return_inverse=True)
+    of_row = codes_of(patients)
     days = np.full(of_row.max() + 1, np.iinfo(np.int64).max)
     np.minimum.at(days, of_row, dates.astype(np.int64))
     if split.test_from:
