@@ -1,9 +1,11 @@
+import importlib
 import os
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 PEERS = Path(os.environ.get("PEERS", Path.home() / ".cache" / "hepatomics-peers"))
@@ -40,6 +42,14 @@ def chromium():
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HEPATOMICS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """As in every command. Beside a second test process, more threads only wait for each other."""
+    importlib.import_module("scipy.linalg")
+    with threadpool_limits(1):
         yield
 
 

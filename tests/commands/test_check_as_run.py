@@ -129,7 +129,9 @@ def test_a_stale_column_stands_in_for_no_scan(tmp_path):
     study = {**QUICK, "cohort": str(sheet), "models": models}
     assert "both a feature and" in refusal_of_both({**study, "clinical": ["original_firstorder_Variance"]}, tmp_path)
     assert refusal_of_both(study, tmp_path) is None
-    trained = [float(row["probability"]) for row in read_rows(tmp_path / "out/predictions.csv") if row["set"] == "train"]
+    trained = [
+        float(row["probability"]) for row in read_rows(tmp_path / "out/predictions.csv") if row["set"] == "train"
+    ]
     assert len(set(trained)) == 12
     for given in (sheet, tmp_path / "out/features.csv"):
         scored = hepatomics.predict(tmp_path / "out/models/a.zip", given, jobs=1)

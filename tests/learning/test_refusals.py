@@ -43,7 +43,7 @@ def unmeasured(dataset):
         (
             {"centres": ["A"] * 60 + ["B"] * 20, "calibration": np.arange(80) >= 76},
             {**COMBAT, "split": {"external": "B"}},
-            "no training and 4 calibration cases",
+            "no training and 4 calibration patients",
         ),
         ({"patients": 10_001}, {"models": SVM}, "at most 10,000 rows, and there are 10,001"),
     ],

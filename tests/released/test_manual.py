@@ -83,13 +83,12 @@ def test_examples_that_have_left_the_manual_still_run(tmp_path, monkeypatch):
         for blocks in EXAMPLES["pages"].values()
         if not all(any(f"```{language}\n{code}```" in page for page in pages) for language, code in blocks)
     ]
-    if not left:
-        pytest.skip("today's manual has them all")
     monkeypatch.setattr("joblib.cpu_count", lambda: 1)
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    hepatomics("demo", "-o", "demo")
     for blocks in left:
+        if not Path("demo").exists():
+            hepatomics("demo", "-o", "demo")
         run_example(blocks)
 
 

@@ -2,12 +2,13 @@ import io
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support.cohorts import tiny_sheet
-from support.commands import hepatomics_process
 
 import hepatomics
 from hepatomics.causes import Cause
@@ -15,6 +16,17 @@ from hepatomics.errors import InputError, Note
 from hepatomics.runtime.cache import Cache
 from hepatomics.runtime.entries import as_entry, from_entry
 from hepatomics.spatial import Grid
+
+PRINT_KEY = """
+import sys
+from hepatomics.assembly.case_job import CaseJob
+from hepatomics.assembly.kind import kind_of
+from hepatomics.cohort import read_cohort
+from hepatomics.study.loading import load_study
+extraction = load_study({"images": {"a": {}}}).extraction
+(case,) = kind_of(extraction).cases(read_cohort(sys.argv[1]), extraction)
+print(CaseJob(case, extraction, None).identify("features")[1])
+"""
 
 
 def test_an_entry_gives_back_each_value_with_its_type():
@@ -43,16 +55,18 @@ def test_only_what_the_cache_lacks_is_computed(tmp_path):
 
 
 def test_editing_the_app_or_a_demo_keeps_the_features_and_editing_a_reader_does_not(tmp_path):
-    package = shutil.copytree(Path(hepatomics.__file__).parent, tmp_path / "src" / "hepatomics")
+    package = shutil.copytree(
+        Path(hepatomics.__file__).parent, tmp_path / "src" / "hepatomics", ignore=shutil.ignore_patterns("__pycache__")
+    )
     environment = {**os.environ, "PYTHONPATH": str(package.parent)}
-    command = ("extract", tiny_sheet(tmp_path, 2), "--jobs", 1, "--cache", tmp_path / "cache")
+    sheet = tiny_sheet(tmp_path, 1)
 
-    def is_cached_after_editing(*files):
+    def key_after_editing(*files):
         for file in files:
             with (package / file).open("a", encoding="utf-8") as source:
                 source.write("# edited\n")
-        return "2 of 2 cases came from the cache" in hepatomics_process(*command, env=environment).err
+        return subprocess.check_output([sys.executable, "-c", PRINT_KEY, sheet], env=environment)
 
-    assert not is_cached_after_editing()
-    assert is_cached_after_editing("web/workspace/roles.py", "commands/demos/first.py", "learning/trainer.py")
-    assert not is_cached_after_editing("readers/masks.py")
+    first = key_after_editing()
+    assert key_after_editing("web/workspace/roles.py", "commands/demos/first.py", "learning/trainer.py") == first
+    assert key_after_editing("readers/masks.py") != first

@@ -11,7 +11,7 @@ from support.commands import hepatomics
 from support.refusals import refusal
 from support.runs import Undisturbed, entries, finish, numbers, start, wait_for
 
-from hepatomics.runtime.workers import start_workers
+from hepatomics.runtime.session import start_workers
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

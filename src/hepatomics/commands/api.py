@@ -57,7 +57,13 @@ def run(
         return run_study(_study(study, changes), Path(out), options, source)
 
 
-def check(study: "PathLike | Mapping[str, Any] | Study", *, jobs: int | None = None, cache: PathLike | None = None, **changes: Any) -> "Checked":
+def check(
+    study: "PathLike | Mapping[str, Any] | Study",
+    *,
+    jobs: int | None = None,
+    cache: PathLike | None = None,
+    **changes: Any,
+) -> "Checked":
     """Every input problem of a study, without running it."""
     from hepatomics.commands.check import check_study
 

@@ -1,5 +1,6 @@
 """Scoring new patients with a saved model."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,11 +22,12 @@ from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.cohort.identifiers import is_unnamed
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.extraction.measure import images_needed, measurable
-from hepatomics.wording import first_few
 from hepatomics.model import CENTRE, REGION_SIZE, Model, load_model
+from hepatomics.model.preparation import MIN_CALIBRATION_CASES, too_few_to_calibrate
 from hepatomics.runtime.session import RunOptions, Session, open_session
 from hepatomics.spatial.overlay import Overlay
 from hepatomics.study.extraction import Extraction
+from hepatomics.wording import first_few
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +137,7 @@ def score_cohort(
         # Tells the number of rows to a model without inputs.
         table["\0case"] = np.array(cohort.cases, dtype=object)
         if calibrating[rows].any():
-            calibration_table = {name: values[rows[calibrating[rows]]] for name, values in table.items()}
-            model = model.with_centres(calibration_table, np.asarray(cohort.patients)[rows[calibrating[rows]]])
+            model = _calibrated(model, cohort, table, rows[calibrating[rows]])
         rows = rows[~calibrating[rows]]
         if not rows.size:
             raise InputError("Every case is a calibration case.", "Add the cases to score.", Cause.NOTHING_TO_SCORE)
@@ -159,13 +160,27 @@ def _given_features(model: Model, cohort: Cohort) -> list[str]:
         return given
     sources = [extraction.images[name] for name in images_needed(extraction, frozenset(given), model.needs_size)]
     columns = [source.image for source in sources] + [source.mask for source in sources if source.has_mask]
-    if not all(cohort.has(column) and any(path and path.exists() for path in cohort.paths(column)) for column in columns):
+    if not all(
+        cohort.has(column) and any(path and path.exists() for path in cohort.paths(column)) for column in columns
+    ):
         return given
     measured = measurable(extraction, model.facts.image_kind.planar)
     if passed_over := [name for name in given if name in measured]:
         text = f"The scans are measured as in training, so these columns are not used: {first_few(passed_over, 3)}."
         note(text, Cause.UNUSED_COLUMNS)
     return [name for name in given if name not in measured]
+
+
+def _calibrated(model: Model, cohort: Cohort, table: Columns, rows: NDArray[np.int64]) -> Model:
+    if model.needs_centre:
+        known = {
+            centre for part in model.predictor.chain if part.harmonisation for centre in part.harmonisation.centres
+        }
+        patients = {(table[CENTRE][row], cohort.patients[row]) for row in rows}
+        for centre, count in Counter(centre for centre, _ in patients).items():
+            if centre not in known and count < MIN_CALIBRATION_CASES:
+                raise too_few_to_calibrate(centre, count)
+    return model.with_centres({name: values[rows] for name, values in table.items()})
 
 
 def _require_clinical_columns(model: Model, cohort: Cohort) -> None:

@@ -7,7 +7,6 @@ from hepatomics.causes import Cause
 from hepatomics.elastography.elastogram import Elastogram
 from hepatomics.elastography.scale import Scale
 from hepatomics.elastography.screen.b_mode import find_b_mode
-from hepatomics.spatial.grid import shifted
 from hepatomics.elastography.screen.bar import find_bar, stated_window
 from hepatomics.elastography.screen.box import ColourBox, find_box
 from hepatomics.elastography.screen.colour import Colours, Floats, Window
@@ -16,6 +15,7 @@ from hepatomics.elastography.screen.matching import match_hue
 from hepatomics.elastography.screen.opacity import find_opacity
 from hepatomics.elastography.screen.overlay import overlay_rim
 from hepatomics.errors import InputError
+from hepatomics.spatial.grid import shifted
 from hepatomics.spatial.screen import Screens
 from hepatomics.study.elastography import ScreenLayout
 

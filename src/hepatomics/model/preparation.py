@@ -6,9 +6,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from hepatomics.causes import Cause
-from hepatomics.errors import InputError
+from hepatomics.errors import InputError, note
 from hepatomics.model.archive import Floats, Integers, require, require_numbers
 from hepatomics.model.steps import Centres, Transform
+from hepatomics.wording import counted
 
 MIN_CALIBRATION_CASES = 5
 _ROWS_AT_ONCE = 512
@@ -42,15 +43,22 @@ class Harmonisation(Transform):
         result = self
         for name in sorted(set(centres.tolist()) - set(self.centres)):
             own = x[centres == name]
-            if (known := int(np.isfinite(own).sum(axis=0).min())) < MIN_CALIBRATION_CASES:
-                problem = f"The centre '{name}' has {known} calibration cases with every feature."
-                raise InputError(problem, f"Mark at least {MIN_CALIBRATION_CASES}.", Cause.UNKNOWN_CENTRE)
-            sd = np.nanstd(own, axis=0, ddof=1)
+            if len(own) < MIN_CALIBRATION_CASES:
+                raise too_few_to_calibrate(name, len(own))
+            counts = np.isfinite(own).sum(axis=0)
+            mean = np.where(counts, np.nansum(own, axis=0) / np.maximum(counts, 1), self.mean)
+            sd = np.sqrt(np.nansum((own - mean) ** 2, axis=0) / np.maximum(counts - 1, 1))
+            if (counts < MIN_CALIBRATION_CASES).any():
+                text = (
+                    f"Some features are missing in the calibration cases of '{name}', so their spread is not matched."
+                )
+                note(text, Cause.UNKNOWN_CENTRE)
+            has_spread = (counts >= MIN_CALIBRATION_CASES) & (sd > 1e-9 * self.sd)
             result = replace(
                 result,
                 centres=(*result.centres, name),
-                shift=np.vstack([result.shift, np.nanmean(own, axis=0)]),
-                stretch=np.vstack([result.stretch, self.sd / np.where(sd > 1e-9 * self.sd, sd, self.sd)]),
+                shift=np.vstack([result.shift, mean]),
+                stretch=np.vstack([result.stretch, self.sd / np.where(has_spread, sd, self.sd)]),
             )
         return result
 
@@ -131,3 +139,13 @@ class Scaling:
             require_numbers(np.where(np.isnan(array), 0, array), inputs)
         if self.neighbours:
             self.neighbours.check(features)
+
+
+def too_few_to_calibrate(centre: str, patients: int) -> InputError:
+    found = counted(patients, "calibration patient")
+    return InputError(
+        f"ComBat cannot harmonise the centre '{centre}': it has no training and {found}.",
+        f"Mark {MIN_CALIBRATION_CASES} or more in a yes/no column. "
+        "Name it as 'calibration' under 'split' or, for predict, with --calibration.",
+        Cause.UNKNOWN_CENTRE,
+    )

@@ -144,7 +144,7 @@ class Trees:
 class CustomScorer(ABC):
     """A classifier's own kind of scorer, as a frozen dataclass of plain values, `Floats` and `Integers`."""
 
-    holds_training_rows: ClassVar[bool]
+    holds_training_rows: ClassVar[bool] = True
 
     @abstractmethod
     def score(self, z: Floats) -> Floats:

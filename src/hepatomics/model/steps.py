@@ -32,7 +32,7 @@ class FeatureColumns:
 class Transform(ABC):
     """What a step learnt, as a frozen dataclass of plain values, `Floats` and `Integers`."""
 
-    holds_training_rows: ClassVar[bool]
+    holds_training_rows: ClassVar[bool] = True
     needs_centre: ClassVar[bool] = False
 
     @abstractmethod

@@ -52,14 +52,14 @@ class Session:
 @contextmanager
 def open_session(options: RunOptions, slurm: Slurm | None = None) -> Iterator[Session]:
     cache = Cache.open(options.cache)
-    with collecting_notes() as notes, _start_workers(options.jobs, options.cluster, slurm, cache.folder) as workers:
+    with collecting_notes() as notes, start_workers(options.jobs, options.cluster, slurm, cache.folder) as workers:
         session = Session(workers, cache, options.monitor, notes)
         yield session
         session.say_new_notes()
 
 
 @contextmanager
-def _start_workers(jobs: int | None, cluster: str | None, slurm: Slurm | None, shared: Path) -> Iterator[Workers]:
+def start_workers(jobs: int | None, cluster: str | None, slurm: Slurm | None, shared: Path) -> Iterator[Workers]:
     """`shared` is a folder that all workers see."""
     from threadpoolctl import threadpool_limits
 

@@ -10,8 +10,7 @@ from hepatomics.compiled import kernel
 from hepatomics.elastography.screen.box import ColourBox
 from hepatomics.elastography.screen.colour import Colours, Pixels, Window
 from hepatomics.errors import InputError
-from hepatomics.spatial.grid import corner_of
-from hepatomics.spatial.grid import shifted
+from hepatomics.spatial.grid import corner_of, shifted
 from hepatomics.study.elastography import ScreenLayout
 
 Shift = tuple[int, int]

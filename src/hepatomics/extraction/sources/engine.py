@@ -1,6 +1,6 @@
 """The engine's features: shape, intensity and texture, as PyRadiomics or the IBSI define them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hepatomics import features
 from hepatomics.extraction.sources.engine_methods import describe

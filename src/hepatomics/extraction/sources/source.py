@@ -1,7 +1,7 @@
 """What a source of features provides."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from hepatomics.code_version import code_version
 from hepatomics.spatial import Image, Region

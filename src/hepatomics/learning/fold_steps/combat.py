@@ -12,7 +12,7 @@ from hepatomics.learning.fold_steps.step import FoldStep, StepFit, TrainingFold
 from hepatomics.learning.scaling import fit_scaling
 from hepatomics.learning.validation.splitting import CALIBRATION, TRAIN, patient_codes
 from hepatomics.model.archive import Floats
-from hepatomics.model.preparation import MIN_CALIBRATION_CASES, Harmonisation
+from hepatomics.model.preparation import MIN_CALIBRATION_CASES, Harmonisation, too_few_to_calibrate
 
 _CONVERGED = 1e-4
 
@@ -52,14 +52,9 @@ class ComBatStep(FoldStep):
                 f"No training patient is from the centre '{reference}'.", nearest_match(reference, trained)
             )
         for centre in sorted(set(centres.tolist()) - set(trained)):
-            count = int(np.sum((centres == centre) & (sets == CALIBRATION)))
+            count = len(np.unique(patients[(centres == centre) & (sets == CALIBRATION)]))
             if count < MIN_CALIBRATION_CASES:
-                raise InputError(
-                    f"ComBat cannot harmonise the centre '{centre}': it has no training and {count} calibration cases.",
-                    f"Mark {MIN_CALIBRATION_CASES} or more in a yes/no column, "
-                    "and name it as 'calibration' under 'split'.",
-                    Cause.UNKNOWN_CENTRE,
-                )
+                raise too_few_to_calibrate(centre, count)
 
 
 def fit_combat(

@@ -27,7 +27,8 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if any(entry.widening > 1 for entry in found):
         yield (
             "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
-            "multiplied by √2, except those of a single variable, and an interval that lay wholly below 0.5 was extended up to 0.5."
+            "multiplied by √2, except those of a single variable, "
+            "and an interval that lay wholly below 0.5 was extended up to 0.5."
         )
     if has_centres(results):
         yield f"Conclusions rested on discrimination {within_phrase(results)}, with van Elteren’s weights."
