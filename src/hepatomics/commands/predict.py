@@ -253,4 +253,4 @@ def _note_doubts(model: Model, cohort: Cohort, table: Columns) -> None:
             listed = first_few(outside, 3)
             note(f"Outside the training range in {listed}, so the score is less certain.", Cause.OUTSIDE_RANGE, case)
         if missing:
-            note(f"No value for {', '.join(missing[:5])}; imputed from the training data.", Cause.FILLED_IN, case)
+            note(f"No value for {', '.join(missing[:5])}; imputed from the training data.", Cause.IMPUTED, case)
