@@ -37,3 +37,27 @@ def simulate(patients=80, features=30, rows=1, signal=1.5, seed=0, survival=Fals
 def study(models=None, **keys):
     models = models or {"radiomics": {"features": "*"}}
     return Study.parse({"clinical": ["age", "stage", "noise"], "models": models, **keys})
+
+
+def uneven(patients=70, features=6, seed=0, **fields):
+    """No symmetry to hide a slip: one to four rows a patient in no order, unequal centres, gaps, ties and censoring.
+
+    `f2` mirrors `f0`. `lesion` is a clinical number that differs between a patient's rows.
+    """
+    random = np.random.default_rng(seed + 100)
+    each = simulate(patients, features, signal=0.7, seed=seed, survival=True)
+    owner = random.permutation(np.repeat(np.arange(patients), random.choice([1, 1, 2, 3, 4], patients)))
+    table = {name: values[owner] for name, values in each.table.items()}
+    table["f2"] = -table["f0"]
+    for name in each.features:
+        table[name] = table[name] + 0.3 * table[name].std() * random.normal(size=len(owner))
+    table["f1"][random.random(len(owner)) < 0.1] = np.nan
+    table["noise"][owner % 7 == 0] = np.nan
+    table["lesion"] = table["age"] + random.normal(0, 8, len(owner))
+    again = random.permutation(len(owner))[:40]
+    second = {name: table[name][again] * random.normal(1, 0.01, 40) for name in each.features}
+    centres = random.choice(["west", "east", "north"], patients, p=[0.5, 0.3, 0.2])[owner]
+    ids = np.array(each.patients)[owner]
+    cases = [f"{patient}-{row}" for row, patient in enumerate(ids)]
+    fields = {"centres": centres, "second_reading": second, "second_rows": again, **fields}
+    return Dataset(table, each.features, ids, cases, each.outcome[owner], each.time[owner], **fields)
