@@ -184,8 +184,8 @@ def test_the_forest_is_cut_and_calibrated_on_out_of_bag_patients():
 
 
 def test_a_trees_importance_is_its_fall_in_impurity():
-    z = Z[:, :3].round()
-    theirs = DecisionTreeClassifier(max_depth=2, min_weight_fraction_leaf=5 / W.sum()).fit(z, Y, W)
+    z = Z[:, [0, 1, 3]].round()
+    theirs = DecisionTreeClassifier(max_depth=2, min_weight_fraction_leaf=5 / W.sum(), random_state=0).fit(z, Y, W)
     importance = grow_trees(Binned.of(z), TARGET, W[None], 2, 5.0).importance
     assert importance / importance.sum() == pytest.approx(theirs.feature_importances_)
 
@@ -319,3 +319,47 @@ def test_estimators_pass_on_their_folds_seed_patients_and_horizon():
             assert selector.path_.cv_mean == pytest.approx(lasso_path(EVERY_Z, own, own.folds(4, (3,))).cv_mean)
         assert (selector.path_.measure == "binomial deviance") == (own is target)
     assert learning.CoxModel().fit(EVERY_Z, times).model_.outcome.horizon == np.median(DATA.time[DATA.outcome == 1])
+
+
+def test_the_best_features_are_told_by_their_own_p_where_corrected_ones_tie():
+    p = stats.univariable_p(Z[:, 3:], Y, "f", W, TARGET.patients)
+    worst_first = Z[:, 3 + np.argsort(-p)]
+    step = Univariable(p=1, correction="bonferroni", at_most=4)
+    assert np.sort(p)[3] > 1 / 5
+    assert steps.apply_step(step, worst_first, TARGET, (0,)).columns.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("name", ["svm", "tree", "forest"])
+def test_a_nonlinear_classifier_learns_the_event_by_the_horizon_in_a_survival_study(name):
+    found = fit_classifier(name, EVERY_Z, COX, replace(TUNING, horizon=35))[2]
+    assert found.link == "logistic"
+    assert found.scorer.score(Z) == pytest.approx(fitted(name).scorer.score(Z))
+
+
+def test_a_row_that_no_tree_left_out_gets_the_share_of_events():
+    assert grow_trees(Binned.of(Z), TARGET, W[None], 2, 5.0).held_out == pytest.approx(W @ Y / W.sum())
+
+
+def test_bins_hold_equal_numbers_of_rows_and_end_midway():
+    values = np.random.default_rng(0).lognormal(size=192)
+    binned = Binned.of(values[:, None])
+    ordered = np.sort(values)
+    assert binned.bins[0].tolist() == (np.argsort(np.argsort(values)) // 3).tolist()
+    assert binned.edges[0, :63] == pytest.approx((ordered[2:-1:3] + ordered[3::3]) / 2)
+
+
+def test_the_lassos_path_goes_on_past_its_best_and_its_trace_names_both_rules():
+    path = lasso_path(Z, TARGET, FOLDS)
+    trace = fitted("lasso").path.trace(DATA.features, 2)
+    assert len(path.penalties) > path.best + 5
+    assert path.penalties[1] / path.penalties[0] == pytest.approx(0.01 ** (1 / 49))
+    assert trace.best == trace.penalties[np.argmin(trace.cv_mean)] < trace.one_se
+    assert trace.chosen == trace.penalties[2]
+    assert "f1" in trace.features
+
+
+@pytest.mark.parametrize("mix", [1, 0.3])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_path_starts_just_where_the_first_feature_enters(mix, sign):
+    path = lasso_path(sign * Z, TARGET, FOLDS, mix)
+    assert np.abs(path.coefficients[0]).max() < 1e-9 < np.abs(path.coefficients[1]).max()
