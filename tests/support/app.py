@@ -1,6 +1,7 @@
 """The browser app: the real server in a process of its own, or behind a test client that needs no socket."""
 
 import contextlib
+import json
 import re
 import subprocess
 import time
@@ -15,7 +16,7 @@ from support.commands import PROGRAM
 
 from hepatomics.web.app import create_app
 from hepatomics.web.workspace.folders import Folders
-from hepatomics.web.workspace.jobs import jobs_in
+from hepatomics.web.workspace.jobs import Job, Task, jobs_in
 
 PATIENCE_SECONDS = 600
 
@@ -147,3 +148,30 @@ def fill_in(client, address, by_label):
     """Submit a form as a user does, who sees the labels and not the names."""
     names = fields_of(client.get(address).text)
     return submit(client, address, {names[label]: answer for label, answer in by_label.items()})
+
+
+def main_text(html):
+    """What a reader sees below the page's navigation."""
+    return text_of(html.partition('<main id="main">')[2])
+
+
+def actions_of(html):
+    """Where each button sends its form, by the button's text."""
+    actions = {}
+    for address, form in re.findall(r'(?s)<form\b[^>]*? action="([^"]*)"(.*?)</form>', html):
+        for attributes, text in re.findall(r"(?s)<button\b([^>]*)>(.*?)</button>", form):
+            own = re.search(r'formaction="([^"]*)"', attributes)
+            actions[text_of(text)] = unescape(own[1] if own else address)
+    return actions
+
+
+def write_job(home, folder, kind, subject="", day=1, **files):
+    """A job as its process leaves it, begun on a `day` of March 2021. While its lock is held, it counts as running."""
+    folders = Folders.open(home)
+    started = time.mktime((2021, 3, day, 14, 5, 0, 0, 0, -1))
+    job = Job(folders, folders.home / folder, Task(kind=kind, subject=subject, started=started))
+    job.folder.mkdir(parents=True, exist_ok=True)
+    job.write("task.json", job.task)
+    for name, content in files.items():
+        job.file(f"{name}.json").write_text(json.dumps(content), encoding="utf-8")
+    return job

@@ -9,6 +9,11 @@ from support.cohorts import ball, save
 from support.commands import write_rows
 from support.screens import simulate
 
+from hepatomics.readers import read_image
+from hepatomics.web.workspace.folders import Folders
+from hepatomics.web.workspace.stack import SliceStack
+from hepatomics.web.workspace.viewing import Shelf, View
+
 SHAPE = (5, 6, 7)
 
 
@@ -94,3 +99,44 @@ def test_an_elastogram_is_shown_in_kpa_and_new_frames_are_found(app, view, tmp_p
     assert np.nanmedian(slices_of(app, scan)[0]) == pytest.approx(0.3 * 40, abs=0.5)
     screen.save(tmp_path / "frames/2.png")
     assert "A frame 2" in app.get("/studies/~/cases").text
+
+
+def test_a_map_starts_at_its_first_mark_and_its_heat_lies_on_its_voxels(tmp_path):
+    voxels = np.arange(210, dtype=np.int16).reshape(SHAPE)
+    save(voxels, tmp_path / "image.nrrd")
+    heat = (voxels / 256).astype(np.float32)
+    stack = SliceStack(read_image(tmp_path / "image.nrrd"), heat=heat, marks=[(1, 2, 4), (4, 5, 0)], window=(3, 9))
+    found = stack.describe()
+    assert (found["focus"], found["marks"]) == ([3, 2, 4], [[3, 2, 4], [0, 5, 0]])
+    assert (found["heat"], found["window"], len(found["colours"])) == (True, (3, 9), 256)
+    np.testing.assert_array_equal(np.frombuffer(stack.slice(0, 3), "<f4", 84).reshape(2, 6, 7), [voxels[1], heat[1]])
+
+
+def test_a_changed_margin_or_mask_is_outlined_anew(app, view, tmp_path):
+    save(ball(9).astype(np.int16), tmp_path / "image.nrrd")
+    save(ball(5), tmp_path / "mask.nrrd")
+    studies = [f"images: {{ct: {{}}}}\nregions: {{rim: {{shell_mm: {mm}}}}}" for mm in (2, 4)]
+    narrow, wide = (np.count_nonzero(slices_of(app, view(study))[1]) for study in studies)
+    assert narrow < wide
+    save(ball(7), tmp_path / "mask.nrrd")
+    np.testing.assert_array_equal(slices_of(app, view(studies[1]))[1] & 1, ball(7))
+
+
+def test_each_mask_that_is_kept_out_is_outlined_under_its_columns_name(app, view, tmp_path):
+    masks = {"vein": np.roll(ball(3), 9, 2), "cyst": np.roll(ball(2), -9, 2)}
+    for name, mask in {"image": ball(9).astype(np.int16), "mask": ball(5), **masks}.items():
+        save(mask, tmp_path / f"{name}.nrrd")
+    study = "images: {ct: {leave_out: [vein, cyst]}}\nregions: {rim: {shell_mm: 2}}"
+    scan = view(study, vein="vein.nrrd", cyst="cyst.nrrd")
+    names = [outline["name"] for outline in scan["outlines"]]
+    bits = slices_of(app, scan)[1][::-1]
+    for name, mask in masks.items():
+        np.testing.assert_array_equal(bits >> names.index(f"kept out ({name})") & 1, mask)
+
+
+def test_the_scans_that_were_looked_at_last_are_kept(tmp_path):
+    shelf = Shelf(Folders.open(tmp_path))
+    read = []
+    for title in "abcadab":
+        shelf.put(View(title, [], "", lambda title=title: read.append(title) or title))
+    assert read == list("abcdb")
