@@ -86,7 +86,7 @@ def test_a_score_at_the_cut_is_low_risk_but_is_called_positive():
 def test_a_fall_is_tested_with_the_number_of_patients():
     random = np.random.default_rng(0)
     sets = {}
-    for name, patients, gap in [("train", 12, 3), ("test", 20, 0.3)]:
+    for name, patients, gap in [("train", 12, 1.2), ("test", 20, 0.3)]:
         who = np.repeat(np.arange(patients), 3)
         sets[name] = Scored(Cases.of(who % 2, who, None, None), random.normal(gap * (who % 2)))
     areas = [stats.delong(scored.cases.y, scored.score, *scored.design) for scored in sets.values()]

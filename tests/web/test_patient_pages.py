@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from support.app import actions_of, links_of, main_text, rows_of, text_of, write_job
+from support.cohorts import ball, save
 from support.commands import write_rows
 
+from hepatomics.commands.map import MapFiles
 from hepatomics.model import load_model
 from hepatomics.runtime.session import RunOptions
 from hepatomics.study.outcome import Outcome
@@ -229,3 +231,22 @@ def test_a_liver_scores_inputs_are_asked_for_in_the_models_units(formula, tmp_pa
     group = PatientForm(tmp_path, replace(formula(), variables=variables), {}, None).groups[-1]
     labels = {question.name: question.label for question in group.questions}
     assert labels == {"tbil": "Bilirubin (mg/dL)", "alb": "Albumin (g/L)"}
+
+
+def test_the_viewer_lays_the_map_and_its_doubtful_part_on_the_patients_scan(formula, tmp_path, monkeypatch):
+    form = PatientForm(tmp_path, formula(), Study.parse({"images": {"ct": {}}}).images, "ct")
+    monkeypatch.setattr(PatientForm, "of", lambda *_: form)
+    job = write_job(tmp_path, "scored/1", "score")
+    files = MapFiles.beside(job.file(patient_score.MAP))
+    heat = ball(7).astype(np.float32) / 4
+    volumes = {job.file("a.nrrd"): ball(11).astype(np.int16) * 90, job.file("b.nrrd"): ball(9)}
+    for path, voxels in (volumes | {files.scores: heat, files.out_of_range: ball(4)}).items():
+        save(voxels, path)
+    write_rows(job.file("patient.csv"), [{"patient": "Q", "image": "a.nrrd", MAP_LIVER: "b.nrrd"}])
+    record = SimpleNamespace(score=None, spots=[patient_score.Spot(**spot) for spot in SPOTS])
+    (view,) = patient_score.patient_views(job, record)
+    stack = view.read()
+    np.testing.assert_array_equal([stack.image.voxels, stack.heat], [volumes[job.file("a.nrrd")], heat])
+    counts = {name: region.voxel_count for name, region in stack.outlines.items()}
+    assert counts == {"liver": ball(9).sum(), "outside the training range": ball(4).sum()}
+    assert stack.marks == [[1, 2, 3], [4, 5, 6]]
