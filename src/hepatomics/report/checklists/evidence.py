@@ -58,7 +58,7 @@ def _of_patients(results: Results) -> Entries:
     if size := results.sample_size:
         needed = f"{size.patients:,} patients, where Riley’s criteria ask for {size.required:,}."
         yield "sample size", _for_authors(f"{needed} Say how the number was arrived at.")
-        yield "dimension", _for_authors(f"{size.events_per_parameter:.2g} events for each parameter.")
+        yield "dimension", _for_authors(f"{words.number(size.events_per_parameter, None)} events for each parameter.")
     if results.scans:
         yield "scans", _for_authors("The table of scans has what the headers hold. Add contrast and timing.")
     if results.confounders:

@@ -7,6 +7,7 @@ from hepatomics.report.drawing.labels import wrapped
 from hepatomics.report.drawing.panels import column_width
 from hepatomics.report.drawing.sheet import FULL_WIDTH, MARGIN, Box, Pen, Sheet, text_height
 from hepatomics.report.palette import BLUE
+from hepatomics.report.words import percent
 
 PADDING = 0.08
 ARROW = 0.26
@@ -62,9 +63,8 @@ def draw_confusion(sets: Sequence[tuple[str, Confusion]], groups: tuple[str, str
             for column, (count, share) in enumerate(calls):
                 box = Box(x + column * cell, y + row * cell, cell - 0.01, cell - 0.01)
                 sheet.rectangle(box, BLUE, opacity=0.05 + 0.55 * (share or 0))
-                sheet.text(
-                    box.left + cell / 2, middle, "0" if share is None else f"{count}\n{share:.0%}", "middle", size=8
-                )
+                text = "0" if share is None else f"{count}\n{percent(share)}"
+                sheet.text(box.left + cell / 2, middle, text, "middle", size=8)
             if index % columns == 0:
                 sheet.text(x - 0.08, middle, labels[row], "end")
         for column, call in enumerate(["Called\npositive", "Called\nnegative"]):

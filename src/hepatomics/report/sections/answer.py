@@ -65,7 +65,7 @@ def _overview(results: Results) -> list[Block]:
             within = figures.within
             rows.append(Row(label, pooled.value, pooled.ci))
             if within and within.ci:
-                rows.append(Row("within centres", within.value, within.ci, second=True))
+                rows.append(Row(words.within_phrase(results), within.value, within.ci, second=True))
             table.append([title, label, found.patients, found.n, found.events, words.estimate(pooled, 3)])
             if words.has_centres(results):
                 table[-1].append(words.estimate(within, 3))
