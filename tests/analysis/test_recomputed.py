@@ -3,7 +3,8 @@
 Where only `hepatomics.stats` has a method, which its own tests hold to R, it is called here on rows chosen afresh.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from pytest import approx
 from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
-from support.analyses import ANALYSED, analysed
+from support import analyses
+from support.analyses import ANALYSED
 
 from hepatomics import stats
 from hepatomics.analysis import evaluate
@@ -21,8 +23,35 @@ from hepatomics.analysis.scored import Cases, Scored
 from hepatomics.model import REGION_SIZE
 from hepatomics.study.outcome import Outcome
 
-every_analysis = pytest.mark.parametrize("kind", ANALYSED)
+every_analysis = pytest.mark.parametrize("kind", [*ANALYSED, "months"])
 HORIZON = 18
+
+
+@cache
+def analysed(kind):
+    """In "months", times tie with each other and the horizon, patients have several rows, and models give odds."""
+    if kind != "months":
+        return analyses.analysed(kind)
+    patients = analyses._cohort(230, 7, timed=True)
+    copies = np.arange(230) % 3 // 2 + 1
+    dataset = replace(
+        analyses._repeated(patients, copies),
+        time=np.repeat(np.ceil(patients.time), copies),
+        centres=np.repeat(patients.centres, copies).tolist(),
+    )
+    dataset.table["age"] += np.arange(copies.sum()) % 2
+    outcome = {"column": "died", "time": "months", "horizon": HORIZON, "analysis": "binary"}
+    settings = {"outcome": outcome, "split": {"test_share": 0.4}, "cohort": {"centre": "centre"}, "seed": 11}
+    return analyses._run(dataset, {"repeats": 2, "bootstrap": 3}, settings)
+
+
+def censoring_weights(time, event):
+    """Of an event and a censoring in one month, the event comes first."""
+    followed = np.ones(len(time))
+    for month in np.unique(time[event == 0]):
+        lost = np.sum((time == month) & (event == 0))
+        followed[np.minimum(time, HORIZON) > month] *= 1 - lost / (lost + np.sum(time > month))
+    return ((event == 1) | (time >= HORIZON)) / followed
 
 
 @dataclass
@@ -46,8 +75,7 @@ class Rows:
         self.time = None if dataset.time is None else self.column(dataset.time)
         if self.time is not None:
             self.y = self.event * (self.time <= HORIZON)
-            uncensored = survival_of(self.time, 1 - self.event)
-            self.weights = (self.y + (self.time > HORIZON)) / uncensored.evaluate(np.minimum(self.time, HORIZON))
+            self.weights = censoring_weights(self.time, self.event)
         self.design = self.weights, self.patients
         self.risk = self.score
         self.widening = 1
@@ -115,7 +143,12 @@ def test_discrimination(kind):
         if rows.name != "cv" or area.ci[1] > 0.55:
             assert found.auc_ci == stretched(area, rows.widening, 0, 1)
         if rows.name != "train":
-            assert found.auc_bootstrap_ci == approx(found.auc_ci, abs=0.06)
+            results = rows.analysis.results
+            seed = results.study["seed"] if results.study else 0
+            codes = np.unique(rows.patients, return_inverse=True)[1]
+            drawn = stats.bootstrap_roc(rows.y, rows.score, rows.weights, codes, results.bootstrap_samples, seed)
+            assert found.auc_bootstrap_ci == stretched(stats.Estimate(rows.auc, ci=drawn.auc), rows.widening, 0, 1)
+            assert found.threshold_ci in (None, approx(drawn.threshold))
         centres = rows.analysis.dataset.centres
         if centres and rows.name != "south":
             within = stats.auc_within(rows.y, rows.score, rows.column(centres), *rows.design)
@@ -187,7 +220,9 @@ def test_calibration(kind):
             ends = np.cumsum([group.n for group in curve.bins])[:-1]
             for group, members in zip(curve.bins, np.split(np.argsort(risk), ends), strict=True):
                 assert (group.predicted, group.observed) == approx((risk[members].mean(), rows.y[members].mean()))
-                assert group.observed_ci[0] - 1e-9 <= group.observed <= group.observed_ci[1] + 1e-9
+        for group, n, mean, rate in zip(curve.bins, binned.n, binned.predicted, binned.rates, strict=True):
+            assert (group.n, group.predicted, group.observed) == approx((n, mean, rate.value))
+            assert group.observed_ci == approx(rate.ci)
 
 
 @every_analysis
@@ -195,6 +230,7 @@ def test_decision_curves(kind):
     for rows in (rows for rows in each(kind) if rows.model != "points"):
         curve = rows.found.decision
         cuts = np.array(curve.thresholds)
+        assert cuts == approx(np.linspace(0.01, 0.99, 99))
         gains = rows.y - (1 - rows.y) * (cuts / (1 - cuts))[:, None]
         benefit = np.average(gains * (rows.risk >= cuts[:, None]), axis=1, weights=rows.weights)
         treat_all = np.average(gains, axis=1, weights=rows.weights)
@@ -206,7 +242,8 @@ def test_decision_curves(kind):
 
 
 def c_index(rows):
-    earlier = (rows.time[:, None] < rows.time) & (rows.event[:, None] == 1)
+    outlived = (rows.time[:, None] < rows.time) | ((rows.time[:, None] == rows.time) & (rows.event == 0))
+    earlier = outlived & (rows.event[:, None] == 1)
     return (np.sign(rows.score[:, None] - rows.score)[earlier].mean() + 1) / 2
 
 
@@ -246,7 +283,7 @@ def test_risk_groups(kind):
             assert found.c_index_within_centres == approx(within.value)
 
 
-@pytest.mark.parametrize("kind", ANALYSED[:4])
+@pytest.mark.parametrize("kind", [*ANALYSED[:4], "months"])
 def test_comparisons(kind):
     analysis = analysed(kind)
     assert analysis.results.comparisons
@@ -283,9 +320,11 @@ def test_comparisons(kind):
             assert p == approx(2 * scipy.stats.norm.sf(1.959964 * abs(value) / (value - ends[0])), rel=1e-3, abs=0)
         moved = stats.nri_idi(new.y, new.risk, old.risk, *new.design)
         assert (pair.nri_ci, pair.idi_ci) == (stretched(moved.nri, widening), stretched(moved.idi, widening))
+        assert pair.nri_events.ci == stretched(moved.nri_events, widening, -1, 1)
+        assert pair.nri_nonevents.ci == stretched(moved.nri_nonevents, widening, -1, 1)
 
 
-@pytest.mark.parametrize("kind", ANALYSED[:3])
+@pytest.mark.parametrize("kind", [*ANALYSED[:3], "months"])
 def test_overfitting_and_the_spread_over_folds(kind):
     results = analysed(kind).results
     falls = {(fall.model, fall.set): fall for fall in results.overfitting}
@@ -338,7 +377,7 @@ def test_the_best_of_many_guesses_is_back_at_chance_once_the_choice_is_allowed_f
     assert leader.auc - 0.05 < leader.auc_after_choice < leader.auc
 
 
-@pytest.mark.parametrize("kind", ["binary", "survival", "evaluate"])
+@pytest.mark.parametrize("kind", ["binary", "survival", "evaluate", "months"])
 def test_subgroups(kind):
     analysis = analysed(kind)
     columns = ({"centre": analysis.dataset.centres} if analysis.dataset.centres else {}) | (analysis.subgroups or {})
@@ -520,6 +559,10 @@ def test_what_is_inside_a_model():
         assert feature.mean_absolute == approx(np.abs(feature.shap).mean())
     assert [case.outcome for case in details.shap.cases] == [1, 0]
     assert all(rows.y[case.row] == case.outcome == ("with the" in case.title) for case in details.shap.cases)
+    assert path.penalties == approx(trace.penalties)
+    assert np.array([path.coefficients[name] for name in trace.features]) == approx(trace.coefficients.T)
+    assert [feature.name for feature in details.features] == list(inputs)[:6]
+    assert list(details.correlations.names) == list(inputs)
     for feature in details.features:
         values = inputs[feature.name]
         area = metrics.roc_auc_score(rows.y, values, sample_weight=rows.weights)
@@ -584,3 +627,112 @@ def test_an_existing_score_with_follow_up(outliving, measure):
     assert f"{measure} {found.auc if measure == 'AUC' else found.c_index:.2f}" in results.findings[0].text
     if measure == "C-index":
         assert found.chance_p == approx(stats.cox_score_p(scipy.stats.rankdata(score), time, event)[0])
+
+
+def test_risk_groups_in_whole_months_count_each_patient_once():
+    for rows in (rows for rows in each("months") if rows.model == "radiomics"):
+        groups = rows.found.risk_groups
+        high = rows.score > groups.cut
+        assert groups.risk_times == tuple(range(0, int(rows.time.max()) + 1, 10))
+        for curve, members in zip(groups.curves, (~high, high), strict=True):
+            once = np.unique(rows.patients[members], return_index=True)[1]
+            time = rows.time[members][once]
+            event = rows.event[members][once]
+            assert (curve.n, curve.events) == (len(time), event.sum())
+            assert list(curve.at_risk) == [sum(time >= month) for month in groups.risk_times]
+            assert list(curve.times) == sorted({0, *time[event == 1], time.max()})
+            assert list(curve.censored_times) == sorted(set(time[event == 0]))
+            survival = survival_of(time, event).evaluate
+            assert curve.survival == approx(survival(curve.times))
+            assert curve.censored_survival == approx(survival(curve.censored_times))
+            first = curve.times[1]
+            died = event[time == first].sum()
+            at_risk = sum(time >= first)
+            half = 1.959964 * np.sqrt(died / at_risk / (at_risk - died))
+            band = np.minimum(survival(first) * np.exp([-half, half]), 1)
+            assert (curve.ci_low[1], curve.ci_high[1]) == approx(band)
+        (p,) = stats.cox_score_p(high, rows.time, rows.event, rows.patients)
+        assert groups.logrank_p == widened_p(p, rows.widening)
+        west = rows.column(rows.analysis.dataset.centres) == "west"
+        for ratio, x in [(groups.hazard_ratio, [high]), (groups.hazard_ratio_within_centres, [high, west])]:
+            effect = stats.cox(np.column_stack(x), rows.time, rows.event, groups=rows.patients).estimate(0)
+            assert (np.log(ratio.ci), ratio.p) == (stretched(effect, rows.widening), widened_p(effect.p, rows.widening))
+
+
+def test_c_indices_and_differences_within_centres_allow_for_clustered_rows():
+    def estimates(rows, against=None):
+        centres = rows.column(rows.analysis.dataset.centres)
+        timed = (rows.time, rows.event, rows.score)
+        return (
+            stats.concordance(*timed, rows.patients, against),
+            stats.concordance_within(*timed, centres, rows.patients, against),
+            stats.auc_within(rows.y, rows.score, centres, *rows.design, against=against),
+        )
+
+    results = analysed("months").results
+    for name in ("cv", "test"):
+        rows = Rows("months", "combined", name)
+        found = rows.found
+        assert found.c_index == approx(c_index(rows))
+        intervals = [found.c_index_ci, found.c_index_within_centres_ci, found.auc_within_centres_ci]
+        assert intervals == [stretched(estimate, rows.widening) for estimate in estimates(rows)]
+        (pair,) = (pair for pair in results.comparisons if (pair.a, pair.b, pair.set) == ("combined", "clinical", name))
+        shown = [pair.c_index_difference, pair.c_index_difference_within_centres, pair.auc_difference_within_centres]
+        clinical = Rows("months", "clinical", name)
+        for difference, estimate in zip(shown, estimates(rows, clinical.score), strict=True):
+            assert difference.ci == stretched(estimate, rows.widening)
+            assert difference.p == widened_p(estimate.p, rows.widening)
+
+
+def test_odds_ratios_at_a_horizon_are_weighted_for_censoring():
+    rows = Rows("months", "clinical", "train")
+    table = rows.analysis.results.ratios
+    age, stage, afp = (rows.column(rows.analysis.dataset.table[name]) for name in ("age", "stage", "afp"))
+    assert (table.measure, table.n, table.rows[0].n) == ("odds ratio", *[sum(rows.weights > 0)] * 2)
+    for shown, x in [
+        (table.rows[0].univariable, [age]),
+        (table.rows[0].multivariable, [age, stage == "A", stage == "C", afp]),
+    ]:
+        assert np.log(shown.value) == approx(logistic(x, rows.y, rows.weights)[1][0], rel=1e-4)
+        effect = stats.logistic(np.column_stack(x), rows.y, *rows.design, profile=True).estimate(1)
+        assert (*np.log(shown.ci), shown.p) == approx((*effect.ci, effect.p))
+    assert not any(row.firth for row in table.rows)
+
+
+def test_the_bootstrap_the_repeats_and_rileys_minimum_are_weighted_for_censoring():
+    rows = Rows("months", "radiomics", "train")
+    bootstrap = rows.analysis.training.models["radiomics"].bootstrap
+    refitted = np.where(bootstrap.unseen, bootstrap.probability, np.nan)
+    expected = stats.out_of_bag(rows.y, rows.score, bootstrap.counts, refitted, np.array([0.5]), rows.weights)
+    figures = dict(rows.found.corrected)
+    assert figures.pop("method") == "out-of-bag"
+    assert figures == approx({name: getattr(expected, name) for name in figures})
+    rows = Rows("months", "combined", "cv")
+    areas = [metrics.roc_auc_score(rows.y, score, sample_weight=rows.weights) for score in rows.cv.by_repeat]
+    assert (rows.found.repeats.mean, rows.found.repeats.sd) == approx((np.mean(areas), np.std(areas, ddof=1)))
+    share = rows.mean(rows.y)
+    loss, null_loss = (
+        metrics.log_loss(rows.y, risk, sample_weight=rows.weights) for risk in (rows.risk, np.full(len(rows.y), share))
+    )
+    needed = stats.riley(13, share, 1 - np.exp(2 * (loss - null_loss)))
+    size = rows.analysis.results.sample_size
+    assert {name: getattr(size, name) for name in vars(needed)} == approx(vars(needed))
+    assert (size.patients, size.events) == (len(set(rows.patients)), len(set(rows.patients[rows.y == 1])))
+    assert size.r2_source == "as seen in cross-validation"
+
+
+def test_a_feature_alone_is_weighted_and_clustered():
+    rows = Rows("months", "radiomics", "train")
+    feature = rows.analysis.results.details["radiomics"].features[0]
+    model = rows.analysis.training.models["radiomics"].model
+    values = model.inputs({name: rows.column(column) for name, column in rows.analysis.dataset.table.items()})
+    sign = 1 if feature.higher_in_events else -1
+    values = sign * values[feature.name]
+    assert feature.auc_ci == approx(stats.delong(rows.y, values, *rows.design).ci)
+    assert feature.p == widened_p(stats.univariable_p(values, rows.y, "mann-whitney", *rows.design)[0], 1)
+    false_rate, sensitivity, cuts = metrics.roc_curve(rows.y, values, sample_weight=rows.weights)
+    best = np.argmax(sensitivity - false_rate)
+    assert (feature.sensitivity, feature.specificity) == approx((sensitivity[best], 1 - false_rate[best]))
+    assert np.array_equal(
+        (values >= sign * feature.threshold)[rows.weights > 0], (values >= cuts[best])[rows.weights > 0]
+    )

@@ -1,9 +1,12 @@
 """Each rule of docs/statistics.md for verdicts and worries, on results that are edited to lie on either side of it."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import pytest
 from support.analyses import analysed, edited
 
-from hepatomics.analysis import focus
+from hepatomics.analysis import evidence, focus
 from hepatomics.analysis.contests import Contest, contests
 from hepatomics.analysis.signals import other_sets, signal
 from hepatomics.analysis.worries import worries
@@ -196,7 +199,14 @@ def duel(contest, differences, ratios, has_signal=True, deciding=("south",)):
     for name in ("cv", "test", "south"):
         value, half, p = differences.get(name, HOPEFUL)
         gain = {"value": value, "ci": (value - half, value + half), "p": p}
-        pair = {"a": contest.model, "b": contest.against, "set": name, "n": 999, "auc_a": 0.7 + value, "auc_b": 0.7}
+        pair = {
+            "a": contest.model,
+            "b": str(contest.against),
+            "set": name,
+            "n": 999,
+            "auc_a": 0.7 + value,
+            "auc_b": 0.7,
+        }
         pair |= {"auc_difference": value, "auc_difference_ci": gain["ci"], "delong_p": p}
         pairs.append(pair | {"auc_difference_within_centres": gain})
         ratio = dict(zip(("value", "ci", "p"), ratios.get(name, (2, (0.7, 6), 0.3)), strict=True))
@@ -332,3 +342,197 @@ def test_what_the_answer_asks(roles, signals, asked):
     found = focus.questions(focus.Lineup(settings, models, built_on), [], knows_size=True)
     assert list(found.signals) == signals
     assert [(contest.code, contest.model, contest.against) for contest in found.contests] == asked
+
+
+def questions(models, areas, built_on=None, comparisons=()):
+    settings = Study.parse({"clinical": ["age"], "models": models}).models
+    found = {name: {"cv": SimpleNamespace(auc=areas.get(name, 0.6), auc_within_centres=None)} for name in models}
+    return focus.questions(focus.Lineup(settings, found, dict.fromkeys(models) | (built_on or {})), comparisons, True)
+
+
+def test_a_choice_among_models_is_paid_for_unless_the_study_named_the_comparison():
+    models = {name: {"features": f"{name}*"} for name in "abc"} | {"size": {"comparator": "size"}}
+    found = questions(models, {"b": 0.8})
+    assert (found.signals, list(found.asides)) == ({"b": 3}, ["b"])
+    assert found.contests == [Contest("beats_size", "b", "size", "b", 3)]
+    assert questions(models, {"b": 0.8}, comparisons=[("b", "size")]).contests[0].rivals == 1
+    reverse, *others = questions(models, {"b": 0.8}, comparisons=[("size", "b")]).contests
+    assert (reverse, others) == (Contest("beats_model", "size", "b"), [Contest("adds_to_size", "b", None, "b", 3)])
+    assert questions(models | {"radiomics": {"features": "*"}}, {"b": 0.8}).signals == {"radiomics": 1}
+
+
+def test_a_combined_model_answers_for_the_score_that_it_took():
+    models = {name: {"features": f"{name}*"} for name in "ab"} | {"clinical": {"variables": "all"}}
+    found = questions(models | {"both": {"score": ["a", "b"], "variables": "all"}}, {"b": 0.8}, {"both": "a"})
+    assert list(found.signals.items()) == [("both", 1), ("a", 2), ("b", 2)]
+    assert found.contests == [Contest("adds_to_clinical", "both", "clinical", "a", 2)]
+    for features, score in [("b*", "b"), ("*", "both")]:
+        assert questions(models | {"both": {"features": features, "variables": "all"}}, {}).contests[0].score == score
+
+
+def test_five_comparators_are_asked_about_and_a_variant_does_not_lead():
+    models = {"radiomics": {"features": "*"}, "variant": {"features": "*", "variables": "all"}}
+    found = questions(models | {name: {"comparator": name} for name in "uvwxyz"}, {"variant": 0.9})
+    assert list(found.signals) == ["radiomics", "variant"]
+    assert [(contest.model, contest.against) for contest in found.contests] == [
+        ("radiomics", name) for name in [*"uvwxy", None]
+    ]
+
+
+@pytest.mark.parametrize(("headline", "factor"), [("cv", 3), ("south", 1)])
+def test_only_the_patients_who_chose_a_model_pay_for_the_choice(headline, factor):
+    results = edited("binary", {"headline_set": headline})
+    for contest in [
+        Contest("beats_size", "radiomics", "size", "radiomics"),
+        Contest("adds_to_clinical", "combined", "clinical", "radiomics"),
+    ]:
+        added = [row.model_copy(update={"decides": row.sets == (headline,)}) for row in results.added_value]
+        judged = results.model_copy(update={"added_value": added})
+        (plain,), (chosen,) = (contests(judged, [replace(contest, rivals=rivals)], bool) for rivals in (1, 3))
+        assert chosen.p == pytest.approx(factor * plain.p, abs=0)
+        assert ("the choice among 3 models" in chosen.text) == (factor == 3)
+        if contest.is_adding:
+            assert [plain.p] == [row.ratio.p for row in added if row.decides and row.with_clinical]
+        else:
+            pairs = [
+                pair for pair in results.comparisons if (pair.a, pair.b, pair.set) == ("radiomics", "size", headline)
+            ]
+            assert [plain.p] == [
+                pair.auc_difference_within_centres.p if headline == "cv" else pair.delong_p for pair in pairs
+            ]
+
+
+@pytest.mark.parametrize("centres", [1, 2])
+@pytest.mark.parametrize("measure", ["AUC", "C-index"])
+def test_a_verdict_rests_on_its_sets_measure(measure, centres):
+    results = edited("survival", {"sets.test.measure": measure, "sets.test.centres": centres})
+    key = "auc" if measure == "AUC" else "c_index"
+    within = "_within_centres" if centres > 1 else ""
+    found = results.models["combined"]["test"]
+    deciding = evidence.of_model(results, "combined", "test").deciding
+    assert (deciding.value, deciding.ci) == (getattr(found, key + within), getattr(found, f"{key}{within}_ci"))
+    gain = getattr(evidence.comparison(results, "combined", "clinical", "test"), f"{key}_difference{within}")
+    assert evidence.of_pair(results, "combined", "clinical", "test").deciding.value == getattr(gain, "value", gain)
+    changes = {
+        "sets.test.measure": measure,
+        "sets.test.centres": centres,
+        f"models.combined.test.{key}{within}_ci": None,
+    }
+    for study, headline in [(results, "test"), (edited("survival", changes), "cv")]:
+        assert focus.headline_set(study.sets, study.models["combined"]) == headline
+
+
+@pytest.mark.parametrize(
+    ("changes", "said", "unsaid"),
+    [
+        (IN_CV | areas(cv=(0.7, 0.5, 0.001)), "did not do clearly better", "allowed for"),
+        (IN_CV | areas(cv=(0.7, 0.51, 0.05)), "may have been lucky", "separates"),
+        (IN_CV | areas(cv=(0.3, 0.2, 0.001)), "did not do clearly better", "backwards"),
+        (IN_CV | areas(cv=(0.796, 0.7, 0.001)), "outcomes well in patients that it had not seen", "allowed for"),
+        (
+            IN_CV | areas(cv=GOOD) | {"models.combined.cv.auc_within_centres": 0.6},
+            "weakly once the scans’",
+            "had not seen",
+        ),
+        (IN_CV | areas(cv=NOISE) | {"models.combined.cv.auc_ci": (0.6, 0.7)}, "than chance once the scans’", "lucky"),
+        (IN_CV | {"sets.cv.patients": 100, "sets.cv.compared": 79}, "(79 patients could be compared)", "Nothing"),
+        (IN_CV | {"sets.cv.patients": 100, "sets.cv.compared": 80}, "within centres", "could be compared"),
+        (IN_CV | areas(cv=GOOD) | {"details.combined.permutation.null_aucs": [0.5] * 99}, "separates", "lucky"),
+        ({f"{HEADLINE}.n": 130, f"{HEADLINE}.events": 41}, "(130 cases in 110 patients, 41 events)", "Nothing"),
+        (areas(south=GOOD, cv=(0.7, 0.6, 0.01)), "and 0.70 (95% CI 0.60 to 0.80) within centres", "Nothing"),
+        (areas(south=GOOD, test=(0.6, 0.55, 0.01)), "separates", "disagree"),
+        (areas(south=(0.7, 0.55, 0.005), test=WIDE, cv=NOISE), "may have been lucky", "separates"),
+        (areas(south=(0.7, 0.55, 0.01), test=WIDE, cv=(0.6, 0.45, 0.2)), "may have been lucky", "separates"),
+        (areas(south=WIDE, test=(0.7, 0.49, 0.01), cv=NOISE), "did not do clearly better", "disagree"),
+    ],
+)
+def test_the_wording_of_a_signal(changes, said, unsaid):
+    text = signal(edited("binary", changes), "combined").text
+    assert said in text and unsaid not in text, text
+
+
+def test_cross_validation_pays_for_a_choice_before_it_casts_doubt_on_a_test_set():
+    results = edited("binary", areas(south=NOISE, test=NOISE, cv=(0.7, 0.6, 0.02)))
+    assert [signal(results, "combined", rivals).verdict for rivals in (2, 3)] == ["unclear", "no"]
+
+
+def test_every_other_test_set_must_confirm():
+    content = edited("binary", areas(test=GOOD, south=WIDE) | {"headline_set": "cv"})
+    assert other_sets(content)[0].verdict == "unclear"
+
+
+def test_the_findings_stand_in_order_whichever_is_primary():
+    found = analysed("binary").results.findings
+    assert [finding.code for finding in found] == ["signal", "other_sets", "signal", "beats_size", "adds_to_clinical"]
+    assert [finding.code for finding in found if finding.primary] == ["adds_to_clinical"]
+    assert "is better than chance" in found[2].text
+
+
+@pytest.mark.parametrize(
+    ("code", "changes", "said"),
+    [
+        (
+            "few_events",
+            {"sets.test.patients_without_event": 9, "sets.test.censored": 1},
+            "!free of the event at the horizon",
+        ),
+        ("few_events", {"sets.cv.patients_with_event": 3}, None),
+        ("overfitting", fall(0.1), None),
+        ("overfitting", fall(0.2, in_cv=0.05), "A fall in new patients"),
+        ("overfitting", {"overfitting": [entry | {"model": "size"} for entry in fall(0.3)["overfitting"]]}, None),
+        (
+            "overfitting",
+            {"overfitting": [entry | {"model": "clinical"} for entry in fall(0.3)["overfitting"]]},
+            "!clinical",
+        ),
+        ("confounded", {"confounders.0.p": 0.05}, None),
+        (
+            "confounded",
+            {"confounders.0.p": 0.001, "confounders.0.cases": [100, 50, 10], "confounders.0.events": [30, 10, 9]}
+            | {"confounders.0.expected": [20, 25, 4]},
+            "0.40 times those expected in ‘south’ and 2.25 times those expected in ‘west’",
+        ),
+        ("missing_values", {"missing": dict.fromkeys("abcdefg", 210)}, "d (50%), e (50%) and 2 more."),
+        ("missing_values", {"missing": dict.fromkeys("abcde", 210)}, "e (50%)."),
+        ("miscalibration", {f"{HEADLINE}.unreliability_p": 0.05}, None),
+        ("unstable_selection", chosen(0.1, 0.2, 0.9) | {"findings.0.verdict": "unclear"}, None),
+        ("no_external_test", {"sets.test.role": "all", "sets.south.role": "all"}, "There is no separate test set"),
+        ("no_external_test", {"task": "validate", "sets.south.external": False}, None),
+    ],
+)
+def test_worries_at_ties_and_in_rarer_studies(code, changes, said):
+    test_worries(code, changes, said)
+
+
+@pytest.mark.parametrize(
+    ("differences", "ratios", "verdict"),
+    [
+        ({}, {"south": (3, (2, 4.5), 0.05)}, "unclear"),
+        ({}, {"south": (3, (1, 9), 0.04)}, "unclear"),
+        ({}, {"south": (None, None, None)}, "unclear"),
+        ({}, {"south": (1, (0.5, 2), 1)}, "no"),
+        ({}, {"south": (9, (6, 13), 0.001), "test": (1.5, (1.1, 2), 0.01)}, "yes"),
+        ({}, {"south": (3, (1.5, 6), 0.001), "test": (1, (0.45, 2.2), 1)}, "unclear"),
+        ({}, {"south": (3, (1.5, 6), 0.001), "test": (1, (0.4, 2.5), 1)}, "yes"),
+        ({"south": WORSE}, {"south": RAISES}, "unclear"),
+        ({"cv": WORSE}, {"south": MAY_RAISE}, "unclear"),
+    ],
+)
+def test_adds_at_its_limits(differences, ratios, verdict):
+    assert (
+        duel(Contest("adds_to_clinical", "combined", "clinical", "radiomics"), differences, ratios).verdict == verdict
+    )
+
+
+@pytest.mark.parametrize(
+    ("gain", "verdict"),
+    [((0.1, 0.05, 0.05), "unclear"), ((0.1, 0.1, 0.04), "unclear"), ((0, 0.05, 1), "no"), ((-0.1, 0.05, 0.05), "no")],
+)
+def test_beats_at_its_limits(gain, verdict):
+    found = duel(Contest("beats_model", "radiomics", "size"), {"south": gain}, {})
+    assert found.verdict == verdict and "was not shown to beat" in found.text
+
+
+def test_a_ratios_interval_shows_on_which_side_of_one_it_ends():
+    found = duel(Contest("adds_to_size", "radiomics", None, "radiomics"), {}, {"south": (2, (1.003, 4), 0.049)})
+    assert found.text.startswith("In the radiomics model, radiomics adds to size") and "1.003 to 4.000" in found.text
