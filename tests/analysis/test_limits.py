@@ -1,5 +1,6 @@
 """The small rules behind the numbers, at their ties and on both sides of their limits."""
 
+from copy import copy
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -10,12 +11,24 @@ from sklearn.metrics import roc_auc_score
 from support.analyses import analysed, edited
 
 from hepatomics import stats
-from hepatomics.analysis import circumstances, evaluate, focus, nomograms, origins, phrases, provenance, validate
+from hepatomics.analysis import (
+    analyse,
+    circumstances,
+    evaluate,
+    focus,
+    nomograms,
+    origins,
+    phrases,
+    provenance,
+    validate,
+)
 from hepatomics.analysis.choice import auc_after_choice
 from hepatomics.analysis.common import Context, located
 from hepatomics.analysis.comparisons import by_subgroup
+from hepatomics.analysis.details import _recodings
 from hepatomics.analysis.discrimination import difference, discrimination
 from hepatomics.analysis.evidence import is_clearly_lower
+from hepatomics.analysis.explanations import feature_alone
 from hepatomics.analysis.performance import over_folds
 from hepatomics.analysis.ratios import _table
 from hepatomics.analysis.results.performance import Confusion
@@ -354,3 +367,52 @@ def test_two_sets_differ_by_the_ends_of_their_intervals_that_face_each_other(gap
 )
 def test_only_a_random_test_set_counts_together_with_cross_validation(headline, share, date, deciding):
     assert focus.deciding_sets(headline, SimpleNamespace(test_share=share, date=date)) == deciding
+
+
+def test_youdens_threshold_ignores_the_censored():
+    # Were the censored free of the event, the best threshold would lie above them.
+    event = [0, 0, 1, 0, 0, 0, 0, 1, 1]
+    time = [9, 9, 2, 1, 1, 1, 1, 2, 2]
+    score = np.arange(1, 10) / 10
+    found = evaluate(event, {"a": score}, time=time, settings=Outcome(time="months", horizon=5)).models["a"]["all"]
+    alone = feature_alone("a", score, Cases.of(event, None, time, 5), 0, 0)
+    assert 0.2 < found.threshold == alone.threshold <= 0.3
+
+
+def test_the_findings_speak_of_five_scores_and_every_pair_is_compared():
+    random = np.random.default_rng(0)
+    results = evaluate(np.arange(12) % 2, {name: random.normal(size=12) for name in "abcdef"})
+    asked = [(finding.model, finding.against) for finding in results.findings]
+    assert asked == [(name, None) for name in "abcde"] + [("a", name) for name in "bcde"]
+    assert len(results.comparisons) == 15
+    assert ["the primary comparison" in finding.text for finding in results.findings[5:]] == [True] + [False] * 3
+
+
+def test_a_formula_says_how_terms_were_recoded():
+    variables = {"afp": Variable(name="afp"), "grade": Variable(name="grade", kind="categorical", levels=tuple("ABC"))}
+    terms = [
+        SimpleNamespace(name="afp", is_recoded=True, floor=0.605),
+        SimpleNamespace(name="grade", is_recoded=True, floor=None, by_level=(0, 1, 2)),
+        SimpleNamespace(name="grade", is_recoded=True, floor=None, by_level=(0, 1, 1)),
+    ]
+    model = SimpleNamespace(terms=terms, variable_of=lambda term: variables[term.name])
+    assert _recodings(model, {"grade": "Grade"}) == [
+        "where afp under 0.605 counts as 0.605",
+        "where [Grade] is 0 for A, 1 for B, 2 for C",
+    ]
+
+
+def test_a_separating_variable_marks_every_row_of_the_multivariable_regression():
+    y = np.arange(30) % 2
+    values = dict(zip("abc", np.random.default_rng(0).normal(size=(3, 30)), strict=True))
+    values["a"] += 20 * y
+    table = _table(cases_of(y), [Variable(name=name, kind="numeric") for name in values], values, False, "m", "ab")
+    assert [row.firth for row in table.rows] == [True, True, False]
+
+
+def test_second_readings_count_only_in_training():
+    binary = analysed("binary")
+    train = np.flatnonzero(binary.training.sets == "train")
+    dataset = copy(binary.dataset)
+    object.__setattr__(dataset, "second_rows", np.array([*train[:3], 418, 419]))
+    assert analyse(dataset, binary.training, Study.parse(binary.results.study)).second_readings == 3
