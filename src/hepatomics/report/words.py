@@ -78,9 +78,13 @@ def set_name(results: Results, name: str) -> str:
     return capital(phrase)
 
 
+def within_groups(results: Results) -> str:
+    """Short enough for a heading: within centres, within scanners or within groups."""
+    return " ".join(within_phrase(results).split()[:2])
+
+
 def within_heading(results: Results) -> str:
-    _, groups, *_ = within_phrase(results).split()
-    return f"Within {groups} (95% CI)"
+    return f"{capital(within_groups(results))} (95% CI)"
 
 
 def unseen_sets(results: Results) -> list[str]:

@@ -1,1 +1,1 @@
-"""The browser app. It parses and shows; `workflow.workspace` does the work."""
+"""The browser app. It parses and shows; `workspace` does the work."""

@@ -57,9 +57,9 @@ def split(results: Results, study: Study) -> Iterator[str]:
     elif rule.test_from:
         yield f"{who} were split by date: those from {rule.test_from.isoformat()} on were the test set."
     elif rule.test_share and rule.date:
-        yield f"{who} were split by date: the latest {rule.test_share:.0%} were the test set."
+        yield f"{who} were split by date: the latest {100 * rule.test_share:.3g}% were the test set."
     elif rule.test_share:
-        yield f"{who} were split at random, stratified by outcome, with {rule.test_share:.0%} in the test set."
+        yield f"{who} were split at random, stratified by outcome, with {100 * rule.test_share:.3g}% in the test set."
     elif not external:
         yield "There was no separate test set."
     if rule.calibration:

@@ -36,7 +36,7 @@ def survival(results: Results, time_column: str | None) -> Section:
     blocks = paged("kaplan-meier", caption, partial(draw_survival, time_label), panels, note)
     header = ["C-index (95% CI)", "Cut", "Hazard ratio (95% CI)", "Log-rank p"]
     if has_centres:
-        header += ["C-index within centres", "Hazard ratio within centres"]
+        header += [f"{figure} {words.within_groups(results)}" for figure in ("C-index", "Hazard ratio")]
     note = "The hazard ratio is of the high-risk group against the low-risk group."
     blocks += tests_by_set(results, "survival", "Time to the event", header, cells, note)
     return Section("Survival", blocks)
