@@ -8,6 +8,8 @@ from support.refusals import noted, refusal
 
 from hepatomics.causes import Cause
 from hepatomics.readers import count_screens, read_image, read_region, read_screens, source_files
+from hepatomics.readers.dicom.geometry import plane_step_mm
+from hepatomics.spatial import Grid
 
 VOXELS = np.random.default_rng(0).permutation(4 * 20 * 24).reshape(4, 20, 24).astype(np.uint16)
 GREY = (VOXELS % 251).astype(np.uint8)
@@ -314,3 +316,69 @@ def test_a_label_maps_background_is_no_segment_and_a_label_is_not_a_threshold(tm
     path = write_enhanced(tmp_path / "seg", labels, [0, 2.5], lambda index: {}, **kind)
     assert np.array_equal(read_region(path, image, label=1).mask_in()[:2], labels == 1)
     assert np.array_equal(read_region(path, image, union=True).mask_in()[:2], labels > 0)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "stated", "step"),
+    [
+        ([0, 4], None, 2),
+        ([0.28, 4.28], None, 2),
+        ([0.32, 4.32], None, 4),
+        ([0, 4], 4, 4),
+        ([0, 4], 3, 2),
+        ([0, 2, 8], 5, 2),
+        ([1], 0.7, 0.7),
+        ([1, 1.02], None, 2),
+        ([1, 1.02, 4, 10], None, 3),
+        ([0, 0.6, 1.3, 1.9, 5], None, 0.625),
+        ([0, 3, 7.5, 12], 1.5, 1.5),
+    ],
+)
+def test_the_thickness_of_planes_over_an_image_away_from_the_origin(offsets, stated, step):
+    grid = Grid((9, 4, 4), (2, 0.5, 0.8), (3.3, -1.1, 40.6))
+    assert plane_step_mm(40.6 + np.array(offsets), np.array([0, 0, 1.0]), stated, grid) == pytest.approx(step)
+
+
+def test_contours_away_from_the_origin_and_on_a_picture(tmp_path):
+    write_series(tmp_path / "ct", VOXELS, [40.6, 43.1, 45.6, 48.1])
+    path = write_rtstruct(tmp_path / "rs", {"T": [rectangle(43.1), rectangle(48.1)]})
+    region, notes = noted(read_region, path, read_image(tmp_path / "ct"))
+    assert (region.mask_in().sum(axis=(1, 2)).tolist(), notes) == ([0, 35, 0, 35], [])
+    assert "3D" in refusal(Cause.MASK_DOES_NOT_FIT, read_region, path, read_image(picture(tmp_path / "us")))
+
+
+def test_slices_of_another_size_are_another_volume(tmp_path):
+    write_series(tmp_path, VOXELS)
+    write_series(tmp_path, VOXELS[:, :9], [10, 12.5, 15, 17.5], prefix="B", InstanceNumber=9)
+    assert np.array_equal(read_image(tmp_path, series="part=2").voxels, VOXELS[:, :9])
+
+
+def test_empty_and_private_functional_groups_are_passed_over(tmp_path):
+    path = write_enhanced(tmp_path / "a", VOXELS[:2], [0, 2.5], lambda index: {"MREchoSequence": []})
+    dataset = pydicom.dcmread(path)
+    for groups in dataset.PerFrameFunctionalGroupsSequence:
+        groups.private_block(0x2005, "Maker", create=True).add_new(1, "SQ", [item(RescaleSlope=7)])
+    dataset.save_as(path)
+    assert np.array_equal(read_image(path).voxels, VOXELS[:2])
+
+
+def test_frames_that_share_one_position_are_stacked_without_a_size(tmp_path):
+    module = pixel_module(VOXELS) | {"NumberOfFrames": 4}
+    [path] = write_series(tmp_path, VOXELS[:1], **module)
+    image, notes = noted(read_image, path)
+    assert (image.voxels.tolist(), image.grid.calibrated, notes) == (VOXELS.tolist(), False, [Cause.NO_PIXEL_SIZE])
+
+
+@pytest.mark.parametrize(
+    "fault", [{"ImagePositionPatient": [1, 2]}, {"PixelSpacing": [1]}, {"ImageOrientationPatient": [1, 0, 0]}]
+)
+def test_an_incomplete_position_is_damage(tmp_path, fault):
+    write_series(tmp_path, VOXELS[:1], **fault)
+    assert "not a number" in refusal(Cause.DAMAGED_FILE, read_image, tmp_path)
+
+
+def test_a_slice_with_a_copys_header_and_other_pixels_or_scale_is_no_copy(tmp_path):
+    write_series(tmp_path, VOXELS)
+    for pixels, slope in [(VOXELS[1:2], 1), (VOXELS[:1], 2)]:
+        write_series(tmp_path, pixels, prefix="B", RescaleSlope=slope)
+        refusal(Cause.DUPLICATE_SLICE, read_image, tmp_path)

@@ -227,3 +227,63 @@ def test_a_given_pixel_size_may_differ_by_a_hundredth(given, differs):
     flat = itk(NOISE[0])
     flat.SetSpacing((0.4, 0.4))
     assert len(noted(read_image, flat, pixel_size_mm=given)[1]) == differs
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_every_order_of_axes(order):
+    mask = sitk.PermuteAxes(sitk.Flip(itk(NOISE % 2), [True, False, False]), order)
+    assert np.array_equal(read_region(mask, IMAGE).mask_in(), NOISE % 2)
+
+
+@pytest.mark.parametrize(("top", "label"), [(230, 255), (100, 100)])
+def test_a_blurred_mask_answers_to_one_and_if_nearly_white_to_255(top, label):
+    values = np.zeros(SHAPE, np.float32)
+    values[1:4, 5:20, 5:20] = top
+    values[1:4, 5:20, 20] = 30.5
+    for choice in (1, label):
+        assert np.array_equal(noted(read_region, itk(values), IMAGE, label=choice)[0].mask_in(), values == top)
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(2, np.uint8), (3, np.int16), (5, np.uint8)])
+def test_channels_that_are_no_colours_are_several_volumes(channels, dtype):
+    vectors = sitk.GetImageFromArray(np.stack([NOISE + shift for shift in range(channels)], -1).astype(dtype), True)
+    assert f"{channels} volumes" in refusal(Cause.SEVERAL_VOLUMES, read_image, vectors)
+    refusal(Cause.SEVERAL_VOLUMES, read_region, vectors, IMAGE)
+
+
+def test_a_listing_counts_pixels_in_2d_and_stops_at_thirty_labels():
+    def listing(count):
+        labels = itk(np.repeat(np.arange(1, count + 1, dtype=np.uint8), 5).reshape(count, 5))
+        return refusal(Cause.SEVERAL_LABELS, read_region, labels, read_image(labels))
+
+    assert "; 30 (5 pixels)." in listing(30)
+    assert "; 30 (5 pixels); …" in listing(31)
+
+
+def test_a_lost_origin_is_a_miss_of_over_a_third_of_the_image():
+    def placed(shift):
+        grid = Grid((3, 6, 30), (2, 2, 2), (shift, 0, 0))
+        own = Grid(grid.shape, grid.spacing_mm)
+        return place(Region.from_mask(np.ones(own.shape, bool), own), grid, placed=True, shares_grid=False)
+
+    for sign in (1, -1):
+        assert placed(sign * 18)[1] == pytest.approx(0.3)
+        refusal(Cause.LOST_HEADER, placed, sign * 22)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "cause"),
+    [
+        ("a.nhdr", "NRRD0004\ndata file: a.raw\ndatafile: b.raw\n", Cause.DAMAGED_FILE),
+        ("a.nhdr", "NRRD0004\n" + "# remark\n" * 30_000 + "data file: a.raw\n", Cause.DAMAGED_FILE),
+        ("a.nhdr", "NRRD0004\r\ndata file: LIST\r\n", Cause.UNKNOWN_FORMAT),
+        ("a.mhd", "NDims = 3\nElementDataFile = a%d.raw 1 3 1", Cause.UNKNOWN_FORMAT),
+        ("a.mhd", "NDims = 3\n", Cause.DAMAGED_FILE),
+        ("a.dcm", "text", Cause.DAMAGED_FILE),
+        ("a.zip", "text", Cause.UNKNOWN_FORMAT),
+    ],
+    ids=range(7),
+)
+def test_files_that_do_not_say_where_their_voxels_are(tmp_path, name, header, cause):
+    (tmp_path / name).write_text(header)
+    refusal(cause, read_image, tmp_path / name)
