@@ -382,3 +382,8 @@ def test_a_slice_with_a_copys_header_and_other_pixels_or_scale_is_no_copy(tmp_pa
     for pixels, slope in [(VOXELS[1:2], 1), (VOXELS[:1], 2)]:
         write_series(tmp_path, pixels, prefix="B", RescaleSlope=slope)
         refusal(Cause.DUPLICATE_SLICE, read_image, tmp_path)
+
+
+def test_exact_positions_go_before_a_nearly_equal_stated_step(tmp_path):
+    write_series(tmp_path, VOXELS[:3], [0, 2, 4.0008], SliceThickness=2)
+    assert read_image(tmp_path).grid.spacing_mm[0] == pytest.approx(2.0004)

@@ -46,7 +46,7 @@ def test_the_share_beyond_each_face(axis, end, spacing):
 
 @pytest.mark.parametrize(
     ("spacing", "shift", "aligned"),
-    [(1, 0.04, True), (1, -0.06, False), (1.004, 0, True), (1.006, 0, False), (1.003, 0.03, False), (2, 0, False)],
+    [(1, 0.04, True), (1, -0.06, False), (1.0049, 0, True), (1.0051, 0, False), (1.003, 0.03, False), (2, 0, False)],
 )
 def test_drift_adds_up_along_a_mask(spacing, shift, aligned):
     assert is_aligned(Grid((2, 3, 11), (1, 1, spacing), (shift, 0, 0)), Grid(SHAPE)) == aligned
@@ -287,3 +287,9 @@ def test_a_lost_origin_is_a_miss_of_over_a_third_of_the_image():
 def test_files_that_do_not_say_where_their_voxels_are(tmp_path, name, header, cause):
     (tmp_path / name).write_text(header)
     refusal(cause, read_image, tmp_path / name)
+
+
+def test_a_region_may_fill_the_image_and_a_fraction_is_no_label():
+    assert read_region(itk(np.full(SHAPE, 7, np.uint8)), IMAGE, label=7).mask.all()
+    assert np.array_equal(read_region(itk(NOISE % 2 * 2.5), IMAGE, label=1).mask_in(), NOISE % 2)
+    assert np.array_equal(read_region(itk(NOISE % 2), IMAGE, layer=0).mask_in(), NOISE % 2)
