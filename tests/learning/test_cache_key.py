@@ -138,7 +138,6 @@ def test_combats_centres_and_reference():
         ({"clinical": {"age": None, "stage": {"reference": "B"}, "noise": None}}, CLINICAL),
         ({"clinical": {"age": None, "stage": {"levels": list("ABC")}, "noise": None}}, CLINICAL),
     ],
-    ids=str,
 )
 def test_each_setting(settings, expected):
     assert missed(keys(), keys(**settings)) == expected
