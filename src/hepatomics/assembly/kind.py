@@ -11,7 +11,6 @@ from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError
 from hepatomics.extraction.case import Case, ScanCells
 from hepatomics.extraction.masked import masked_cells
-from hepatomics.extraction.measure import CaseFacts
 from hepatomics.parts import KINDS_OF_STUDY
 from hepatomics.runtime.session import Session
 from hepatomics.spatial import Region
@@ -23,6 +22,7 @@ from hepatomics.study.schema import Study
 if TYPE_CHECKING:
     from hepatomics.analysis.results import Results
     from hepatomics.analysis.results.cohort import OutcomeRecord
+    from hepatomics.extraction.measure import CaseFacts
     from hepatomics.model import Model
     from hepatomics.report import Section
 
@@ -46,7 +46,7 @@ class StudyCases:
         """The two groups' names, if the kind made the outcome."""
         return None
 
-    def with_own_figures(self, results: "Results", cohort: Cohort, facts: Sequence[CaseFacts]) -> "Results":
+    def with_own_figures(self, results: "Results", cohort: Cohort, facts: Sequence["CaseFacts"]) -> "Results":
         """`cohort` and `facts` are of the analysed cases."""
         return results
 
@@ -132,7 +132,7 @@ class StudyKind:
         return masked_cells(cohort, source, extraction.features.label)
 
     def failed_cases(
-        self, cases: Sequence[Case], facts: Mapping[int, CaseFacts], extraction: Extraction
+        self, cases: Sequence[Case], facts: Mapping[int, "CaseFacts"], extraction: Extraction
     ) -> dict[int, InputError]:
         """By row, the cases that could be measured, and fail when seen beside their patient's others."""
         return {}
