@@ -150,3 +150,21 @@ def test_a_random_study_on_a_cohort_that_is_barely_large_enough(tmp_path, number
     study = draw_study(dice, images=with_images)
     study["cohort"]["sheet"] = str(sheet)
     refusal_of_both(study, tmp_path)
+
+
+def test_predict_counts_calibration_in_patients_too(tmp_path):
+    sheet = table_sheet(tmp_path / "table.csv", 0)
+    cohort = {"sheet": str(sheet), "columns": "f*", "centre": "hospital"}
+    models = {"a": {"features": "f[01]", "classifier": "ridge"}}
+    hepatomics.run({**QUICK, **COMBAT, "cohort": cohort, "models": models}, tmp_path / "out", jobs=1)
+    complete = [row for row in read_rows(sheet) if row["f0"] and row["f1"]][:7]
+    rows = [{**row, "hospital": "new", "calibrates": int(at < 5)} for at, row in enumerate(complete)]
+
+    def scored():
+        new = write_rows(tmp_path / "new.csv", rows)
+        return hepatomics.predict(tmp_path / "out/models/a.zip", new, calibration="calibrates", jobs=1)
+
+    assert list(scored()["patient"]) == [row["patient"] for row in rows[5:]]
+    rows[1] |= {"patient": rows[0]["patient"], "lesion": 2}
+    with pytest.raises(InputError, match="4 calibration patients"):
+        scored()
