@@ -1,4 +1,4 @@
-"""Counts and lists in a sentence."""
+"""Counts, lists and capitals in a sentence."""
 
 from collections.abc import Iterable, Sequence
 
@@ -31,3 +31,7 @@ def first_few(items: Sequence[str], most: int) -> str:
     """
     shown = ", ".join(items[:most])
     return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -17,10 +17,10 @@ from hepatomics.analysis.evidence import (
     runs_backwards,
     spelt,
 )
-from hepatomics.analysis.phrases import capital, figure, model_phrase, p_phrase, set_phrase, sets_phrase
+from hepatomics.analysis.phrases import figure, model_phrase, p_phrase, set_phrase, sets_phrase
 from hepatomics.analysis.results import Finding, Results
 from hepatomics.analysis.results.performance import AddedValue
-from hepatomics.wording import counted, listed
+from hepatomics.wording import capital, counted, listed
 
 ADDS_TO_CLINICAL = "adds_to_clinical"
 ADDS_TO_SIZE = "adds_to_size"

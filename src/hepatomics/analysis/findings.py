@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hepatomics.analysis.contests import ADDS_TO_CLINICAL, ADDS_TO_SIZE, BEATS_SIZE, Contest, contests
-from hepatomics.analysis.phrases import capital
 from hepatomics.analysis.results import Finding, Results
 from hepatomics.analysis.signals import NOTHING, other_sets, signal
+from hepatomics.wording import capital
 
 _ORDER = (BEATS_SIZE, ADDS_TO_SIZE, ADDS_TO_CLINICAL, "beats_comparator", "beats_model")
 

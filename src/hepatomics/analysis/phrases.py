@@ -78,7 +78,3 @@ def p_value(p: float | None) -> str:
 def p_phrase(p: float | None) -> str:
     text = p_value(p)
     return "p not defined" if p is None else f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -2,9 +2,9 @@
 
 from hepatomics.analysis import evidence
 from hepatomics.analysis.evidence import ALPHA, Evidence, Verdict, chance_p, of_model, other_tests
-from hepatomics.analysis.phrases import capital, figure, model_phrase, p_phrase, set_phrase
+from hepatomics.analysis.phrases import figure, model_phrase, p_phrase, set_phrase
 from hepatomics.analysis.results import Finding, Results
-from hepatomics.wording import counted, listed
+from hepatomics.wording import capital, counted, listed
 
 NOTHING = "Nothing was found"
 _DISAGREE = "the test sets disagree."

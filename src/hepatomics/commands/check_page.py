@@ -6,6 +6,7 @@ from hepatomics.commands.check import Checked
 from hepatomics.report import Bullets, Callout, ContactSheet, Document, Section, Table, write_page
 from hepatomics.report.sections.patients import scan_values
 from hepatomics.runtime.files import replacing
+from hepatomics.wording import capital
 
 _CASES_LISTED = 10
 
@@ -32,7 +33,7 @@ def overview(checked: Checked) -> list[tuple[str, str]]:
 def as_lines(checked: Checked) -> list[str]:
     lines = [f"Problem: {problem}" for problem in checked.problems]
     for cause, cases in checked.by_cause.items():
-        lines.append(f"{cause[0].upper()}{cause[1:]} ({len(cases)}):")
+        lines.append(f"{capital(cause)} ({len(cases)}):")
         lines += [f"  {one.case}: {one.reason}" for one in cases[:_CASES_LISTED]]
         if rest := cases[_CASES_LISTED:]:
             lines.append(f"  Likewise: {', '.join(one.case for one in rest)}")

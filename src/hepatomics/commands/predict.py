@@ -173,12 +173,9 @@ def _given_features(model: Model, cohort: Cohort) -> list[str]:
 
 def _calibrated(model: Model, cohort: Cohort, table: Columns, rows: NDArray[np.int64]) -> Model:
     if model.needs_centre:
-        known = {
-            centre for part in model.predictor.chain if part.harmonisation for centre in part.harmonisation.centres
-        }
         patients = {(table[CENTRE][row], cohort.patients[row]) for row in rows}
         for centre, count in Counter(centre for centre, _ in patients).items():
-            if centre not in known and count < MIN_CALIBRATION_CASES:
+            if centre not in model.centres and count < MIN_CALIBRATION_CASES:
                 raise too_few_to_calibrate(centre, count)
     return model.with_centres({name: values[rows] for name, values in table.items()})
 

@@ -11,6 +11,7 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.study.split import Pooling
+from hepatomics.wording import first_few
 
 CENTRE = "centre"
 # Not `size`, which many sheets have as a clinical column.
@@ -46,9 +47,8 @@ def count_rows(table: InputTable) -> int:
 
 def require_columns(table: InputTable, names: Iterable[str], remedy: str = "Add what is missing.") -> None:
     if missing := [name for name in names if name not in table]:
-        more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
-        listed = ", ".join(f"'{name}'" for name in missing[:3])
-        raise InputError(f"The table lacks columns that the model needs: {listed}{more}.", remedy, Cause.MISSING_COLUMN)
+        listed = first_few([f"'{name}'" for name in missing], 3)
+        raise InputError(f"The table lacks columns that the model needs: {listed}.", remedy, Cause.MISSING_COLUMN)
 
 
 def numbers(table: InputTable, names: Sequence[str], rows: int) -> Floats:

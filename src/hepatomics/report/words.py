@@ -1,7 +1,6 @@
 """How numbers and names are spelt, the same in text, tables and figures."""
 
 from hepatomics.analysis.phrases import ABSENT as ABSENT
-from hepatomics.analysis.phrases import capital as capital
 from hepatomics.analysis.phrases import p_phrase as p_phrase
 from hepatomics.analysis.phrases import p_value as p_value
 from hepatomics.analysis.phrases import set_phrase, time_phrase
@@ -10,6 +9,7 @@ from hepatomics.analysis.phrases import within_phrase as within_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.results.record import EstimateRecord, Interval
+from hepatomics.wording import capital as capital
 from hepatomics.wording import counted as counted
 from hepatomics.wording import listed as listed
 

@@ -102,7 +102,7 @@ class PatientForm:
         yield file(source.mask, "Lesion mask", note, required=not is_mapped)
         if is_mapped:
             yield file(MAP_LIVER, "Liver mask, for a risk map", "The model then scores the whole liver.", False)
-        if source.organ and (source.register_to or any(r.needs_organ for r in self.model.extraction.regions.values())):
+        if source.organ and (source.register_to or self.model.extraction.needs_organ):
             yield file(source.organ, "Liver mask", "Margins stop at its edge.")
         for column in source.leave_out:
             yield file(column, f"Keep out: {column}", "It stays out of the margins.", required=False)
