@@ -165,7 +165,7 @@ def test_clinical_sheet(sheet):
     )
     cohort, notes = noted(read_cohort, main, clinical_sheet=sheet(clinical, "c.xlsx"))
     np.testing.assert_array_equal(cohort.matrix(["x", "age"]), [[1, 50], [2, 50], [3, 70], [4, np.nan]])
-    assert (str(cohort.dates("day")[2]), notes) == ("2024-02-01", ["patient not matched"])
+    assert (str(cohort.dates("day")[2]), notes) == ("2024-02-01", ["patient not matched"] * 2)
     for text, cause in [
         ("1,50\n02,60", "patient not matched"),
         ("01,50\n01,60", "repeated row"),

@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from hepatomics.cohort.files import cell_text
-from hepatomics.cohort.loading import cohort_of_sheets
+from hepatomics.cohort.identity import identified
+from hepatomics.cohort.parts import SheetPart
 from hepatomics.cohort.sheet import Spreadsheet, column_names
+from hepatomics.cohort.stacking import stacked
+from hepatomics.study.cohort import CohortSettings
 
 
 def cohort_from_rows(rows, patient=None):
@@ -15,4 +18,4 @@ def cohort_from_rows(rows, patient=None):
     cells = np.array([[cell_text(record.get(name)).strip() for name in names] for record in records], dtype=object)
     columns = tuple(column_names(list(map(str, names)), above=[]))
     sheet = Spreadsheet(Path("cohort.csv"), columns, cells, tuple(range(1, len(records) + 1)))
-    return cohort_of_sheets(sheet, patient, None, None)
+    return identified(stacked([SheetPart.of(sheet)]), CohortSettings(patient=patient), [])

@@ -15,7 +15,5 @@ def software(*packages: str) -> dict[str, str]:
 
 def without_folders(study: Study) -> dict[str, Any]:
     """Results are passed on, and folders name people and hospitals."""
-    content = study.model_dump(mode="json")
-    for key in ("sheet", "clinical_sheet"):
-        content["cohort"][key] = content["cohort"][key] and PurePath(content["cohort"][key]).name
-    return content
+    cohort = study.cohort.with_paths(lambda name: PurePath(name).name)
+    return study.model_copy(update={"cohort": cohort}).model_dump(mode="json")

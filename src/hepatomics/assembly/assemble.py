@@ -60,9 +60,9 @@ def assemble(plan: StudyPlan, session: Session, measurer: Measurer = extract_fea
             sizes = np.array([case.size for case in usable.facts])
             dataset = dataset_of(study, usable.cohort, features, {REGION_SIZE: sizes})
             dataset = replace(dataset, image_kind=usable.facts[0].kind)
-            dataset = with_second_reading(dataset, study, usable.cohort, session, measurer)
         else:
             dataset = dataset_of(study, usable.cohort, features)
+        dataset = with_second_reading(dataset, study, usable.cohort, plan.ready_made, session, measurer)
         learning.require_trainable(dataset, study)
     return usable, dataset
 

@@ -9,12 +9,13 @@ from hepatomics import clinical
 from hepatomics.assembly.absent_columns import without_absent_columns
 from hepatomics.assembly.columns import usual_source, without_absent_masks
 from hepatomics.assembly.exclusions import Exclusions
+from hepatomics.assembly.inclusion import excluded_by_name, not_included
 from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
-from hepatomics.assembly.tables import raw_columns, ready_made_columns, unusable_rows
+from hepatomics.assembly.tables import raw_columns, ready_made_columns, unusable_rows, without_features
 from hepatomics.causes import Cause
-from hepatomics.cohort import Cohort, read_cohort
-from hepatomics.errors import InputError, blaming, nearest_match, note
+from hepatomics.cohort import Cohort, hints, open_sheets
+from hepatomics.errors import InputError, blaming, note
 from hepatomics.runtime.session import Session
 from hepatomics.study.clinical import Variable
 from hepatomics.study.images import ImageSource, columns_of
@@ -22,6 +23,7 @@ from hepatomics.study.models import default_models
 from hepatomics.study.schema import Study
 from hepatomics.study.unused import without_unused
 from hepatomics.study.unused_rules import SheetFacts
+from hepatomics.wording import abridged
 
 _WITHOUT_ORGAN = "Without liver masks, delete 'organ' from the study file; margins then run past the liver's edge."
 _WITHOUT_LIMIT = "Without these values, delete that entry of 'limits' from the study file."
@@ -45,7 +47,7 @@ class StudyPlan:
 
     @property
     def sheets(self) -> list[Path]:
-        return [Path(name) for name in (self.study.cohort.sheet, self.study.cohort.clinical_sheet) if name]
+        return list(map(Path, self.study.cohort.files))
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -67,10 +69,18 @@ class StudyPlan:
 
 def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: bool = True) -> StudyPlan:
     """Files that the cases need, such as the masks of placed regions, go into `folder`."""
-    settings = study.cohort
-    cohort = read_cohort(
-        settings.sheet, patient=settings.patient, case=settings.case, clinical_sheet=settings.clinical_sheet
-    )
+    plan = plan_cases(study, session, folder)
+    outcome = plan.study.outcome.column
+    has_outcome = plan.exclusions.cohort.has(outcome)
+    if not needs_outcome and not has_outcome:
+        note(f"There is no column '{outcome}', so the outcome is not checked.", Cause.NO_OUTCOME)
+    _check_columns(plan, with_outcome=needs_outcome or has_outcome)
+    return plan
+
+
+def plan_cases(study: Study, session: Session, folder: Path) -> StudyPlan:
+    """The part that needs no outcome: which cases there are, which are included, and where their images are."""
+    cohort = open_sheets(study.cohort)
     study, misspelt = without_absent_columns(study, cohort)
     kind = kind_of(study)
     cohort, unmeasured = with_mask_volumes(kind.as_cases(cohort, study.images), study.clinical.columns, session)
@@ -81,7 +91,7 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
     cohort = cases.cohort
     plan.problems += misspelt
     with plan.attempt():
-        plan.exclusions.add(cohort, _excluded_by_user(cohort, settings.exclude))
+        plan.exclusions.add(cohort, excluded_by_name(cohort, study.cohort.exclude))
     images = study.images or _default_images(study, cohort)
     named = columns_of(images)
     for name, source in dict(images).items():
@@ -92,10 +102,7 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
     if sheet.drawn_regions:
         study = study.model_copy(update={"followup": None})
     plan.study = study
-
-    if not needs_outcome and not cohort.has(study.outcome.column):
-        note(f"There is no column '{study.outcome.column}', so the outcome is not checked.", Cause.NO_OUTCOME)
-    _check_columns(plan, with_outcome=needs_outcome or cohort.has(study.outcome.column))
+    _check_images_and_limits(plan)
     return plan
 
 
@@ -103,18 +110,34 @@ def _by_case(errors: Mapping[int, InputError], sheet: Cohort, cases: Cohort) -> 
     """A row's error holds for each case that was made of it."""
     if cases is sheet:
         return dict(errors)
-    by_line = {sheet.rows[row]: error for row, error in errors.items()}
-    return {row: by_line[line] for row, line in enumerate(cases.rows) if line in by_line}
+    by_lines = {sheet.lines[:, row].tobytes(): error for row, error in errors.items()}
+    own_lines = (lines.tobytes() for lines in cases.lines[: len(sheet.sheets)].T)
+    return {row: by_lines[lines] for row, lines in enumerate(own_lines) if lines in by_lines}
+
+
+def _check_images_and_limits(plan: StudyPlan) -> None:
+    study = plan.study
+    cohort = plan.exclusions.cohort
+    ways_out = {source.organ: _WITHOUT_ORGAN for source in study.images.values() if source.organ}
+    if list(study.images) == ["image"]:
+        ways_out |= {name: f"Name the column with --{name}, or under 'images'." for name in ("image", "mask")}
+    files = {column for source in study.images.values() for column in source.file_columns}
+    for column in columns_of(study.images):
+        with plan.attempt(), _or_else(ways_out.get(column)):
+            cohort.text(column, hints.FILES if column in files else hints.VALUES)
+    for column, limit in study.cohort.limits.items():
+        with plan.attempt():
+            with _or_else(_WITHOUT_LIMIT):
+                cohort.column(column, hints.VALUES)
+            plan.exclusions.add(cohort, not_included(cohort, column, limit))
 
 
 def _check_columns(plan: StudyPlan, with_outcome: bool) -> None:
     study = plan.study
     cohort = plan.exclusions.cohort
-    ways_out = {source.organ: _WITHOUT_ORGAN for source in study.images.values() if source.organ}
-    ways_out |= dict.fromkeys(study.cohort.limits, _WITHOUT_LIMIT)
-    for column in (*columns_of(study.images), *study.cohort.subgroups, *study.cohort.limits):
-        with plan.attempt(), _or_else(ways_out.get(column)):
-            cohort.column(column)
+    for column in study.cohort.subgroups:
+        with plan.attempt():
+            cohort.text(column)
     for find in unusable_rows(study, cohort, with_outcome):
         with plan.attempt():
             plan.exclusions.add(cohort, find())
@@ -123,7 +146,8 @@ def _check_columns(plan: StudyPlan, with_outcome: bool) -> None:
             _check_variable(study, plan.cohort, variable)
     if study.cohort.columns:
         with plan.attempt():
-            plan.ready_made = ready_made_columns(cohort, study.cohort.columns, _reserved(study, cohort))
+            plan.ready_made = ready_made_columns(cohort, study.cohort.columns, reserved_columns(study, cohort))
+            plan.exclusions.add(cohort, without_features(cohort, plan.ready_made))
 
 
 @contextmanager
@@ -145,17 +169,6 @@ def _check_variable(study: Study, cohort: Cohort, variable: Variable) -> None:
     clinical.derive(clinical.resolve([variable], table), table)
 
 
-def _excluded_by_user(cohort: Cohort, reasons: Mapping[str, str]) -> dict[int, InputError]:
-    known = {*cohort.cases, *cohort.patients}
-    for name in reasons.keys() - known:
-        raise InputError(f"'{name}' is to be excluded, but is not in the sheet.", nearest_match(name, known))
-    return {
-        row: InputError(reasons[case if case in reasons else patient], cause=Cause.EXCLUDED_BY_THE_AUTHORS)
-        for row, (patient, case) in enumerate(zip(cohort.patients, cohort.cases, strict=True))
-        if case in reasons or patient in reasons
-    }
-
-
 def _default_images(study: Study, cohort: Cohort) -> dict[str, ImageSource]:
     has_images = cohort.has("image") or cohort.has("mask")
     uses_images = any(model.features or model.role == "size" for model in study.models.values())
@@ -165,13 +178,15 @@ def _default_images(study: Study, cohort: Cohort) -> dict[str, ImageSource]:
         note("The sheet has no columns 'image' and 'mask', so only clinical values are used.", Cause.NO_IMAGES)
         return {}
     if not has_images and not any("mask" in column.casefold() for column in cohort.columns):
+        files = hints.holding(hints.FILES, cohort.samples())
+        first = f"These hold files: {abridged(files, 8)}. Name them with --image and --mask" if files else "Add them"
         raise InputError(
             "There are no columns 'image' and 'mask'.",
-            "Add them; or name ready-made features with --columns, or clinical variables with --clinical.",
+            f"{first}; or name ready-made features with --columns, or clinical variables with --clinical.",
             Cause.NO_IMAGE_COLUMNS,
             file=cohort.path,
         )
-    return {"image": usual_source(cohort, _reserved(study, cohort))}
+    return {"image": usual_source(cohort, reserved_columns(study, cohort))}
 
 
 def _completed(study: Study, images: Mapping[str, ImageSource]) -> Study:
@@ -192,7 +207,7 @@ def _sheet_facts(study: Study, plan: StudyPlan) -> SheetFacts:
     )
 
 
-def _reserved(study: Study, cohort: Cohort) -> list[str]:
+def reserved_columns(study: Study, cohort: Cohort) -> list[str]:
     """Columns with a role of their own, which no pattern turns into features."""
     split = study.split
     outcome = study.outcome

@@ -1,6 +1,7 @@
-"""The features once more, from a second reader's masks or perturbed ones, for the agreement step."""
+"""The features once more, from a second reader's masks or sheet, or from perturbed masks, for the agreement step."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from hepatomics import learning
 from hepatomics.assembly.feature_table import Measurer, measure_cases
 from hepatomics.assembly.kind import kind_of
+from hepatomics.assembly.tables import Columns, without_features
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
-from hepatomics.errors import collecting_notes, note
+from hepatomics.errors import InputError, collecting_notes, note
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.masked import optional_paths
 from hepatomics.learning.dataset import Dataset
@@ -21,14 +23,23 @@ from hepatomics.study.schema import Study
 
 
 def with_second_reading(
-    dataset: Dataset, study: Study, cohort: Cohort, session: Session, measurer: Measurer
+    dataset: Dataset,
+    study: Study,
+    cohort: Cohort,
+    ready_made_names: Sequence[str],
+    session: Session,
+    measurer: Measurer,
 ) -> Dataset:
     steps = agreement_steps(study.selection, study.models)
-    extraction = study.extraction
-    if not steps or extraction is None:
+    if not steps:
         return dataset
-    cases = _second_readings(cohort, extraction)
     training = np.flatnonzero(learning.assign_sets(dataset, study) == "train").tolist()
+    read, ready_made = _ready_made_again(cohort, ready_made_names, training)
+    if (extraction := study.extraction) is None:
+        return replace(dataset, second_reading=ready_made, second_rows=read)
+    if ready_made_names:
+        training = read
+    cases = _second_readings(cohort, extraction)
     rows = [row for row in training if not all(cells.perturb for cells in cases[row].scans.values())]
     if not rows:
         count = max(step.patients for step in steps)
@@ -48,7 +59,32 @@ def with_second_reading(
         text = f"The second reading cannot be used. {error.problem} {error.remedy}"
         note(text.strip(), Cause.SECOND_READING_FAILED, error.case)
     measured = list(table.facts)
-    return replace(dataset, second_reading=table.columns(measured), second_rows=[rows[row] for row in measured])
+    second_rows = [rows[row] for row in measured]
+    places = np.searchsorted(read, second_rows)
+    second = {name: values[places] for name, values in ready_made.items()} | table.columns(measured)
+    return replace(dataset, second_reading=second, second_rows=second_rows)
+
+
+def _ready_made_again(cohort: Cohort, names: Sequence[str], training: list[int]) -> tuple[list[int], Columns]:
+    """The training rows that the second reader's sheets hold, and their features there."""
+    if not names:
+        return [], {}
+    if cohort.second_reading is None:
+        raise InputError(
+            "The agreement step needs a second reading of the ready-made features.",
+            "Give a second reader's sheet as `second_reading` under `cohort`, or remove the step.",
+            Cause.TOO_FEW_SECOND_READINGS,
+        )
+    place = {case: row for row, case in enumerate(cohort.second_reading.cases)}
+    second = cohort.second_reading.subset([place[cohort.cases[row]] for row in training])
+    values = second.matrix(names)
+    is_read = np.asarray(~np.isnan(values).all(axis=1))
+    is_read[list(without_features(second, names))] = False
+    rows = np.array(training, np.intp)[is_read].tolist()
+    if rows and np.array_equal(values[is_read], cohort.subset(rows).matrix(names), equal_nan=True):
+        problem = "The second reading is a copy of the first, so every feature would agree."
+        raise InputError(problem, "Give the second reader's own features.", Cause.SECOND_READING_FAILED, second.path)
+    return rows, dict(zip(names, values[is_read].T, strict=True))
 
 
 def _second_readings(cohort: Cohort, extraction: Extraction) -> list[Case]:

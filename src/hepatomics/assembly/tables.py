@@ -12,7 +12,6 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, nearest_match, note
 from hepatomics.learning.dataset import Dataset
-from hepatomics.study.cohort import Limit
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
 from hepatomics.wording import abridged
@@ -55,6 +54,19 @@ def ready_made_columns(cohort: Cohort, patterns: Sequence[str], reserved: Collec
     return numeric
 
 
+def without_features(cohort: Cohort, names: Sequence[str]) -> RowErrors:
+    """A case that lacks a whole sheet or phase of features was not measured, and imputation would make it up."""
+    errors: RowErrors = {}
+    if len(cohort.sheets) == 1:
+        return errors
+    for name in names:
+        for row in np.flatnonzero(~cohort.has_row(name)).tolist():
+            if row not in errors:
+                problem = f"No sheet has a row with its features, such as '{name}'."
+                errors[row] = InputError(problem, "Add that row, or check the identifier.", Cause.NO_FEATURES)
+    return errors
+
+
 def _holds_numbers(cohort: Cohort, name: str) -> bool:
     try:
         cohort.numbers(name)
@@ -84,18 +96,6 @@ def without_outcome(cohort: Cohort, outcome: Outcome) -> RowErrors:
     return errors
 
 
-def _beyond(cohort: Cohort, column: str, limit: Limit) -> RowErrors:
-    values = cohort.numbers(column)
-    errors = blank_rows(column, np.isnan(values), Cause.BLANK_INCLUSION_CRITERION)
-    for bound, side, sign in ((limit.at_least, "below", -1), (limit.at_most, "above", 1)):
-        if bound is None:
-            continue
-        for row in np.flatnonzero(sign * (values - bound) > 0).tolist():
-            problem = f"'{column}' is {values[row]:g}, {side} the limit of {bound:g}."
-            errors[row] = InputError(problem, cause=Cause.OUTSIDE_THE_INCLUSION_CRITERIA, column=column)
-    return errors
-
-
 def calibration_rows(cohort: Cohort, column: str | None) -> NDArray[np.bool_]:
     return np.zeros(len(cohort), np.bool_) if column is None else np.asarray(cohort.outcome(column) == 1)
 
@@ -110,9 +110,6 @@ def unusable_rows(study: Study, cohort: Cohort, with_outcome: bool) -> Iterator[
         calibrating = calibration_rows(cohort, study.split.calibration)
         return {row: error for row, error in find().items() if not calibrating[row]}
 
-    for column, limit in study.cohort.limits.items():
-        if cohort.has(column):
-            yield partial(_beyond, cohort, column, limit)
     if with_outcome:
         yield partial(scored, partial(without_outcome, cohort, study.outcome))
     if study.split.column:

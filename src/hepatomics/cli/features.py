@@ -13,7 +13,8 @@ _IMAGE_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".png", ".jpg", "
 
 def extract(
     source: Annotated[
-        Path, Argument(metavar="IMAGE|SHEET", help="A scan, or a sheet with the columns image and mask.")
+        Path,
+        Argument(metavar="IMAGE|SHEET|STUDY", help="A scan, a sheet with the columns image and mask, or a study file."),
     ],
     mask: Annotated[Path | None, Argument(metavar="[MASK]", help="The scan's mask.")] = None,
     out: common.CsvFile = None,
@@ -29,6 +30,10 @@ def extract(
         float | None, Option(metavar="MM", help="Take this much around the region, without it.")
     ] = None,
     patient: common.Patient = None,
+    image_column: common.ImageColumn = None,
+    mask_column: common.MaskColumn = None,
+    root: common.Root = None,
+    encoding: common.Encoding = None,
     jobs: common.Jobs = None,
     cluster: common.Cluster = None,
     cache: common.CacheFolder = None,
@@ -39,6 +44,8 @@ def extract(
     given = [source, mask, params, Path(organ) if organ else None]
     refuse_to_overwrite([out] if out else [], filter(None, given))
     if mask is not None:
+        if image_column or mask_column or root or encoding:
+            raise InputError("--image, --mask, --root and --encoding are for a sheet.", "Give IMAGE MASK without them.")
         # The reader's library and Numba's compiler are imported only as the case is measured.
         with common.loading_quickly():
             from hepatomics.cohort.writing import marked_as_text
@@ -63,6 +70,10 @@ def extract(
             grow_mm=grow_mm,
             shell_mm=shell_mm,
             patient=patient,
+            image=image_column,
+            mask=mask_column,
+            root=root,
+            encoding=encoding,
             out=out,
         )
     common.write_csv(found.cells(jobs), found.columns, out)

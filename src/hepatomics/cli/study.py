@@ -28,6 +28,8 @@ def _study(source: Path, **given: Any) -> "Study":
         cohort=present(
             patient=given["patient"],
             centre=given["centre"],
+            root=given["root"] and str(given["root"].absolute()),
+            encoding=given["encoding"],
             columns=common.names(given["columns"]),
             absent_columns="refuse" if given["clinical"] else None,
         ),
@@ -36,7 +38,13 @@ def _study(source: Path, **given: Any) -> "Study":
         clinical=common.names(given["clinical"]),
         features=given["params"],
     )
-    return load_study(source, changes)
+    study = load_study(source, changes)
+    if not given["image"] and not given["mask"]:
+        return study
+
+    from hepatomics.assembly.image_columns import with_image_columns
+
+    return with_image_columns(study, given["image"], given["mask"])
 
 
 def demo(
@@ -81,6 +89,10 @@ def check(
     centre: Centre = None,
     clinical: Clinical = None,
     columns: Columns = None,
+    image: common.ImageColumn = None,
+    mask: common.MaskColumn = None,
+    root: common.Root = None,
+    encoding: common.Encoding = None,
     params: common.Params = None,
     jobs: common.Jobs = None,
     cluster: common.Cluster = None,
@@ -94,7 +106,7 @@ def check(
     from hepatomics.runtime.files import refuse_to_overwrite
     from hepatomics.study.loading import is_study_file
 
-    refuse_to_overwrite([out], [source, Path(study.cohort.sheet)])
+    refuse_to_overwrite([out], [source, *map(Path, study.cohort.files)])
     with common.options(jobs, cluster, cache) as options:
         checked = check_study(study, options, needs_outcome=bool(outcome) or is_study_file(source))
     common.say(as_lines(checked))
@@ -113,6 +125,10 @@ def run(
     centre: Centre = None,
     clinical: Clinical = None,
     columns: Columns = None,
+    image: common.ImageColumn = None,
+    mask: common.MaskColumn = None,
+    root: common.Root = None,
+    encoding: common.Encoding = None,
     params: common.Params = None,
     jobs: common.Jobs = None,
     cluster: common.Cluster = None,

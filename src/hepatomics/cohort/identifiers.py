@@ -5,6 +5,10 @@ from collections.abc import Sequence
 
 from hepatomics.cohort.sheet import folded
 
+NO_PATIENT_COLUMN = "none"
+PATIENT_COLUMNS = ("patient", "patient_id", "patientid")
+CASE_COLUMNS = ("case", "case_id", "lesion", "lesion_id")
+
 _NUMBER = r"(id|no|nr|num|number|nummer|code|key)"
 _PERSON = r"(patient(en|e)?|paciente|paziente|subject|subj|participant|proband|person)"
 _PATIENT = re.compile(
@@ -17,6 +21,15 @@ _ROW = re.compile(
 )
 # As this program, pandas and R name a column without a header.
 _UNNAMED = re.compile(r"unnamed:?_\d+(\.\d+)?_*|\.\.\.\d+")
+_FEATURE = re.compile(r"(?i)(^|[\W_])(shape(2D)?|firstorder|glcm|glrlm|glszm|gldzm|n?gldm|ngtdm|diagnostics)[\W_]+\w")
+
+
+def is_feature_name(column: str) -> bool:
+    """
+    >>> [is_feature_name(name) for name in ("original_shape_Sphericity", "wavelet.LL_glcm_Idm", "shape", "death")]
+    [True, True, False, False]
+    """
+    return bool(_FEATURE.search(column))
 
 
 def names_patients(column: str) -> bool:

@@ -1,235 +1,117 @@
-"""Sheets to a `Cohort`: who is the patient, what is the case, and which clinical row belongs to it."""
+"""Sheets to a `Cohort`: read, stack, spread, identify, join."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from hepatomics.causes import Cause
+from hepatomics.cohort import hints
 from hepatomics.cohort.files import read_rows
-from hepatomics.cohort.identifiers import is_unnamed
-from hepatomics.cohort.sheet import Spreadsheet, sheet_from, unknown_column
-from hepatomics.cohort.table import Cohort, Identity
-from hepatomics.errors import InputError, blaming, note
-from hepatomics.wording import abridged
+from hepatomics.cohort.identifiers import CASE_COLUMNS, PATIENT_COLUMNS
+from hepatomics.cohort.identity import confirms_one_row_each, filled, identified, named
+from hepatomics.cohort.joining import joined, patient_column_of
+from hepatomics.cohort.parts import SheetPart
+from hepatomics.cohort.sheet import sheet_from
+from hepatomics.cohort.spreading import spread
+from hepatomics.cohort.stacking import of_centre, renamed, stacked
+from hepatomics.cohort.table import Cohort
+from hepatomics.errors import InputError, blaming
+from hepatomics.study.cohort import CENTRE, ByCentre, CohortSettings, Files, files_in
 
-NO_PATIENT_COLUMN = "none"
-PATIENT_COLUMNS = ("patient", "patient_id", "patientid")
-_MOSTLY_SINGLE = 0.8
-CASE_COLUMNS = ("case", "case_id", "lesion", "lesion_id")
-
-
-def read_cohort(
-    sheet: Path | str,
-    *,
-    patient: str | None = None,
-    case: str | None = None,
-    clinical_sheet: Path | str | None = None,
-) -> Cohort:
-    """Read a CSV or spreadsheet file. `patient` and `case` name columns that do not have the usual names.
-
-    `patient="none"` confirms that each row is another patient.
-    """
-    clinical = None if clinical_sheet is None else _read_sheet(Path(clinical_sheet))
-    return cohort_of_sheets(_read_sheet(Path(sheet)), patient, case, clinical)
+Sheets = list[tuple[str | None, SheetPart]]
+"""One table's files, each with its centre."""
 
 
-def _read_sheet(path: Path) -> Spreadsheet:
-    with blaming(path):
-        return sheet_from(read_rows(path), path)
+def read_cohort(sheet: Any, **keys: Any) -> Cohort:
+    """Read CSV or spreadsheet files. `sheet` and the keywords are those of a study's `cohort`, such as `patient`."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: plain(entry) for name, entry in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        return str(value) if isinstance(value, Path) else value
+
+    return open_sheets(CohortSettings.parse(plain({"sheet": sheet, **keys})))
 
 
-def cohort_of_sheets(sheet: Spreadsheet, patient: str | None, case: str | None, clinical: Spreadsheet | None) -> Cohort:
-    with blaming(sheet.path):
-        patient, identity = _patient_column(sheet, patient, case, clinical)
-        if patient is None:
-            patients = tuple(f"row{number}" for number in sheet.rows)
-        else:
-            patients = _identifiers(sheet, patient)
-            _note_lookalikes(patients)
-        if patient is not None or any(sheet.find(name) is not None for name in ("image", "mask")):
-            _refuse_repeats(sheet, patient)
-        cases, case = _cases(sheet, patients, case, patient)
-    lines = [np.arange(len(patients))]
-    if clinical is None or patient is None:
-        return Cohort((sheet,), np.array(lines), patients, cases, patient, case, identity)
-    with blaming(clinical.path):
-        lines.append(np.array(_joined(patients, clinical, patient)))
-    return Cohort((sheet, clinical), np.array(lines), patients, cases, patient, case, identity)
+def open_sheets(settings: CohortSettings) -> Cohort:
+    rows, *others = _stacks([_read(table, settings) for table in settings.tables], settings)
+    if settings.spread:
+        _require_phases(settings.spread, [rows, *others])
+    with blaming(rows.path):
+        rows = _spread(rows, settings) if any(map(rows.has, settings.spread)) else rows
+        cohort = identified(rows, settings, others)
+    reread = cohort
+    first_reread = len(others) - len(settings.second_reading)
+    for number, table in enumerate(others):
+        with blaming(table.path):
+            if any(map(table.has, settings.spread)):
+                table = _spread(table, settings, patient_column_of(table, cohort))
+            if number < first_reread:
+                cohort = joined(cohort, table, settings, by_patient=number == 0 and bool(settings.clinical_sheet))
+            else:
+                reread = joined(reread, table, settings, is_sample=True)
+    if not settings.second_reading:
+        return cohort
+    own = len(rows.sheets)
+    second = Cohort(reread.sheets[own:], reread.lines[own:], cohort.patients, cohort.cases)
+    return replace(cohort, second_reading=second, unmatched=cohort.unmatched + reread.unmatched)
 
 
-def _patient_column(
-    sheet: Spreadsheet, declared: str | None, case: str | None, clinical: Spreadsheet | None
-) -> tuple[str | None, Identity]:
-    if confirms_one_row_each(declared, sheet):
-        return _row_names(sheet, case, clinical), "confirmed"
-    named = _named(sheet, declared, PATIENT_COLUMNS)
-    column = named or _stand_in(sheet)
-    if column is None and clinical is not None:
-        raise unknown_column("patient", sheet.columns, sheet.path)
-    if column is None:
-        note("The sheet has no patient column, so each row counts as a patient.", Cause.NO_PATIENT_COLUMN)
-        return None, "assumed"
-    if _all_differ(sheet, column):
-        return column, "named" if named else "assumed"
-    # A few repeats may be slips in a column that names lesions.
-    patients = set(map(_loosely, sheet.cells[:, sheet.position(column)]))
-    is_spelt_alike = len(patients) == len(set(sheet.cells[:, sheet.position(column)]))
-    return column, "grouped" if is_spelt_alike and len(patients) < _MOSTLY_SINGLE * len(sheet.rows) else "named"
+def _read(table: Files, settings: CohortSettings) -> Sheets:
+    sheets = []
+    for centre, name in files_in(table):
+        root = _for_centre(settings.root, centre)
+        if root and not Path(root).is_dir():
+            raise InputError("There is no such folder.", "Check `root` under `cohort`.", Cause.MISSING_FILE, root)
+        with blaming(path := Path(name)):
+            sheet = sheet_from(read_rows(path), path)
+        sheets.append((centre, SheetPart.of(sheet, Path(root) if root else None)))
+    return sheets
 
 
-def confirms_one_row_each(patient: str | None, sheet: Spreadsheet) -> bool:
-    """`none` does, unless the sheet has a column of that name which could name patients."""
-    if patient is None or patient.strip().casefold() != NO_PATIENT_COLUMN:
-        return False
-    if (position := sheet.find(NO_PATIENT_COLUMN)) is None:
-        return True
-    values = set(sheet.cells[:, position])
-    return "" in values or len(values) <= 2
+def _for_centre(setting: ByCentre, centre: str | None) -> str | None:
+    return setting.get(centre or "") if isinstance(setting, dict) else setting
 
 
-def _row_names(sheet: Spreadsheet, case: str | None, clinical: Spreadsheet | None) -> str | None:
-    """Where each row is another patient, an identifier still names them, and joins the clinical sheet."""
-    usual = _named(sheet, None, PATIENT_COLUMNS)
-    if usual is not None:
-        repeated, count = Counter(_identifiers(sheet, usual)).most_common(1)[0]
-        if count > 1:
-            raise InputError(
-                f"Each row is said to be another patient, but '{repeated}' is in {count} rows of column '{usual}'.",
-                "Make that column the patient column. If these are different people, give each their own identifier.",
-                Cause.REPEATED_ROW,
-            )
-    candidates = [usual, case and _named(sheet, case, ()), _named(sheet, None, ["id"])]
-    if clinical is not None:
-        candidates += [name for name in sheet.columns if clinical.find(name) is not None and not is_unnamed(name)]
-    column = next((name for name in candidates if name and _all_differ(sheet, name)), None)
-    if column is None and clinical is not None:
-        raise InputError(
-            "The clinical sheet cannot be joined, because no column names each row in both sheets.",
-            "Give both sheets a column 'patient', with the same identifiers.",
-            Cause.PATIENT_NOT_MATCHED,
-        )
-    return column
+def _stacks(tables: Sequence[Sheets], settings: CohortSettings) -> list[Cohort]:
+    _require_renamed([sheet for table in tables for _, sheet in table], settings)
+    tables = [[(centre, renamed(sheet, settings.rename)) for centre, sheet in table] for table in tables]
+    # The files' names fill the study's centre column, unless that is another one, such as the scanner.
+    column = settings.centre or CENTRE
+    if any(sheet.find(column) is not None for table in tables for _, sheet in table):
+        column = CENTRE
+    return [
+        stacked([of_centre(sheet, column, centre) if centre else sheet for centre, sheet in table], settings.patient)
+        for table in tables
+    ]
 
 
-def _all_differ(sheet: Spreadsheet, column: str) -> bool:
-    return len(set(sheet.cells[:, sheet.position(column)]) - {""}) == len(sheet.rows)
+def _require_renamed(sheets: Sequence[SheetPart], settings: CohortSettings) -> None:
+    for old, new in settings.rename.items():
+        holders = [sheet for sheet in sheets if sheet.find(old) is not None]
+        if not holders:
+            hint = hints.hint(old, None, {name: () for sheet in sheets for name in sheet.columns})
+            raise InputError(f"No sheet has the column '{old}' that is to be renamed.", hint, Cause.UNKNOWN_COLUMN)
+        if all(sheet.find(new) not in (None, sheet.find(old)) for sheet in holders):
+            problem = f"'{old}' is to be called '{new}', but the sheet has such a column already."
+            raise InputError(problem, "Choose another name.", Cause.REPEATED_COLUMN, holders[0].path)
 
 
-def _named(sheet: Spreadsheet, name: str | None, usual: Sequence[str]) -> str | None:
-    if name is not None:
-        return sheet.columns[sheet.position(name)]
-    return next((sheet.columns[found] for candidate in usual if (found := sheet.find(candidate)) is not None), None)
+def _require_phases(columns: Sequence[str], tables: Sequence[Cohort]) -> None:
+    for column in columns:
+        if not any(table.has(column) for table in tables):
+            tables[0].column(column, hints.CLASSES)
 
 
-def _stand_in(sheet: Spreadsheet) -> str | None:
-    """A column `id` may number rows or patients. Keeping its repeats together is safe either way."""
-    if (position := sheet.find("id")) is None or not all(cells := sheet.cells[:, position].tolist()):
-        return None
-    name = sheet.columns[position]
-    unit = f"each row counts as a patient, named by '{name}'" if len(set(cells)) == len(cells) else f"'{name}' is used"
-    note(f"The sheet has no patient column, so {unit}.", Cause.NO_PATIENT_COLUMN)
-    return name
-
-
-def _identifiers(sheet: Spreadsheet, column: str) -> tuple[str, ...]:
-    cells = tuple(sheet.cells[:, sheet.position(column)])
-    if "" in cells:
-        raise InputError(
-            f"Row {sheet.rows[cells.index('')]} has nothing in column '{column}'.",
-            "Fill it in on every row, also where cells are merged, or delete the row.",
-            Cause.MISSING_IDENTIFIER,
-        )
-    return cells
-
-
-def _loosely(identifier: str) -> str:
-    return identifier.casefold().lstrip("0")
-
-
-def _note_lookalikes(patients: Sequence[str]) -> None:
-    first: dict[str, str] = {}
-    for patient in patients:
-        if (other := first.setdefault(_loosely(patient), patient)) != patient:
-            note(f"'{other}' and '{patient}' count as two patients.", Cause.SIMILAR_IDENTIFIERS)
-
-
-def _refuse_repeats(sheet: Spreadsheet, patient: str | None) -> None:
-    """A copy of a row has another number in an unnamed column."""
-    compared = [name == patient or not name.startswith("unnamed_") for name in sheet.columns]
-    first: dict[tuple[str, ...], int] = {}
-    for number, cells in zip(sheet.rows, sheet.cells[:, compared], strict=True):
-        if (earlier := first.setdefault(tuple(cells), number)) != number:
-            raise InputError(f"Row {number} repeats row {earlier}.", "Delete one of them.", Cause.REPEATED_ROW)
-
-
-def _cases(
-    sheet: Spreadsheet, patients: tuple[str, ...], case: str | None, patient: str | None
-) -> tuple[tuple[str, ...], str | None]:
-    column = _named(sheet, case, CASE_COLUMNS)
-    if case is None and patient is not None and len(set(patients)) == len(patients):
-        return patients, None
-    if column is not None:
-        own = _identifiers(sheet, column) if case else tuple(sheet.cells[:, sheet.position(column)])
-        paired = tuple(f"{person}_{name}" for person, name in zip(patients, own, strict=True))
-        namings = [own, paired] if case or column.casefold().startswith("case") else [paired]
-        for names in namings:
-            if all(own) and len(set(names)) == len(names):
-                return names, column
-        if case is not None:
-            repeated = Counter(paired).most_common(1)[0][0]
-            rows = [str(number) for number, name in zip(sheet.rows, paired, strict=True) if name == repeated]
-            raise InputError(
-                f"Rows {' and '.join(rows[:2])} have the same patient and the same '{column}'.",
-                "Give each case its own name.",
-                Cause.REPEATED_ROW,
-            )
-    if patient is None:
-        return patients, None
-    seen: Counter[str] = Counter()
-    numbered = []
-    for person in patients:
-        seen[person] += 1
-        numbered.append(f"{person}_{seen[person]}")
-    return tuple(numbered), None
-
-
-def _holding(patients: Sequence[str], clinical: Spreadsheet) -> str | None:
-    """The column with most of the patients' identifiers. Plain numbers could match any column by chance."""
-    known = {person for person in patients if not person.isdecimal()}
-    columns = zip(clinical.columns, clinical.cells.T, strict=True)
-    return next((name for name, cells in columns if len(known.intersection(cells)) > len(set(patients)) / 2), None)
-
-
-def _joined(patients: Sequence[str], clinical: Spreadsheet, patient: str) -> list[int]:
-    # The clinical sheet's unnamed column may only number its rows.
-    usual = (*PATIENT_COLUMNS, "id", patient) if is_unnamed(patient) else (patient, *PATIENT_COLUMNS, "id")
-    column = _named(clinical, None, usual) or _holding(patients, clinical) or patient
-    lines: dict[str, int] = {}
-    for line, person in enumerate(_identifiers(clinical, column)):
-        if (earlier := lines.setdefault(person, line)) != line:
-            raise InputError(
-                f"Rows {clinical.rows[earlier]} and {clinical.rows[line]} are both for patient '{person}'.",
-                "A clinical sheet has one row for each patient.",
-                Cause.REPEATED_ROW,
-            )
-    absent = [person for person in dict.fromkeys(patients) if person not in lines]
-    spare = {_loosely(person): person for person in lines.keys() - set(patients)}
-    for person in absent:
-        if _loosely(person) in spare:
-            raise InputError(
-                f"The cohort's patient '{person}' is not in this sheet, but '{spare[_loosely(person)]}' is.",
-                "Spell identifiers alike in both sheets; formatting the column as text keeps leading zeros.",
-                Cause.PATIENT_NOT_MATCHED,
-            )
-    if len(absent) == len(set(patients)):
-        raise InputError(
-            f"None of the cohort's patients, such as '{absent[0]}', is in column '{column}'.",
-            "Use the same identifiers in both sheets.",
-            Cause.PATIENT_NOT_MATCHED,
-        )
-    if absent:
-        shown = abridged(absent, 10)
-        note(f"The clinical sheet has no row for {len(absent)} of the patients: {shown}.", Cause.PATIENT_NOT_MATCHED)
-    return [lines.get(person, -1) for person in patients]
+def _spread(rows: Cohort, settings: CohortSettings, patient: str | None = None) -> Cohort:
+    declared = None if confirms_one_row_each(settings.patient, rows) else settings.patient
+    patient = patient or named(rows, declared, (*PATIENT_COLUMNS, "id")) or rows.column("patient", hints.IDENTIFIERS)
+    filled(rows, patient)
+    case = named(rows, None, [*filter(None, [settings.case]), *CASE_COLUMNS])
+    has_own_numbers = isinstance(settings.sheet, dict) or settings.identifiers == "by centre"
+    centre = named(rows, None, [str(settings.centre), CENTRE]) if has_own_numbers else None
+    by = [rows.column(name) for name in settings.spread if rows.has(name)]
+    return spread(rows, by, list(filter(None, (patient, case, centre))))

@@ -1,24 +1,27 @@
 """The cohort: one row a case."""
 
 import fnmatch
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hepatomics.causes import Cause
+from hepatomics.cohort import hints
 from hepatomics.cohort.categories import Positive, categories, parse_outcome, yes_or_no
 from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier, numbers_rows
-from hepatomics.cohort.numbers import CellError, is_numeric, parse_numbers, plain_numbers
+from hepatomics.cohort.numbers import is_numeric, plain_numbers
+from hepatomics.cohort.parts import Piece, SheetPart, WholeColumn
 from hepatomics.cohort.paths import resolve_paths
 from hepatomics.cohort.scales import on_one_scale
-from hepatomics.cohort.sheet import Spreadsheet, unknown_column
-from hepatomics.errors import InputError, blaming, note
+from hepatomics.cohort.sheet import folded
+from hepatomics.errors import InputError, note
+from hepatomics.wording import abridged
 
 # How the whole sheet tells its patients: by a column whose repeats group rows; by a patient column whose values
 # nearly all differ; not at all, so that each row is assumed to be another; or by the user's word.
@@ -38,20 +41,39 @@ class SheetColumn:
         return tuple("" if np.isnan(value) else self.levels[int(value)] for value in self.values)
 
 
+@dataclass(frozen=True)
+class Gap:
+    """One of several stacked files lacks a column. `spare` are its columns that the others lack."""
+
+    file: Path
+    spare: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """An identifier that is in one sheet, and has no partner in another."""
+
+    identifier: str
+    found_in: str
+    missing_from: str
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`sheets` are the cohort sheet and any clinical sheet; `lines[s, i]` is case i's line in sheet s, or -1.
+    """`lines[s, i]` is case i's line in `sheets[s]`, or -1. So stacked, joined and spread sheets are all alike."""
 
-    A column is always interpreted as a whole, so a subset reads each cell as the full cohort does.
-    """
-
-    sheets: tuple[Spreadsheet, ...]
+    sheets: tuple[SheetPart, ...]
     lines: NDArray[np.intp]
     patients: tuple[str, ...]
     cases: tuple[str, ...]
-    patient_column: str | None
-    case_column: str | None
-    identity: Identity
+    patient_column: str | None = None
+    case_column: str | None = None
+    identity: Identity = "assumed"
+    gaps: Mapping[str, Gap] = field(default_factory=dict)
+    """By the column's folded name."""
+    unmatched: tuple[Unmatched, ...] = ()
+    second_reading: "Cohort | None" = None
+    """The second reader's sheets, for all cases under the same names."""
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -65,27 +87,35 @@ class Cohort:
     def path(self) -> Path:
         return self.sheets[0].path
 
-    @property
-    def rows(self) -> tuple[int, ...]:
-        """The numbers that a spreadsheet shows beside the cases."""
-        return tuple(self.sheets[0].rows[line] for line in self.lines[0])
+    @cached_property
+    def homes(self) -> tuple[SheetPart, ...]:
+        """The first sheet that holds each case."""
+        return tuple(self.sheets[part] for part in np.argmax(self.lines >= 0, axis=0))
 
-    @property
+    @cached_property
+    def rows(self) -> tuple[int, ...]:
+        """The numbers that a spreadsheet shows beside the cases there."""
+        lines = self.lines[np.argmax(self.lines >= 0, axis=0), np.arange(len(self))]
+        return tuple(home.rows[line] for home, line in zip(self.homes, lines, strict=True))
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
-        first, *others = self.sheets
-        return (*first.columns, *(name for sheet in others for name in sheet.columns if first.find(name) is None))
+        columns: list[str] = []
+        for sheet in self.sheets:
+            taken = set(map(folded, columns))
+            columns += [name for name in sheet.columns if folded(name) not in taken]
+        return tuple(columns)
 
     def has(self, name: str) -> bool:
         return any(sheet.find(name) is not None for sheet in self.sheets)
 
-    def column(self, name: str) -> str:
-        """The sheet's own spelling of a name given in any letter case."""
-        sheet, position, _ = self._locate(name)
-        return sheet.columns[position]
+    def column(self, name: str, content: hints.Content | None = None) -> str:
+        """The sheet's own spelling of a name given in any letter case. `content` helps the hint, if there is none."""
+        return self._whole(name, content).name
 
     def spelling(self, name: str | None) -> str | None:
         """Like `column`, but a name that the sheet lacks stays as it is."""
-        return self.column(name) if name and self.has(name) else name
+        return self._pieces(name)[0].name if name and self.has(name) else name
 
     def matching(self, patterns: str | Iterable[str]) -> list[str]:
         """The columns that any glob pattern matches, in the sheet's order. Identifiers match only by their own name."""
@@ -93,118 +123,135 @@ class Cohort:
         exact = set(globs)
         wild = [glob for glob in globs if set(glob) & set("*?[")]
         matched = {name for name in self.columns if any(fnmatch.fnmatchcase(name.casefold(), glob) for glob in wild)}
-        identifiers = [
-            name
+        identifiers = {
+            name: None
             for sheet in self.sheets
             for name, cells in zip(sheet.columns, sheet.cells.T, strict=True)
             if name in matched and name.casefold() not in exact and (is_identifier(name) or numbers_rows(cells))
-        ]
+        }
         if spare := [name for name in identifiers if name not in (self.patient_column, self.case_column)]:
             note(f"Columns that name or number rows are not features: {', '.join(spare[:5])}.", Cause.NOT_FEATURES)
         matched.difference_update(identifiers)
+        if partial := [name for name in self.columns if name in matched and folded(name) in self.gaps]:
+            note(f"Columns that some of the files lack are not features: {abridged(partial, 5)}.", Cause.NOT_FEATURES)
+            matched.difference_update(partial)
         return [name for name in self.columns if name in matched or name.casefold() in exact]
 
-    def subset(self, which: ArrayLike) -> "Cohort":
+    def subset(self, which: ArrayLike) -> Self:
         """The cases at some indices, or where a boolean array is true. They keep their names."""
         chosen = np.asarray(which)
         indices = np.arange(len(self))[chosen if chosen.size else []]
         patients, cases = (tuple(names[index] for index in indices) for names in (self.patients, self.cases))
         return replace(self, lines=self.lines[:, indices], patients=patients, cases=cases)
 
-    def text(self, name: str) -> tuple[str, ...]:
-        sheet, position, lines = self._locate(name)
-        return tuple(np.append(sheet.cells[:, position], "")[lines])
+    def with_columns(self, columns: Mapping[str, Sequence[str]]) -> Self:
+        """With a cell for each case, in place of any columns of those names."""
+        cells = np.array(list(columns.values()), dtype=object).T
+        added = SheetPart(self.path, tuple(columns), cells, self.rows, root=self.sheets[0].root)
+        sheets = (*(sheet.without(added.columns) for sheet in self.sheets), added)
+        gaps = {name: gap for name, gap in self.gaps.items() if added.find(name) is None}
+        return replace(self, sheets=sheets, lines=np.vstack([self.lines, np.arange(len(self))]), gaps=gaps)
+
+    def has_row(self, name: str) -> NDArray[np.bool_]:
+        """For each case, whether it has a row in any sheet with that column."""
+        return np.asarray(np.any([piece.lines >= 0 for piece in self._pieces(name)], axis=0))
+
+    def text(self, name: str, content: hints.Content | None = hints.VALUES) -> tuple[str, ...]:
+        column = self._whole(name, content)
+        return tuple(column.by_case(column.cells, ""))
 
     def categories(self, name: str) -> tuple[str, ...]:
         """Like `text`, but `Train` and `train` are one value and `n/a` is blank."""
         return categories(self.text(name))
 
     def paths(self, name: str) -> tuple[Path | None, ...]:
-        """Absolute, counted from the sheet's folder; None where blank. The file need not exist."""
-        sheet = self._locate(name)[0]
-        return resolve_paths(self.text(name), sheet.path.absolute().parent)
+        """Absolute, counted from the sheet's root; None where blank. The file need not exist."""
+        column = self._whole(name, hints.FILES)
+        used = set(column.places.tolist())
+        paths: list[Path | None] = []
+        for piece in column.pieces:
+            cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(paths))]
+            paths += resolve_paths(cells, piece.sheet.root)
+        return tuple(column.by_case(paths, None))
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """NaN where missing."""
-        sheet, position, lines = self._locate(name)
-        return np.append(_numbers(sheet, position), np.nan)[lines]
+        column = self._whole(name, hints.NUMBERS)
+        return column.by_case(column.numbers(), np.nan)
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float64]:
         """The numbers of many columns, shaped (case, column)."""
-        sheet = self.sheets[0]
-        if len(self.sheets) == 1 and not sheet.may_group_by_points:
-            block = sheet.cells.take(self.lines[0], axis=0).take([sheet.position(name) for name in names], axis=1)
-            if (plain := plain_numbers(block)) is not None:
-                return plain
-        values = np.empty((len(self), len(names)))
-        for index, name in enumerate(names):
-            values[:, index] = self.numbers(name)
+        values = np.full((len(self), len(names)), np.nan)
+        times_read = np.zeros(values.shape, np.uint8)
+        is_slow = np.array([folded(name) in self.gaps for name in names], np.bool_)
+        for sheet, lines in zip(self.sheets, self.lines, strict=True):
+            held = {index: position for index, name in enumerate(names) if (position := sheet.find(name)) is not None}
+            cases = np.flatnonzero(lines >= 0)
+            if not held:
+                continue
+            block = sheet.cells.take(lines[cases], axis=0).take(list(held.values()), axis=1)
+            if not sheet.may_group_by_points and (plain := plain_numbers(block)) is not None:
+                places = np.ix_(cases, np.array(list(held)))
+                values[places] = plain
+                times_read[places] += 1
+            else:
+                is_slow[list(held)] = True
+        for index in np.flatnonzero(is_slow | (times_read.max(axis=0, initial=0) != 1)).tolist():
+            values[:, index] = self.numbers(names[index])
         return values
 
     def variable(self, name: str) -> SheetColumn:
         """Numbers if the column is meant as numbers, and otherwise categories. Yes is 1 and no is 0 either way."""
-        sheet, position, lines = self._locate(name)
-        cells = sheet.cells[:, position].tolist()
+        column = self._whole(name, hints.VALUES)
+        cells = column.cells
         if (truth := yes_or_no(cells)) is not None:
-            return SheetColumn(np.append(truth, np.nan)[lines], () if is_numeric(cells) else ("no", "yes"))
+            return SheetColumn(column.by_case(truth, np.nan), () if is_numeric(cells) else ("no", "yes"))
         if is_numeric(cells):
-            values = _numbers(sheet, position)
-            with _naming_cell(sheet, position):
-                values = on_one_scale(values, cells, sheet.columns[position])
-            return SheetColumn(np.append(values, np.nan)[lines])
+            values = column.numbers()
+            with column.naming_cell():
+                return SheetColumn(column.by_case(on_one_scale(values, cells, column.name), np.nan))
         labels = self.categories(name)
         codes = {level: code for code, level in enumerate(sorted(set(labels) - {""}, key=str.casefold))}
         return SheetColumn(np.array([codes.get(label, np.nan) for label in labels], np.float64), tuple(codes))
 
     def outcome(self, name: str, positive: Positive | None = None) -> NDArray[np.float64]:
         """1 or 0, and NaN where the cell is blank. With `positive`, every other value is 0."""
-        sheet, position, lines = self._locate(name)
-        with _naming_cell(sheet, position) as cells:
-            return np.append(parse_outcome(cells, sheet.columns[position], positive), np.nan)[lines]
+        column = self._whole(name, hints.CLASSES)
+        with column.naming_cell():
+            return column.by_case(parse_outcome(column.cells, column.name, positive), np.nan)
 
     def dates(self, name: str) -> NDArray[np.datetime64]:
-        """Days; NaT where missing."""
-        sheet, position, lines = self._locate(name)
-        with _naming_cell(sheet, position) as cells:
-            return np.append(parse_dates(cells), np.datetime64("NaT", "D"))[lines]
+        """Days; NaT where missing. Each file has its own order of day and month."""
+        column = self._whole(name, hints.DATES)
+        days = np.concatenate([piece.parsed(parse_dates) for piece in column.pieces])
+        return column.by_case(days, np.datetime64("NaT", "D"))
 
-    def _locate(self, name: str) -> tuple[Spreadsheet, int, NDArray[np.intp]]:
-        found = [
-            (sheet, position, lines)
+    def samples(self) -> dict[str, list[str]]:
+        """Each column's first cells."""
+        samples: dict[str, list[str]] = {}
+        for sheet in self.sheets:
+            for name, cells in zip(sheet.columns, sheet.cells[: hints.SAMPLE_ROWS].T, strict=True):
+                samples.setdefault(name, cells.tolist())
+        return samples
+
+    def _pieces(self, name: str) -> tuple[Piece, ...]:
+        return tuple(
+            Piece(sheet, position, lines)
             for sheet, lines in zip(self.sheets, self.lines, strict=True)
             if (position := sheet.find(name)) is not None
-        ]
-        if not found:
-            raise unknown_column(name, self.columns, self.path)
-        if len(found) > 1:
-            own, other = (np.append(sheet.cells[:, position], "")[lines] for sheet, position, lines in found)
-            if not any(own):
-                return found[1]
-            if (differing := np.flatnonzero((own != other) & (other != ""))).size:
-                raise InputError(
-                    f"Both sheets have a column '{name}', and they disagree in row {self.rows[differing[0]]}.",
-                    "Keep the column in one sheet only.",
-                    Cause.REPEATED_COLUMN,
-                    file=self.path,
-                )
-        return found[0]
+        )
 
-
-def _numbers(sheet: Spreadsheet, position: int) -> NDArray[np.float64]:
-    if not sheet.may_group_by_points and (values := plain_numbers(sheet.cells[:, position])) is not None:
-        return values
-    with _naming_cell(sheet, position) as cells:
-        return parse_numbers(cells, sheet.columns[position], lambda: sheet.decimal_marks)
-
-
-@contextmanager
-def _naming_cell(sheet: Spreadsheet, position: int) -> Iterator[list[str]]:
-    cells = sheet.cells[:, position].tolist()
-    with blaming(sheet.path):
-        try:
-            yield cells
-        except CellError as error:
-            place = f"Row {sheet.rows[error.index]}, column '{sheet.columns[position]}'"
+    def _whole(self, name: str, content: hints.Content | None) -> WholeColumn:
+        if not (pieces := self._pieces(name)):
+            remedy = hints.hint(name, content, self.samples())
+            raise InputError(f"There is no column '{name}'.", remedy, Cause.UNKNOWN_COLUMN, self.path)
+        if self.gaps and (gap := self.gaps.get(folded(name))) and gap.spare:
             raise InputError(
-                f"{place}: {cells[error.index]!r:.60} {error.problem}.", error.remedy, Cause.UNREADABLE_CELL
-            ) from None
+                f"Unlike {pieces[0].sheet.path.name}, this file has no column '{name}'. "
+                f"Only it has: {abridged(gap.spare, 8)}.",
+                f"If one of those is meant, write `rename: {{ITS NAME: {name}}}` under `cohort`. "
+                "If the values were not recorded there, add an empty column.",
+                Cause.UNKNOWN_COLUMN,
+                gap.file,
+            )
+        return WholeColumn(pieces)

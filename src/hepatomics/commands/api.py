@@ -116,7 +116,7 @@ def risk_map(
 def extract_sheet(
     sheet: PathLike, params: "Params" = None, *, jobs: int | None = None, cache: PathLike | None = None, **region: Any
 ) -> "pd.DataFrame":
-    """One row a case. Further keywords are `label`, `organ`, `grow_mm`, `shell_mm` and `patient`."""
+    """One row for each case of a sheet or a study file. Further keywords are the options of the command `extract`."""
     import pandas as pd
 
     from hepatomics.commands import extract

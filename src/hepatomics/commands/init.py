@@ -15,7 +15,7 @@ def start_study(recipe: str, folder: Path, patients: Path | None = None) -> tupl
     text = recipe_text(recipe)
     study = load_study({"recipe": recipe})
     study_file = folder / "study.yaml"
-    sheet = folder / Path(study.cohort.sheet).name
+    sheet = folder / Path(study.cohort.files[0]).name
     for path in (study_file, sheet):
         if path.exists():
             raise InputError("This file exists already.", "Choose another folder.", Cause.CANNOT_WRITE, file=path)

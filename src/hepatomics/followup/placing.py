@@ -10,6 +10,7 @@ from hepatomics.assembly.columns import without_absent_masks
 from hepatomics.assembly.tables import unusable_rows
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
+from hepatomics.cohort.excluding import CaseNames
 from hepatomics.errors import InputError, note
 from hepatomics.extraction.masked import optional_paths, optional_text
 from hepatomics.followup.patient_job import PatientFiles, PatientJob, Placed
@@ -101,8 +102,9 @@ def _refused(study: Study, cohort: Cohort, jobs: Sequence[PatientJob]) -> dict[i
     days = cohort.numbers(settings.interval) if limit else np.zeros(len(cohort))
     has_outcome = cohort.has(study.outcome.column)
     stated = cohort.outcome(study.outcome.column, study.outcome.positive or None) if has_outcome else None
+    reasons = CaseNames(cohort).reasons(study.cohort.exclude)
     for row, job in enumerate(jobs):
-        if reason := study.cohort.exclude.get(job.name) or study.cohort.exclude.get(cohort.patients[row]):
+        if reason := reasons.get(row):
             refused[row] = InputError(reason, cause=Cause.EXCLUDED_BY_THE_AUTHORS)
         elif stated is not None and stated[row] == (job.files.lesions is None):
             problem = f"The column '{study.outcome.column}' contradicts '{settings.lesions}'."

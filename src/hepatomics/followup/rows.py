@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError
 from hepatomics.followup.patient_job import PatientJob, Placed
@@ -34,7 +32,7 @@ def as_rows(
             rows.append(row)
             cases.append(f"{job.name} {name}".strip())
             cells.append(("", "1" if job.files.lesions else "0"))
-    regions = _with_columns(cohort.subset(rows), columns, cells)
+    regions = cohort.subset(rows).with_columns(dict(zip(columns, zip(*cells, strict=True), strict=True)))
     return replace(regions, cases=tuple(cases)), errors
 
 
@@ -43,19 +41,3 @@ def _write_mask(site: Site, file: Path) -> None:
     box = region.grid.padded(region.box, (1, 1, 1))
     with writing_to(file):
         write_volume(region.mask_in(box), region.grid.cropped(box), file)
-
-
-def _with_columns(cohort: Cohort, names: Sequence[str], cells: Sequence[Sequence[str]]) -> Cohort:
-    """They take the place of any columns of those names."""
-    sheets = []
-    for sheet in cohort.sheets:
-        kept = [at for at in range(len(sheet.columns)) if at not in map(sheet.find, names)]
-        sheets.append(replace(sheet, columns=tuple(sheet.columns[at] for at in kept), cells=sheet.cells[:, kept]))
-    first = sheets[0]
-    sheets[0] = replace(
-        first,
-        columns=(*first.columns, *names),
-        cells=np.hstack([first.cells[cohort.lines[0]], np.array(cells, dtype=object)]),
-        rows=cohort.rows,
-    )
-    return replace(cohort, sheets=tuple(sheets), lines=np.vstack([np.arange(len(cohort)), cohort.lines[1:]]))

@@ -18,7 +18,6 @@ from hepatomics.study.yaml_file import format_yaml, parse_yaml, read_yaml
 
 _RECIPES = resources.files("hepatomics.study") / "recipes"
 _NAMED_PARTS = ("images", "regions", "models", "clinical", "limits")
-_SHEETS = ("sheet", "clinical_sheet")
 # A study cannot do without these, so one with all its keys commented out changes nothing.
 _KEPT_IF_BLANK = ("cohort", "outcome", "validation", "features")
 # Each group is one choice, so a study that makes it takes nothing of it from the recipe.
@@ -56,19 +55,21 @@ def load_study(source: Path | Mapping[str, Any], changes: Mapping[str, Any] | No
         if (recipe := content.pop("recipe", None)) is not None:
             content = _merged(_spelt_out(parse_yaml(recipe_text(str(recipe))), folder), content)
         study = Study.parse(_merged(content, _spelt_out(changes or {}, Path.cwd())))
-    sheets = {key: str(located(name, folder)) for key in _SHEETS if (name := getattr(study.cohort, key))}
-    return study.model_copy(update={"cohort": study.cohort.model_copy(update=sheets)})
+    return study.model_copy(update={"cohort": study.cohort.with_paths(lambda name: str(located(name, folder)))})
 
 
 def format_study(study: Study, folder: Path) -> str:
     """With every default filled in and without the keys that cannot act, for a file in `folder`."""
-    content = settings_in_effect(study)
-    for key in _SHEETS:
-        if name := content["cohort"][key]:
-            sheet = Path(name).parent.resolve() / Path(name).name
-            if sheet.is_relative_to(folder.resolve().parent):
-                content["cohort"][key] = Path(os.path.relpath(sheet, folder.resolve())).as_posix()
-    return format_yaml(content)
+
+    def relative_if_near(name: str) -> str:
+        path = Path(name).parent.resolve() / Path(name).name
+        if path.is_relative_to(folder.resolve().parent):
+            return Path(os.path.relpath(path, folder.resolve())).as_posix()
+        return name
+
+    return format_yaml(
+        settings_in_effect(study.model_copy(update={"cohort": study.cohort.with_paths(relative_if_near)}))
+    )
 
 
 def located(name: str, folder: Path) -> Path:
@@ -80,7 +81,7 @@ def _spelt_out(content: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     content = {key: value for key, value in content.items() if value is not None or key not in _KEPT_IF_BLANK}
     content = dict(_with_selection_spelt_out(content))
     for key, main in (("cohort", "sheet"), ("outcome", "column")):
-        if isinstance(content.get(key), str):
+        if isinstance(content.get(key), str) or (key == "cohort" and isinstance(content.get(key), list)):
             content[key] = {main: content[key]}
     if isinstance(models := content.get("models"), Mapping):
         content["models"] = {name: _with_selection_spelt_out(model) for name, model in models.items()}
@@ -99,7 +100,7 @@ def _with_selection_spelt_out(part: Any) -> Any:
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], parent: str = "") -> dict[str, Any]:
-    """Mappings merge, except `split`; anything else replaces. `false` removes a named part, such as a model."""
+    """Mappings merge, except `split` and `sheet`; all else replaces. `false` removes a named part, such as a model."""
     merged = dict(base)
     for choice in _CHOICES:
         if choice & changes.keys():
@@ -109,7 +110,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], parent: str = "
     for key, value in changes.items():
         if value is False and parent in _NAMED_PARTS and key in merged:
             del merged[key]
-        elif isinstance(value, Mapping) and isinstance(merged.get(key), Mapping) and key != "split":
+        elif isinstance(value, Mapping) and isinstance(merged.get(key), Mapping) and key not in ("split", "sheet"):
             merged[key] = _merged(merged[key], value, key)
         else:
             merged[key] = value

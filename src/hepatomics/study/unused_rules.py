@@ -8,6 +8,7 @@ from typing import Any
 from hepatomics.parts import CLASSIFIERS, FEATURE_SOURCES, FOLD_STEPS
 from hepatomics.study import feature_keys
 from hepatomics.study.clinical import Source, Variable
+from hepatomics.study.cohort import CohortSettings
 from hepatomics.study.elastography import Elastography, QualityLimits
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.followup import FollowUp
@@ -113,7 +114,7 @@ def _has_no_margin(_: ImageSource, place: Place) -> bool:
     return not any(rule.margin_mm for rule in place.study.regions.values())
 
 
-def _has_no_agreement_step(_: ImageSource, place: Place) -> bool:
+def _has_no_agreement_step(_: object, place: Place) -> bool:
     return not agreement_steps(place.study.selection, place.study.models)
 
 
@@ -218,6 +219,8 @@ RULES = (
     Rule(ImageSource, ("organ_label",), lambda source, _: not source.organ, "there is no 'organ'"),
     Rule(ImageSource, ("leave_out",), _has_no_margin, "no region has a margin"),
     Rule(ImageSource, ("second_mask",), _has_no_agreement_step, "no model has an agreement step"),
+    Rule(CohortSettings, ("second_reading",), _has_no_agreement_step, "no model has an agreement step"),
+    Rule(CohortSettings, ("second_reading",), lambda own, _: not own.columns, "there are no ready-made features"),
     Rule(Elastography, ("max_frames",), _is_later_elastogram, _FIRST_SCREEN),
     Rule(QualityLimits, ("max_iqr_to_median", "min_frames"), _is_later_elastogram, _FIRST_SCREEN),
     Rule(RegionRule, ("trim_to_organ",), _has_no_organ, "no image has an 'organ'"),

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.cohort.hidden.evidence import Search
 from hepatomics.cohort.hidden.twins import MOST_FEATURES
-from hepatomics.cohort.loading import NO_PATIENT_COLUMN, PATIENT_COLUMNS, confirms_one_row_each
+from hepatomics.cohort.identifiers import NO_PATIENT_COLUMN, PATIENT_COLUMNS
+from hepatomics.cohort.identity import confirms_one_row_each
 from hepatomics.cohort.sheet import folded
 from hepatomics.cohort.table import Cohort
 from hepatomics.errors import InputError
@@ -59,12 +60,13 @@ def _spread(names: Sequence[str]) -> Sequence[str]:
 
 def _cells(cohort: Cohort, modelled: Collection[str], ignored: Collection[str]) -> dict[str, list[str]]:
     """A feature is among them if it holds whole numbers, since a pattern may have taken in the patients' numbers."""
-    columns: dict[str, list[str]] = {}
+    columns: dict[str, NDArray[np.object_]] = {}
     for sheet, lines in zip(cohort.sheets, cohort.lines, strict=True):
         for name, cells in zip(sheet.columns, sheet.cells.T, strict=True):
             if name not in ignored and (name not in modelled or all(map(str.isdecimal, cells))):
-                columns.setdefault(name, np.where(lines < 0, "", cells[lines]).tolist())
-    return columns
+                own = np.where(lines < 0, "", cells[lines])
+                columns[name] = np.where(columns[name] == "", own, columns[name]) if name in columns else own
+    return {name: cells.tolist() for name, cells in columns.items()}
 
 
 def _remedy(cohort: Cohort, column: str | None) -> str:
@@ -78,7 +80,7 @@ def _remedy(cohort: Cohort, column: str | None) -> str:
     else:
         if_so = "add a column 'patient' that has the same identifier on all of a patient's rows"
     if_not = _option(NO_PATIENT_COLUMN, f", and `case: {own}` to keep the names" if is_declared else "")
-    if not confirms_one_row_each(NO_PATIENT_COLUMN, cohort.sheets[0]):
+    if not confirms_one_row_each(NO_PATIENT_COLUMN, cohort):
         if_not = f"rename the column '{NO_PATIENT_COLUMN}' and {if_not}"
     return (
         "Counted as different patients, such rows would make the results look better than they are. "

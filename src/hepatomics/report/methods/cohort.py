@@ -26,9 +26,10 @@ def patients(results: Results, study: Study | None) -> Iterator[str]:
         yield f"{excluded}: {causes}." if causes else f"{excluded}."
     limits = study.cohort.limits if study else {}
     for column, limit in limits.items():
-        rules = [
-            f"{name.replace('_', ' ')} {value:g}" for name, value in limit.model_dump(exclude_defaults=True).items()
-        ]
+        bounds = limit.model_dump(include={"at_least", "at_most"}, exclude_none=True)
+        rules = [f"{name.replace('_', ' ')} {value:g}" for name, value in bounds.items()]
+        if limit.one_of:
+            rules.append(listed(limit.one_of, "or"))
         yield f"To be included, a case needed ‘{column}’ to be {listed(rules)}."
     yield f"An event was {words.event_definition(results)}."
     if study and study.outcome.time:

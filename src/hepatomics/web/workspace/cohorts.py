@@ -25,7 +25,7 @@ def cohort_of(study: Study, folders: Folders) -> Cohort:
 
 
 def sheet_stamps(study: Study) -> Stamps:
-    return _stamps((study.cohort.sheet, study.cohort.clinical_sheet))
+    return _stamps(study.cohort.files)
 
 
 @lru_cache(_KEPT)

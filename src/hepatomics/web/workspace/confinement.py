@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hepatomics.assembly.kind import kind_of
-from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.cohort import Cohort, open_sheets
 from hepatomics.errors import InputError, blaming
 from hepatomics.readers import source_files
 from hepatomics.readers.formats import format_by_name
@@ -23,10 +23,7 @@ def open_study(file: Path, folders: Folders) -> Study:
 
 
 def open_cohort(study: Study, folders: Folders) -> Cohort:
-    settings = study.cohort
-    clinical = folders.readable(settings.clinical_sheet) if settings.clinical_sheet else None
-    sheet = folders.readable(settings.sheet)
-    return read_cohort(sheet, patient=settings.patient, case=settings.case, clinical_sheet=clinical)
+    return open_sheets(study.cohort.with_paths(lambda name: str(folders.readable(name))))
 
 
 def confine_study(study: Study, folders: Folders) -> None:

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from hepatomics.assembly.columns import usual_source
 from hepatomics.assembly.kind import AskedSetting, kind_of, sheet_columns
 from hepatomics.cohort import Cohort, read_cohort
-from hepatomics.cohort.loading import NO_PATIENT_COLUMN, confirms_one_row_each
+from hepatomics.cohort.identifiers import NO_PATIENT_COLUMN
+from hepatomics.cohort.identity import confirms_one_row_each
 from hepatomics.errors import InputError
 from hepatomics.study.images import ImageSource
 from hepatomics.study.schema import Study
@@ -46,8 +47,8 @@ class Roles:
             self.cohort: Cohort = open_cohort(self.study, place.folders)
         except InputError as error:
             # The fault may lie in a column that this form is there to correct.
-            self.cohort = read_cohort(place.folders.readable(self.study.cohort.sheet))
-            self.unjoined = error if self.study.cohort.clinical_sheet else None
+            self.cohort = read_cohort(place.folders.readable(self.study.cohort.files[0]))
+            self.unjoined = error if len(self.study.cohort.files) > 1 else None
         self.facts = column_facts(self.cohort)
         self._is_new = "outcome" not in self.study.model_fields_set
         self._kind = kind_of(self.study)
@@ -123,9 +124,9 @@ class Roles:
             f"If no column names them and nobody has two rows, choose ‘{ONE_ROW_EACH}’.",
             unanswered="Not known",
         )
-        if confirms_one_row_each(settings.patient, self.cohort.sheets[0]):
+        if confirms_one_row_each(settings.patient, self.cohort):
             patient = replace(patient, saved=NO_PATIENT_COLUMN, guess=None)
-        if confirms_one_row_each(NO_PATIENT_COLUMN, self.cohort.sheets[0]):
+        if confirms_one_row_each(NO_PATIENT_COLUMN, self.cohort):
             columns = {name: name for name in self._columns if name != NO_PATIENT_COLUMN}
             patient = replace(patient, choices={NO_PATIENT_COLUMN: ONE_ROW_EACH, **columns})
         case = self._column(settings, _CASE, "Lesion or case")
