@@ -5,7 +5,7 @@ import pytest
 from support.refusals import noted, refusal
 
 from hepatomics.cohort import read_cohort
-from hepatomics.cohort.excluding import CaseNames
+from hepatomics.cohort.case_names import CaseNames
 from hepatomics.errors import collecting_notes
 
 NAN = np.nan

@@ -70,23 +70,22 @@ def test_the_forms_show_what_was_chosen_and_save_it_unchanged(app, home):
     assert (home / "grain/study.yaml").read_text(encoding="utf-8") == before
 
 
-def test_each_case_has_the_status_that_the_check_gave_it(app, home):
+def test_each_case_shows_what_the_check_found_and_none_is_ready_by_it(app, home):
     check = read_json(home / "grain/.app/jobs/3/check.json")
     reasons = {problem["case"]: problem["reason"] for problem in check["case_problems"]}
     reasons |= {note["case"]: note["text"] for note in check["notes"]}
     assert "single slice" in reasons["P011"]
-    statuses = {"P003": "Excluded", "P020": "Excluded", "P005": "Problem", "P007": "Problem", "P009": "Not eligible"}
-    cases = [f"P{number:03d}" for number in range(36)]
     page = app.get(f"{STUDY}/cases").text
-    assert rows_of(page)[1:] == [[case, case, statuses.get(case, "Ready"), reasons.get(case, "")] for case in cases]
-    assert "31 of 36 cases are ready. 2 cases have a problem" in text_of(page)
+    rows = {case: (status, said) for case, _, status, said in rows_of(page)[1:]}
+    assert list(rows) == [f"P{number:03d}" for number in range(36)]
+    for case, (status, said) in rows.items():
+        if case in ("P003", "P020"):
+            assert (status, said) == ("Excluded", reasons[case])
+        else:
+            assert (status, said) == ("Not checked", f"At the last check: {reasons[case]}" if case in reasons else "")
     assert all(f"{name[1:]} {value}" in text_of(page) for name, value in check["overview"])
-    filters = {"Problem 2": ["P005", "P007"], "Excluded 2": ["P003", "P020"], "Not eligible 1": ["P009"]}
-    for name, listed in filters.items():
-        assert [row[0] for row in rows_of(app.get(links_of(page)[name]).text)[1:]] == listed
     for case, reason in reasons.items():
-        text = text_of(app.get(links_of(page)[case]).text)
-        assert f"{case} {statuses.get(case, 'Ready')}" in text and reason in text
+        assert reason in text_of(app.get(links_of(page)[case]).text)
     assert app.get(f"{STUDY}/contact-sheet").content == (home / "grain/.app/jobs/3/check.html").read_bytes()
 
 

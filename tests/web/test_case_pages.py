@@ -9,8 +9,11 @@ from support.commands import write_rows
 
 from hepatomics.causes import Cause
 from hepatomics.study.loading import load_study
-from hepatomics.web.workspace import cases
+from hepatomics.web.workspace import check_record
+from hepatomics.web.workspace.cases import CaseList
+from hepatomics.web.workspace.folders import Folders
 from hepatomics.web.workspace.remedies import APP_REMEDIES
+from hepatomics.web.workspace.studies import StudyFolder
 
 STUDY = "/studies/s"
 CASES = {"k1": "A", "k2": "A", "k3": "B", "k4": "B", "k5": "C", "k6": "D", "k7": "D", "k8": "E", "k9": "F"}
@@ -19,6 +22,11 @@ TEXT = "cohort: {exclude: {D: Treated, k7: Blurred}, clinical_sheet: clinical.cs
 
 def problem(case, patient, reason, cause, remedy=""):
     return {"case": case, "patient": patient, "reason": reason, "cause": cause, "heading": "", "remedy": remedy}
+
+
+def stamps_now(home):
+    cases = CaseList(StudyFolder(Folders.open(home), "s"))
+    return check_record.stamps_of(cases.study, cases.cohort, cases.exclusions.by_row, cases.place.folders)
 
 
 @pytest.fixture
@@ -30,7 +38,7 @@ def check(tmp_path):
 
     def check(number=9, problems=()):
         record = {
-            "fingerprint": cases.fingerprint(load_study(folder / "study.yaml")),
+            "stamps": stamps_now(tmp_path).model_dump(),
             "problems": problems,
             "case_problems": [
                 problem("k2", "A", "Two labels. Use --label.", Cause.SEVERAL_LABELS, "Use --label."),
@@ -110,7 +118,7 @@ def test_what_puts_a_check_out_of_date(app, check, tmp_path, monkeypatch, change
     sheet = tmp_path / "s/clinical.csv"
     written = sheet.stat().st_mtime_ns
     if change == "release":
-        monkeypatch.setattr(cases, "VERSION", "99")
+        monkeypatch.setattr(check_record, "VERSION", "99")
     elif change == "time":
         os.utime(sheet, ns=(written, written + 10**9))
     elif change == "size":
@@ -121,7 +129,7 @@ def test_what_puts_a_check_out_of_date(app, check, tmp_path, monkeypatch, change
     is_stale = change != "title"
     page = app.get(f"{STUDY}/cases").text
     assert ("has changed since" in page, "Run the study" not in page) == (is_stale, is_stale)
-    assert ("out of date: B control" in app.get(f"{STUDY}/case?name=k3").text) == is_stale
+    assert ("out of date: B control" in app.get(f"{STUDY}/case?name=k3").text) == (change in ("seed", "release"))
 
 
 def test_only_exclusions_that_the_sheet_lacks_are_forgotten(app, check, tmp_path):

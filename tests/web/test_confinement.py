@@ -157,7 +157,7 @@ def test_paths_typed_into_forms(client, folder, outside):
 )
 def test_jobs_keep_to_the_folders(client, folder, outside, job, text):
     study = write_study(folder, text)
-    view(client, folder, other=outside / "mask.nrrd")
+    view(client, folder, other=outside / "mask.nrrd", outcome=1)
     assert REFUSED in when_done(client, client.post(f"{study}/{job}"))
 
 

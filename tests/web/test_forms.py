@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support.app import form_answers, submit, write_study
+from support.app import actions_of, form_answers, submit, write_study
 from support.commands import write_rows
 from support.hidden_patients import question, several_rows_each
 
@@ -203,7 +203,7 @@ def test_a_whole_patient_is_excluded_and_forgotten_once_gone_from_the_sheet(app,
     assert app.get(f"{STUDY}/cases?only=excluded").text.count("Treated before") == 2
     write_rows(tmp_path / "sheet.csv", rows[2:])
     assert "not in the sheet: A." in app.get(f"{STUDY}/cases").text
-    app.post(f"{STUDY}/forget-strays")
+    app.post(actions_of(app.get(f"{STUDY}/cases").text)["Forget them"])
     assert saved().cohort.exclude == {}
 
 

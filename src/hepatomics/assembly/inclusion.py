@@ -7,8 +7,8 @@ import numpy as np
 from hepatomics.assembly.tables import RowErrors, blank_rows
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
+from hepatomics.cohort.case_names import CaseNames
 from hepatomics.cohort.categories import key, yes_or_no
-from hepatomics.cohort.excluding import CaseNames
 from hepatomics.errors import InputError, nearest_match, note
 from hepatomics.study.cohort import Limit
 from hepatomics.wording import listed
@@ -17,7 +17,7 @@ from hepatomics.wording import listed
 def excluded_by_name(cohort: Cohort, reasons: Mapping[str, str]) -> RowErrors:
     names = CaseNames(cohort)
     for name in reasons:
-        names.require(name)
+        names.require(name, "is to be excluded")
     by_row = names.reasons(reasons)
     return {row: InputError(reason, cause=Cause.EXCLUDED_BY_THE_AUTHORS) for row, reason in by_row.items()}
 

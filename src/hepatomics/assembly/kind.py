@@ -93,6 +93,8 @@ class MarkedScan:
 class StudyKind:
     places_regions = False
     """If so, the sheet has no masks and no outcome, and the cases are not its rows."""
+    judges_whole_patients = False
+    """If so, leaving one case out can fail the patient's others."""
     takes_margins = True
     takes_preprocessing = True
 

@@ -32,7 +32,7 @@ def with_mask_volumes(cohort: Cohort, columns: Iterable[str], session: Session) 
         paths = list(dict.fromkeys(masks.values()))
         measured = session.map(f"Measuring {column}", partial(_cached_volume, session.cache), paths)
         volumes = dict(zip(paths, measured, strict=True))
-        cells = {}
+        cells = dict.fromkeys(np.flatnonzero(named).tolist(), "")
         for row, path in masks.items():
             cells[row] = "" if isinstance(volume := volumes[path], InputError) else f"{volume:.0f}"
             if isinstance(volume, InputError):

@@ -12,9 +12,11 @@ from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.inclusion import excluded_by_name, not_included
 from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
-from hepatomics.assembly.tables import raw_columns, ready_made_columns, unusable_rows, without_features
+from hepatomics.assembly.tables import RowErrors, raw_columns, ready_made_columns, unusable_rows, without_features
+from hepatomics.assembly.withholding import withholding
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, hints, open_sheets
+from hepatomics.cohort.case_names import CaseNames
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.runtime.session import Session
 from hepatomics.study.clinical import Variable
@@ -80,18 +82,23 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
 
 def plan_cases(study: Study, session: Session, folder: Path) -> StudyPlan:
     """The part that needs no outcome: which cases there are, which are included, and where their images are."""
-    cohort = open_sheets(study.cohort)
-    study, misspelt = without_absent_columns(study, cohort)
+    whole = open_sheets(study.cohort)
+    study, misspelt = without_absent_columns(study, whole)
     kind = kind_of(study)
-    cohort, unmeasured = with_mask_volumes(kind.as_cases(cohort, study.images), study.clinical.columns, session)
+    withheld: RowErrors = {}
+    if session.require_readable:
+        files = kind.file_columns(study) or ImageSource().file_columns
+        whole, withheld = withholding(whole, files, study.clinical.columns, session.require_readable)
+    listed = kind.as_cases(whole, study.images)
+    cohort, unmeasured = with_mask_volumes(listed, study.clinical.columns, session)
     cases = kind.prepare(study, cohort, session, folder)
-    plan = StudyPlan(study, kind, cases, Exclusions(cases.cohort))
+    cases = replace(cases, errors={**cases.errors, **_by_case(withheld, whole, cases.cohort)})
+    plan = StudyPlan(study, kind, cases, Exclusions(cases.cohort), problems=misspelt)
+    with plan.attempt():
+        _exclude_by_name(plan, listed)
     plan.exclusions.add(cases.cohort, cases.errors)
     plan.exclusions.add(cases.cohort, _by_case(unmeasured, cohort, cases.cohort))
     cohort = cases.cohort
-    plan.problems += misspelt
-    with plan.attempt():
-        plan.exclusions.add(cohort, excluded_by_name(cohort, study.cohort.exclude))
     images = study.images or _default_images(study, cohort)
     named = columns_of(images)
     for name, source in dict(images).items():
@@ -106,9 +113,19 @@ def plan_cases(study: Study, session: Session, folder: Path) -> StudyPlan:
     return plan
 
 
+def _exclude_by_name(plan: StudyPlan, listed: Cohort) -> None:
+    """A name may be that of a `listed` case, or of one that the kind made of it."""
+    cases = plan.cases.cohort
+    reasons = plan.study.cohort.exclude
+    names = CaseNames(listed)
+    early = {name: reason for name, reason in reasons.items() if names.rows(name)}
+    plan.exclusions.add(cases, _by_case(excluded_by_name(listed, early), listed, cases))
+    plan.exclusions.add(cases, excluded_by_name(cases, {name: reasons[name] for name in reasons if name not in early}))
+
+
 def _by_case(errors: Mapping[int, InputError], sheet: Cohort, cases: Cohort) -> dict[int, InputError]:
     """A row's error holds for each case that was made of it."""
-    if cases is sheet:
+    if cases.cases == sheet.cases:
         return dict(errors)
     by_lines = {sheet.lines[:, row].tobytes(): error for row, error in errors.items()}
     own_lines = (lines.tobytes() for lines in cases.lines[: len(sheet.sheets)].T)

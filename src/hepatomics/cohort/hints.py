@@ -27,9 +27,13 @@ class Content:
     fits: Callable[[str, Sequence[str]], bool]
 
 
+def is_file(cell: str) -> bool:
+    return bool(_FILE.fullmatch(cell[-300:]))
+
+
 def _holds_files(_: str, cells: Sequence[str]) -> bool:
     # A few words such as HBV/HCV come back row after row, and paths do not.
-    return sum(bool(_FILE.fullmatch(cell[-300:])) for cell in set(cells)) > len(cells) / 5
+    return sum(map(is_file, set(cells))) > len(cells) / 5
 
 
 def _holds_masks(name: str, cells: Sequence[str]) -> bool:

@@ -35,8 +35,10 @@ def identified(rows: Cohort, settings: CohortSettings, joined: Sequence[Cohort])
     rows = replace(rows, patients=patients, patient_column=column, identity=identity)
     if not settings.identifiers and (isinstance(settings.sheet, dict) or not settings.spread):
         _refuse_shared_identifiers(rows)
-    cases, case_column = _cases(rows, settings)
-    return replace(rows, cases=cases, case_column=case_column)
+    if own_names := _own_names(rows, settings):
+        return replace(rows, cases=own_names[0], case_column=own_names[1])
+    cases = _numbered(patients) if column else patients
+    return replace(rows, cases=cases, numbered=frozenset(cases))
 
 
 def named(rows: Cohort, name: str | None, usual: Sequence[str]) -> str | None:
@@ -218,7 +220,8 @@ def _refuse_shared_identifiers(rows: Cohort) -> None:
             )
 
 
-def _cases(rows: Cohort, settings: CohortSettings) -> tuple[tuple[str, ...], str | None]:
+def _own_names(rows: Cohort, settings: CohortSettings) -> tuple[tuple[str, ...], str | None] | None:
+    """The cases' names and the case column, if the sheet tells the cases apart."""
     patients = rows.patients
     case = settings.case
     column = named(rows, case, CASE_COLUMNS)
@@ -244,11 +247,13 @@ def _cases(rows: Cohort, settings: CohortSettings) -> tuple[tuple[str, ...], str
                 Cause.REPEATED_ROW,
                 rows.homes[second].path,
             )
-    if rows.patient_column is None:
-        return patients, None
+    return None
+
+
+def _numbered(patients: Sequence[str]) -> tuple[str, ...]:
     seen: Counter[str] = Counter()
     numbered = []
     for person in patients:
         seen[person] += 1
         numbered.append(f"{person}_{seen[person]}")
-    return tuple(numbered), None
+    return tuple(numbered)

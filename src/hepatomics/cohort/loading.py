@@ -1,12 +1,16 @@
 """Sheets to a `Cohort`: read, stack, spread, identify, join."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hepatomics.causes import Cause
 from hepatomics.cohort import hints
+from hepatomics.cohort.case_names import CaseNames
 from hepatomics.cohort.files import read_rows
 from hepatomics.cohort.identifiers import CASE_COLUMNS, PATIENT_COLUMNS
 from hepatomics.cohort.identity import confirms_one_row_each, filled, identified, named
@@ -53,11 +57,31 @@ def open_sheets(settings: CohortSettings) -> Cohort:
                 cohort = joined(cohort, table, settings, by_patient=number == 0 and bool(settings.clinical_sheet))
             else:
                 reread = joined(reread, table, settings, is_sample=True)
+    cohort = _with_own_cells(cohort, settings.cells)
     if not settings.second_reading:
         return cohort
     own = len(rows.sheets)
     second = Cohort(reread.sheets[own:], reread.lines[own:], cohort.patients, cohort.cases)
     return replace(cohort, second_reading=second, unmatched=cohort.unmatched + reread.unmatched)
+
+
+def _with_own_cells(cohort: Cohort, cells: Mapping[str, Mapping[str, str]]) -> Cohort:
+    if not cells:
+        return cohort
+    names = CaseNames(cohort)
+    columns: dict[str, dict[int, str]] = defaultdict(dict)
+    for name in sorted(cells, key=lambda name: -len(names.rows(name))):
+        rows = names.require(name, "has cells of its own")
+        for column, cell in cells[name].items():
+            columns[column] |= dict.fromkeys(rows, cell.strip())
+    for column, by_row in columns.items():
+        lines = np.full(len(cohort), -1)
+        lines[list(by_row)] = np.arange(len(by_row))
+        block = np.array(list(by_row.values()), dtype=object).reshape(-1, 1)
+        numbers = tuple(cohort.rows[row] for row in by_row)
+        part = SheetPart(cohort.path, (column,), block, numbers, root=cohort.sheets[0].root, overrides=True)
+        cohort = replace(cohort, sheets=(*cohort.sheets, part), lines=np.vstack([cohort.lines, lines]))
+    return cohort
 
 
 def _read(table: Files, settings: CohortSettings) -> Sheets:

@@ -22,6 +22,8 @@ class SheetPart(Spreadsheet):
     """A file's table, or its rows for one phase. The paths in its cells start at `root`."""
 
     root: Path
+    overrides: bool = False
+    """Whether its cells take the place of those in earlier parts."""
 
     @classmethod
     def of(cls, sheet: Spreadsheet, root: Path | None = None) -> Self:
@@ -94,7 +96,7 @@ class WholeColumn:
         for piece in self.pieces[1:]:
             own = np.where(piece.lines < 0, -1, piece.lines + start)
             for case in np.flatnonzero((places >= 0) & (own >= 0)):
-                places[case] = self._agreed(places[case], own[case])
+                places[case] = own[case] if piece.sheet.overrides else self._agreed(places[case], own[case])
             places = np.where(places < 0, own, places)
             start += len(piece.sheet.rows)
         return places

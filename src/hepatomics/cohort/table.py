@@ -1,6 +1,7 @@
 """The cohort: one row a case."""
 
 import fnmatch
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import hints
 from hepatomics.cohort.categories import Positive, categories, parse_outcome, yes_or_no
 from hepatomics.cohort.dates import parse_dates
-from hepatomics.cohort.identifiers import is_identifier, numbers_rows
+from hepatomics.cohort.identifiers import is_identifier, is_unnamed, numbers_rows
 from hepatomics.cohort.numbers import is_numeric, plain_numbers
 from hepatomics.cohort.parts import Piece, SheetPart, WholeColumn
 from hepatomics.cohort.paths import resolve_paths
@@ -26,6 +27,7 @@ from hepatomics.wording import abridged
 # How the whole sheet tells its patients: by a column whose repeats group rows; by a patient column whose values
 # nearly all differ; not at all, so that each row is assumed to be another; or by the user's word.
 Identity = Literal["grouped", "named", "assumed", "confirmed"]
+_SEARCHED_FOR_FILES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,10 @@ class Cohort:
     unmatched: tuple[Unmatched, ...] = ()
     second_reading: "Cohort | None" = None
     """The second reader's sheets, for all cases under the same names."""
+    numbered: frozenset[str] = frozenset()
+    """The cases whose names hang on the order of rows or files."""
+    withheld: frozenset[Path] = frozenset()
+    """Files that may not be opened. Their cells count as blank."""
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -171,7 +177,7 @@ class Cohort:
         paths: list[Path | None] = []
         for piece in column.pieces:
             cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(paths))]
-            paths += resolve_paths(cells, piece.sheet.root)
+            paths += [None if path in self.withheld else path for path in resolve_paths(cells, piece.sheet.root)]
         return tuple(column.by_case(paths, None))
 
     def numbers(self, name: str) -> NDArray[np.float64]:
@@ -225,6 +231,14 @@ class Cohort:
         column = self._whole(name, hints.DATES)
         days = np.concatenate([piece.parsed(parse_dates) for piece in column.pieces])
         return column.by_case(days, np.datetime64("NaT", "D"))
+
+    def contents(self, row: int) -> tuple[list[str], list[str]]:
+        """What a case is, wherever it stands: its first files, which are its scan and mask; and its whole row."""
+        part = int(np.argmax(self.lines[:, row] >= 0))
+        sheet = self.sheets[part]
+        named = zip(sheet.columns, sheet.cells[self.lines[part, row]], strict=True)
+        cells = [cell for name, cell in named if cell and not is_unnamed(name)]
+        return list(itertools.islice(filter(hints.is_file, cells[:_SEARCHED_FOR_FILES]), 2)), cells
 
     def samples(self) -> dict[str, list[str]]:
         """Each column's first cells."""

@@ -23,6 +23,13 @@ class FrameCohort(Cohort):
     frame_column: str = ""
     frames: Mapping[str, Frame] = field(default_factory=dict)
 
+    def contents(self, row: int) -> tuple[list[str], list[str]]:
+        files, cells = super().contents(row)
+        if (frame := self.frames.get(self.cases[row])) is None:
+            return files, cells
+        own = [frame[0].parent.name, frame[0].name, str(frame[1])]
+        return [*files, *own], [*cells, *own]
+
 
 def one_case_a_frame(cohort: Cohort, images: Mapping[str, ImageSource]) -> Cohort:
     """A row whose files cannot be listed stays as it is, and extraction says why."""
@@ -40,7 +47,8 @@ def one_case_a_frame(cohort: Cohort, images: Mapping[str, ImageSource]) -> Cohor
         rows += [row] * len(numbered)
         names += numbered
         frames.update(zip(numbered, (frame for _, frame in found), strict=False))
-    spread = replace(cohort.subset(rows), cases=tuple(names))
+    by_order = cohort.numbered | (set(names) - set(cohort.cases))
+    spread = replace(cohort.subset(rows), cases=tuple(names), numbered=by_order)
     own = {name: getattr(spread, name) for name in Cohort.__dataclass_fields__}
     return FrameCohort(**own, frame_column=source.image, frames=frames)
 

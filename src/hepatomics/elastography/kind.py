@@ -44,6 +44,7 @@ class FrameCases(StudyCases):
 
 
 class ElastographyKind(StudyKind):
+    judges_whole_patients = True
     takes_margins = False
     takes_preprocessing = False
 

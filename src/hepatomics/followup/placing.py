@@ -10,7 +10,7 @@ from hepatomics.assembly.columns import without_absent_masks
 from hepatomics.assembly.tables import unusable_rows
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
-from hepatomics.cohort.excluding import CaseNames
+from hepatomics.cohort.case_names import CaseNames
 from hepatomics.errors import InputError, note
 from hepatomics.extraction.masked import optional_paths, optional_text
 from hepatomics.followup.patient_job import PatientFiles, PatientJob, Placed

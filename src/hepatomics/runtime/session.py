@@ -21,6 +21,8 @@ class RunOptions:
     cluster: str | None = None
     cache: Path | None = None
     monitor: Monitor = field(default_factory=Monitor)
+    require_readable: Callable[[Path], None] | None = None
+    """Raises `InputError` for a file that may not be opened."""
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Session:
     cache: Cache
     monitor: Monitor
     notes: list[Note]
+    require_readable: Callable[[Path], None] | None = None
     _said: int = 0
 
     def map(
@@ -53,7 +56,7 @@ class Session:
 def open_session(options: RunOptions, slurm: Slurm | None = None) -> Iterator[Session]:
     cache = Cache.open(options.cache)
     with collecting_notes() as notes, start_workers(options.jobs, options.cluster, slurm, cache.folder) as workers:
-        session = Session(workers, cache, options.monitor, notes)
+        session = Session(workers, cache, options.monitor, notes, options.require_readable)
         yield session
         session.say_new_notes()
 

@@ -79,6 +79,9 @@ class CohortSettings(Settings):
     subgroups: Names = Field((), description="Columns by whose values the results are also given.")
     columns: Names = Field((), description="Patterns of columns with ready-made features, in place of images.")
     exclude: dict[str, str] = Field({}, description="Cases or patients to leave out, each with its reason.")
+    cells: dict[str, dict[str, str]] = Field(
+        {}, description="For a case or a patient, cells that take the place of the sheet's."
+    )
     limits: dict[str, Limit] = Field({}, description="Inclusion criteria: for a column, the values admitted.")
     absent_columns: Literal["refuse", "skip"] = Field(
         "refuse", description="'skip' does without the centre or a clinical variable whose column is absent or empty."

@@ -1,11 +1,12 @@
 """Checking the cohort, and paging through its cases."""
 
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from starlette.responses import Response
 
+from hepatomics.cohort.sheet import folded
 from hepatomics.errors import InputError
 from hepatomics.web.context import Form, Here, Place
 from hepatomics.web.rendering import go_to, page, send_file
@@ -20,12 +21,13 @@ router = APIRouter(prefix="/studies/{study}")
 
 
 def _is_listed(row: CaseRow, only: str, find: str) -> bool:
-    return only in ("", row.status) and any(find.casefold() in name.casefold() for name in (row.case, row.patient))
+    sought = folded(find)
+    return only in ("", row.status) and any(sought in folded(name) for name in (row.case, row.patient))
 
 
 @router.get("/cases")
 def case_list(place: Place, only: str = "", find: str = "", start: int = 0) -> Response:
-    job, state, check = latest_check(place)
+    job, state, _, check = latest_check(place)
     cases = CaseList(place, check)
     start = max(start, 0)
     end = start + PAGE_SIZE
@@ -51,37 +53,47 @@ def check(here: Here, place: Place) -> Response:
 
 
 @router.post("/forget-strays")
-def forget_strays(place: Place) -> Response:
-    CaseList(place).forget_strays()
+def forget_strays(place: Place, name: Annotated[list[str], Query()]) -> Response:
+    CaseList(place).forget(name)
+    return go_to("studies", place.name, "cases")
+
+
+@router.post("/settle")
+def settle(place: Place, name: str, unit: Literal["patient", "case"]) -> Response:
+    CaseList(place).settle(name, whole_patient=unit == "patient")
     return go_to("studies", place.name, "cases")
 
 
 @router.get("/contact-sheet")
 def contact_sheet(place: Place) -> Response:
-    if (job := latest_check(place).job) is None:
+    if (job := latest_check(place).finished) is None:
         raise not_found("check")
     return send_file(job.file("check.html"))
 
 
 @router.get("/case")
-def case(place: Place, name: str, only: str = "") -> Response:
-    return _case_page(place, name, only)
+def case(place: Place, name: str, only: str = "", find: str = "") -> Response:
+    return _case_page(place, name, only, find)
 
 
-def _case_page(place: StudyFolder, name: str, only: str, error: str | None = None) -> Response:
+def _case_page(place: StudyFolder, name: str, only: str, find: str, error: str | None = None) -> Response:
     cases = CaseList(place, latest_check(place).record)
-    row = cases.rows[cases.position(name)]
-    listed = [other for other in cases.rows if other is row or _is_listed(other, only, "")]
+    position = cases.position(name)
+    row = cases.rows[position]
+    listed = [other for other in cases.rows if other is row or _is_listed(other, only, find)]
     return page(
         "case",
         400 if error else 200,
         place=place,
         row=row,
+        lasting_name=cases.names.of_case(position),
         listed=listed,
         at=listed.index(row),
         only=only,
+        find=find,
         has_siblings=cases.cohort.patients.count(row.patient) > 1,
-        is_stale=cases.is_stale,
+        own_reasons=[cases.study.cohort.exclude[entry] for entry in cases.entries(position, whole_patient=False)],
+        patient_reasons=[cases.study.cohort.exclude[entry] for entry in cases.entries(position, whole_patient=True)],
         has_scans=has_scans(cases.study, cases.cohort),
         simulated=cases.study.simulated,
         reasons=cases.study.cohort.exclude.values(),
@@ -91,15 +103,19 @@ def _case_page(place: StudyFolder, name: str, only: str, error: str | None = Non
 
 
 @router.post("/case")
-def exclude(place: Place, name: str, form: Form, only: str = "") -> Response:
+def exclude(place: Place, name: str, form: Form, shown: str = "", only: str = "", find: str = "") -> Response:
+    """`shown` is the lasting name of the case that the page showed."""
+    cases = CaseList(place)
+    row = cases.position_of(shown) if shown else cases.position(name)
+    name = cases.cohort.cases[row]
     try:
-        if form.first("include"):
-            CaseList(place).include(name)
+        if include := form.first("include"):
+            cases.include(row, whole_patient=include == "patient")
         else:
-            CaseList(place).exclude(name, form.first("reason"), whole_patient=bool(form.first("patient")))
+            cases.exclude(row, form.first("reason"), whole_patient=bool(form.first("patient")))
     except InputError as error:
-        return _case_page(place, name, only, place.folders.worded(error))
-    return go_to("studies", place.name, "case", name=name, only=only)
+        return _case_page(place, name, only, find, place.folders.worded(error))
+    return go_to("studies", place.name, "case", name=name, only=only, find=find)
 
 
 @router.get("/case/view")

@@ -1,66 +1,52 @@
 """A study's cases, with what the last check found and who was excluded."""
 
-import hashlib
-import json
-from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
-
-from pydantic import BaseModel, field_validator
 
 from hepatomics.assembly.exclusions import Excluded
 from hepatomics.assembly.kind import kind_of
 from hepatomics.causes import Cause
-from hepatomics.errors import InputError, Note
+from hepatomics.cohort import Cohort
+from hepatomics.cohort.case_names import CaseNames
+from hepatomics.errors import InputError
 from hepatomics.study.schema import Study
-from hepatomics.version import VERSION
-from hepatomics.web.workspace.cohorts import cohort_of, sheet_stamps
+from hepatomics.web.workspace.check_record import CheckRecord, stamps_of
+from hepatomics.web.workspace.cohorts import cohort_of
 from hepatomics.web.workspace.editing import REMOVE, Edits, edit_study
 from hepatomics.web.workspace.folders import not_found
-from hepatomics.web.workspace.remedies import APP_REMEDIES
+from hepatomics.web.workspace.remedies import in_app_terms
 from hepatomics.web.workspace.studies import StudyFolder
 
 MAX_REASON = 300
 
 
-class CheckRecord(BaseModel):
-    """`fingerprint` tells whether the release, the study and its sheets are still those of the check."""
+class StudyExclusions:
+    """`by_row` has the entries of `exclude` that hold for each case, its own first."""
 
-    fingerprint: str
-    problems: list[str]
-    case_problems: list[Excluded]
-    notes: list[Note]
-    overview: list[tuple[str, str]]
-
-    @field_validator("case_problems", mode="before")
-    @classmethod
-    def _from_format_1(cls, problems: list[Any]) -> list[Any]:
-        """There `cause` holds the heading, which ends in the cause's words."""
-
-        def migrated(stored: dict[str, Any]) -> dict[str, Any]:
-            heading = stored["cause"]
-            intended = (Cause.EXCLUDED_BY_THE_AUTHORS, Cause.OUTSIDE_THE_INCLUSION_CRITERIA)
-            return {**stored, "heading": heading, "cause": next(filter(heading.endswith, intended), heading)}
-
-        return [migrated(entry) if isinstance(entry, dict) and "heading" not in entry else entry for entry in problems]
-
-
-def fingerprint(study: Study) -> str:
-    settings = study.model_dump(mode="json", exclude={"title": True, "cohort": {"exclude"}})
-    return hashlib.sha256(json.dumps([VERSION, settings, sheet_stamps(study)]).encode()).hexdigest()
+    def __init__(self, study: Study, cohort: Cohort) -> None:
+        self.names = names = CaseNames(cohort)
+        entries = study.cohort.exclude
+        self.ambiguous = {name: names.both_readings(name) for name in entries if names.is_ambiguous(name)}
+        clear = [name for name in entries if name not in self.ambiguous]
+        self.by_row = names.entries(clear)
+        self.strays = [name for name in clear if not names.rows(name)]
+        if kind_of(study).places_regions:
+            regions = tuple(f"{case} " for case in cohort.cases)
+            self.strays = [name for name in self.strays if "~" in name or not name.startswith(regions)]
 
 
 @dataclass
 class CaseRow:
-    """`excluded` is the user's reason. A case that was excluded during the check was not looked at."""
+    """`excluded` is the user's reason. `outdated` is what a check found that no longer holds."""
 
     case: str
     patient: str
     excluded: str | None
-    was_checked: bool
+    was_checked: bool = False
     ineligible: str = ""
     problems: list[str] = field(default_factory=list)
+    causes: set[Cause] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)
 
     @property
     def status(self) -> str:
@@ -72,50 +58,71 @@ class CaseRow:
 
 
 def _in_app_terms(excluded: Excluded) -> str:
-    if excluded.remedy and excluded.cause in APP_REMEDIES:
-        return excluded.reason.removesuffix(excluded.remedy) + APP_REMEDIES[excluded.cause]
-    return excluded.reason
+    if not excluded.remedy:
+        return excluded.reason
+    remedy = in_app_terms(InputError("", excluded.remedy, excluded.cause)).remedy
+    return excluded.reason.removesuffix(excluded.remedy) + remedy
 
 
 class CaseList:
-    """They carry no outcome, so that it cannot sway an exclusion."""
+    """They carry no outcome, so that it cannot sway an exclusion.
+
+    A change names its case by a lasting name, so that it cannot fall on another when rows or files have moved.
+    """
 
     def __init__(self, place: StudyFolder, check: CheckRecord | None = None) -> None:
         self.place = place
         self.check = check
         self.study = place.load()
-        self.cohort = cohort_of(self.study, place.folders)
-        self.rows = self._rows()
-        self.is_stale = check is not None and check.fingerprint != fingerprint(self.study)
+        self.cohort = cohort = cohort_of(self.study, place.folders)
+        self.exclusions = StudyExclusions(self.study, cohort)
+        self.names = self.exclusions.names
+        reasons = {row: self.study.cohort.exclude[names[0]] for row, names in self.exclusions.by_row.items()}
+        self.rows = [CaseRow(case, cohort.patients[row], reasons.get(row)) for row, case in enumerate(cohort.cases)]
+        self.is_stale = False
+        if check is not None:
+            self._add_findings(check)
 
     def position(self, case: str) -> int:
         if case not in self.cohort.cases:
             raise not_found("case")
         return self.cohort.cases.index(case)
 
-    def exclude(self, case: str, reason: str, whole_patient: bool = False) -> None:
-        row = self.rows[self.position(case)]
+    def position_of(self, lasting_name: str) -> int:
+        rows = self.names.rows(lasting_name)
+        if len(rows) != 1:
+            problem = "The sheet or its files have changed, and the case that this page showed is no longer there."
+            raise InputError(problem, "Nothing was changed. Open the case from the list again.", Cause.FILE_CHANGED)
+        return rows[0]
+
+    def exclude(self, row: int, reason: str, whole_patient: bool = False) -> None:
         reason = " ".join(reason.split())
         if not 0 < len(reason) <= MAX_REASON:
             remedy = f"Give it in up to {MAX_REASON} letters; the report's patient flow will show it."
             raise InputError("An exclusion needs a reason.", remedy, Cause.INVALID_SETTING)
-        self._edit({("cohort", "exclude", row.patient if whole_patient else case): reason})
+        name = self.names.of_patient(row) if whole_patient else self.names.of_case(row)
+        if self.study.cohort.exclude.get(name, reason) != reason:
+            problem = f"This was excluded meanwhile: {self.study.cohort.exclude[name]}."
+            raise InputError(problem, "To change the reason, include it again first.", Cause.FILE_CHANGED)
+        self._edit({("cohort", "exclude", name): reason})
 
-    def include(self, case: str) -> None:
-        row = self.rows[self.position(case)]
-        excluded = self.study.cohort.exclude
-        self._edit({("cohort", "exclude", name): REMOVE for name in (case, row.patient) if name in excluded})
+    def entries(self, row: int, whole_patient: bool) -> list[str]:
+        """Those that exclude this case alone, or those that exclude others with it."""
+        names = self.exclusions.by_row.get(row, [])
+        return [name for name in names if (len(self.names.rows(name)) > 1) == whole_patient]
 
-    @property
-    def strays(self) -> list[str]:
-        """Exclusions of cases that the sheet no longer has. A follow-up study may also name the regions it places."""
-        known = {*self.cohort.cases, *self.cohort.patients}
-        if kind_of(self.study).places_regions:
-            return []
-        return [name for name in self.study.cohort.exclude if name not in known]
+    def include(self, row: int, whole_patient: bool = False) -> None:
+        self._edit({("cohort", "exclude", name): REMOVE for name in self.entries(row, whole_patient)})
 
-    def forget_strays(self) -> None:
-        self._edit({("cohort", "exclude", name): REMOVE for name in self.strays})
+    def forget(self, strays: list[str]) -> None:
+        self._edit({("cohort", "exclude", name): REMOVE for name in strays if name in self.exclusions.strays})
+
+    def settle(self, name: str, whole_patient: bool) -> None:
+        """Say which reading of an ambiguous exclusion was meant."""
+        if name in self.exclusions.ambiguous:
+            clear = f"patient {name}" if whole_patient else f"case {name}"
+            reason = self.study.cohort.exclude.get(clear, self.study.cohort.exclude[name])
+            self._edit({("cohort", "exclude", clear): reason, ("cohort", "exclude", name): REMOVE})
 
     @property
     def general_notes(self) -> list[str]:
@@ -124,30 +131,43 @@ class CaseList:
     def _edit(self, edits: Edits) -> None:
         edit_study(self.place.file, edits, self.place.folders)
 
-    def _rows(self) -> list[CaseRow]:
-        cohort = self.cohort
-        reasons = self.study.cohort.exclude
-        was_checked = self.check is not None and not self.check.problems
-        rows = {
-            case: CaseRow(case, patient, reasons.get(case, reasons.get(patient)), was_checked)
-            for case, patient in zip(cohort.cases, cohort.patients, strict=True)
-        }
-        if self.check is None:
-            return list(rows.values())
-        of_patient = defaultdict(list)
-        for row in rows.values():
-            of_patient[row.patient].append(row)
-        for problem in self.check.case_problems:
+    def _add_findings(self, check: CheckRecord) -> None:
+        then = check.stamps
+        now = stamps_of(self.study, self.cohort, self.exclusions.by_row, self.place.folders)
+        changed = {case for case, stamp in now.cases.items() if then.cases.get(case) != stamp}
+        holding = now.cases.keys() - changed if then.settings == now.settings else set()
+        others_changed = (then.cases, then.exclusions) != (now.cases, now.exclusions)
+        rows = {row.case: row for row in self.rows}
+        first_rows = {row.patient: row for row in reversed(self.rows)}
+        for case in holding:
+            rows[case].was_checked = not check.problems
+        for problem in check.case_problems:
             # The regions that a follow-up study places are cases, but have no row in the sheet.
-            for row in [rows[problem.case]] if problem.case in rows else of_patient[problem.patient][:1]:
-                if problem.cause is Cause.EXCLUDED_BY_THE_AUTHORS:
-                    row.was_checked = False
-                elif problem.is_intended:
-                    row.ineligible = problem.reason
-                else:
-                    reason = _in_app_terms(problem)
-                    row.problems.append(reason if problem.case == row.case else f"{problem.case}: {reason}")
-        for entry in self.check.notes:
-            if entry.case in rows:
-                rows[entry.case].notes.append(entry.text)
-        return list(rows.values())
+            row = rows.get(problem.case)
+            if row is None and problem.case not in then.cases:
+                row = first_rows.get(problem.patient)
+            if row is None:
+                continue
+            if problem.cause is Cause.EXCLUDED_BY_THE_AUTHORS:
+                row.was_checked = row.was_checked and problem.case != row.case
+                continue
+            reason = _in_app_terms(problem)
+            reason = reason if problem.case == row.case else f"{problem.case}: {reason}"
+            hangs_on_others = problem.cause is Cause.SAME_IMAGE_UNDER_TWO_PATIENTS and others_changed
+            if row.case not in holding or hangs_on_others:
+                row.was_checked = False
+                if not then.cases or row.case not in changed:
+                    row.outdated.append(reason)
+            elif problem.is_intended:
+                row.ineligible = reason
+            else:
+                row.problems.append(reason)
+                row.causes.add(problem.cause)
+        for entry in check.notes:
+            if entry.case in rows and (not then.cases or entry.case not in changed):
+                (rows[entry.case].notes if entry.case in holding else rows[entry.case].outdated).append(entry.text)
+        if check.problems:
+            self.is_stale = then != now
+        else:
+            is_unchecked = any(row.status == "unchecked" for row in self.rows)
+            self.is_stale = is_unchecked or (then.settings, then.sheets) != (now.settings, now.sheets)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from hepatomics.assembly.kind import kind_of
+from hepatomics.assembly.withholding import withholding
 from hepatomics.cohort import Cohort
 from hepatomics.study.schema import Study
-from hepatomics.web.workspace.confinement import confine_sheet, open_cohort
+from hepatomics.web.workspace.confinement import confine_image, open_cohort
 from hepatomics.web.workspace.folders import Folders
 
 Stamps = tuple[tuple[int, int] | None, ...]
@@ -38,8 +40,9 @@ def _frames(folders: Folders, settings: str, sheets: Stamps, _files: Stamps) -> 
     study = Study.model_validate_json(settings)
     sheet = _sheet(folders, settings, sheets)
     kind = kind_of(study)
-    confine_sheet(sheet, kind.listed_columns(study.images), (), folders)
-    return kind.as_cases(sheet, study.images)
+    sheet, _ = withholding(sheet, kind.listed_columns(study.images), (), partial(confine_image, folders=folders))
+    # The viewer says why it may not open such a file.
+    return replace(kind.as_cases(sheet, study.images), withheld=frozenset())
 
 
 def _stamps(paths: Iterable[Path | str | None]) -> Stamps:

@@ -1,14 +1,16 @@
 """Holding to the app's folders every path that a study file, a sheet or an image's header names."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from hepatomics.assembly.kind import kind_of
+from hepatomics.assembly.withholding import withholding
 from hepatomics.cohort import Cohort, open_sheets
-from hepatomics.errors import InputError, blaming
+from hepatomics.errors import InputError
 from hepatomics.readers import source_files
 from hepatomics.readers.formats import format_by_name
-from hepatomics.study.images import ImageSource
+from hepatomics.runtime.session import RunOptions
 from hepatomics.study.loading import load_study, located
 from hepatomics.study.schema import Study
 from hepatomics.study.yaml_file import read_yaml
@@ -26,22 +28,16 @@ def open_cohort(study: Study, folders: Folders) -> Cohort:
     return open_sheets(study.cohort.with_paths(lambda name: str(folders.readable(name))))
 
 
-def confine_study(study: Study, folders: Folders) -> None:
-    columns = kind_of(study).file_columns(study) or ImageSource().file_columns
-    confine_sheet(open_cohort(study, folders), columns, study.clinical.columns, folders)
+def confined(study: Study, options: RunOptions, folders: Folders) -> RunOptions:
+    """A sheet outside the folders stops the work. A scan or a mask there costs its own case."""
+    study.cohort.with_paths(lambda name: str(folders.readable(name)))
+    return replace(options, require_readable=partial(confine_image, folders=folders))
 
 
 def confine_sheet(cohort: Cohort, files: Iterable[str], clinical: Iterable[str], folders: Folders) -> None:
-    """A cell in a `clinical` column is a path only if it looks like a mask's."""
-    files = set(files)
-    named: dict[Path, str] = {}
-    for column in filter(cohort.has, sorted({*files, *clinical})):
-        for case, path in zip(cohort.cases, cohort.paths(column), strict=True):
-            if path and (column in files or format_by_name(path)):
-                named.setdefault(path, case)
-    for path, case in named.items():
-        with blaming(case=case):
-            confine_image(path, folders)
+    _, errors = withholding(cohort, files, clinical, partial(confine_image, folders=folders))
+    for row, error in errors.items():
+        raise replace(error, case=cohort.cases[row])
 
 
 def confine_image(path: Path, folders: Folders) -> None:

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from hepatomics.analysis.results import Results
 from hepatomics.errors import InputError
 from hepatomics.report import words
-from hepatomics.web.workspace.cases import CheckRecord
+from hepatomics.web.workspace.check_record import CheckRecord
 from hepatomics.web.workspace.folders import STATE, Folders, natural, not_found
 from hepatomics.web.workspace.jobs import Job, State, Task, jobs_in
 from hepatomics.web.workspace.studies import StudyFolder, all_studies
@@ -43,9 +43,11 @@ def start_job(
         subject = recipe
         if kind == "run":
             subject = place.folders.numbered(place.inside("runs"), (run.name for run in runs_of(place))).name
-        # Only the latest check is shown, and each holds pictures of all cases.
+        # Only the latest finished check is shown, and each holds pictures of all cases.
+        finished = latest_check(place).finished
         for earlier in jobs_of(place, "check")[1:]:
-            shutil.rmtree(earlier.folder, ignore_errors=True)
+            if earlier != finished:
+                shutil.rmtree(earlier.folder, ignore_errors=True)
         folder = place.folders.numbered(place.inside(STATE, "jobs"))
         return Job.start(place.folders, folder, Task(kind=kind, subject=subject), place.name, workers)
 
@@ -53,6 +55,8 @@ def start_job(
 class LatestCheck(NamedTuple):
     job: Job | None = None
     state: State | None = None
+    finished: Job | None = None
+    """The one that `record` is from. A later one may be under way, or have been cancelled."""
     record: CheckRecord | None = None
 
 
@@ -60,9 +64,9 @@ def latest_check(place: StudyFolder) -> LatestCheck:
     checks = jobs_of(place, "check")
     if not checks:
         return LatestCheck()
-    job = checks[0]
-    state = job.state
-    return LatestCheck(job, state, job.read("check.json", CheckRecord) if state == "done" else None)
+    state = checks[0].state
+    finished = checks[0] if state == "done" else next((job for job in checks[1:] if job.state == "done"), None)
+    return LatestCheck(checks[0], state, finished, finished.read("check.json", CheckRecord) if finished else None)
 
 
 @dataclass(frozen=True)

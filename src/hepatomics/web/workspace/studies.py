@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.cohort import read_cohort
 from hepatomics.commands.init import start_study
 from hepatomics.errors import InputError
@@ -23,6 +24,8 @@ AT_HOME = "~"
 """The name of a study that lies in the app's folder itself."""
 UPLOADS = "uploads"
 SCORED = "scored"
+DELETED = "_deleted"
+_USED_NAMES = "used-names"
 _RESERVED = re.compile(rf"{UPLOADS}|{SCORED}|runs|results|con|prn|aux|nul|(com|lpt)\d")
 
 
@@ -91,7 +94,8 @@ def new_folder(folders: Folders, title: str) -> StudyFolder:
     with writing_to(folders.home):
         while True:
             with suppress(FileExistsError):
-                if not _RESERVED.fullmatch(name := next(names)):
+                name = next(names)
+                if not _RESERVED.fullmatch(name) and not (folders.home / STATE / _USED_NAMES / name).exists():
                     (folders.home / name).mkdir()
                     return StudyFolder(folders, name)
 
@@ -120,6 +124,26 @@ def create_study(folders: Folders, title: str, recipe: str, sheet: str, patients
     if title:
         edit_study(place.file, {("title",): title}, folders)
     return place
+
+
+def delete_study(place: StudyFolder) -> Path:
+    """Its folder may hold the only copy of a sheet or a scan, so it is moved aside. Its name is not given out again."""
+    folders = place.folders
+    if place.name == AT_HOME:
+        raise InputError("This study is the app's own folder.", "Remove its study.yaml yourself.", Cause.CANNOT_WRITE)
+    for other in all_studies(folders):
+        if other != place and _reads_from(other, place.path):
+            problem = f"The study ‘{other.title}’ reads a sheet from this one's folder."
+            raise InputError(problem, "Delete that one first, or give it a copy of the sheet.", Cause.CANNOT_WRITE)
+    with writing_to(folders.home):
+        (folders.private(_USED_NAMES) / place.name).touch()
+        return place.path.rename(folders.numbered(Path(DELETED)) / place.name)
+
+
+def _reads_from(place: StudyFolder, folder: Path) -> bool:
+    with suppress(InputError):
+        return any(Path(name).resolve().is_relative_to(folder) for name in place.load().cohort.files)
+    return False
 
 
 def choose_sheet(place: StudyFolder, key: str, name: str) -> None:

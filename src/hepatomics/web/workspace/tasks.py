@@ -56,7 +56,7 @@ class Reporter(Monitor):
 
 def perform(job: Job, place_name: str, workers: int) -> None:
     from hepatomics.runtime.session import RunOptions
-    from hepatomics.web.workspace.confinement import confine_study
+    from hepatomics.web.workspace.confinement import confined
     from hepatomics.web.workspace.studies import StudyFolder
 
     options = RunOptions(workers, cache=job.folders.private("cache"), monitor=Reporter(job))
@@ -71,27 +71,16 @@ def perform(job: Job, place_name: str, workers: int) -> None:
 
         write_demo(job.task.subject or None, place.path, options)
         return
-    confine_study(study := place.load(), job.folders)
+    study = place.load()
+    options = confined(study, options, job.folders)
     if job.task.kind == "run":
         from hepatomics.commands.run import run_study
 
         run_study(study, place.inside("runs", job.task.subject), options, place.file)
         return
-    from hepatomics.commands.check import check_study
-    from hepatomics.commands.check_page import overview, write_check_page
-    from hepatomics.web.workspace.cases import CheckRecord, fingerprint
+    from hepatomics.web.workspace.checking import check_and_record
 
-    before = fingerprint(study)
-    checked = check_study(study, options)
-    write_check_page(checked, job.file("check.html"))
-    record = CheckRecord(
-        fingerprint=before,
-        problems=[job.folders.worded(problem) for problem in checked.problems],
-        case_problems=checked.case_problems,
-        notes=checked.notes,
-        overview=overview(checked),
-    )
-    job.write("check.json", record)
+    check_and_record(job, study, options)
 
 
 def _stop_when_cancelled(sign: Path) -> None:
