@@ -13,7 +13,7 @@ from hepatomics.errors import collecting_notes
 from hepatomics.readers import count_screens, read_image, read_liver, read_region, read_screens, read_union
 from hepatomics.readers.colour import mask_channel, to_grey
 from hepatomics.readers.placing import is_aligned, place
-from hepatomics.readers.plausibility import check_measurable
+from hepatomics.readers.plausibility import check_drawn, check_measurable
 from hepatomics.readers.stored import check_size
 from hepatomics.spatial import Grid, Region
 
@@ -76,9 +76,10 @@ def test_one_percent_outside_and_three_voxels_are_just_measurable():
     mask[1, 1, 1] = mask[2, 2, 2] = mask[2, 2, 3] = True
     region = Region.from_mask(mask, IMAGE.grid)
     with collecting_notes() as notes:
+        check_drawn(region, 0.01)
         check_measurable(region, 0.01)
     assert ["1.0% of" in str(note) for note in notes] == [True]
-    refusal(Cause.MASK_OUTSIDE_IMAGE, check_measurable, region, 0.0101)
+    refusal(Cause.MASK_OUTSIDE_IMAGE, check_drawn, region, 0.0101)
     check_size([2, 3], 6)
     refusal(Cause.IMAGE_TOO_LARGE, check_size, [7, 1], 6)
 
@@ -95,7 +96,7 @@ def test_a_union_is_refused_if_any_label_lies_outside():
 @pytest.mark.parametrize("gap", [(0, 5), (-1, 5), (5, 0), (5, -1)])
 def test_inverted_means_the_whole_rim_of_a_picture_of_some_size(gap):
     def check(mask):
-        return noted(check_measurable, Region.from_mask(mask, Grid(mask.shape)), 0)[1]
+        return noted(check_drawn, Region.from_mask(mask, Grid(mask.shape)), 0)[1]
 
     mask = np.ones((2, 32, 32), bool)
     mask[:, 9, 9] = False

@@ -29,8 +29,7 @@ class Contents:
         for path in paths:
             try:
                 stamps[path] = _stamps(path)
-                # In a folder of masks, the names say which organ is which.
-                files = [(file.name if path.is_dir() else "", digest(file)) for file, *_ in stamps[path]]
+                files = [(_name_within(path, file), digest(file)) for file, *_ in stamps[path]]
             except OSError as error:
                 remedy = "Check that you may read it."
                 raise InputError(f"{error.strerror}.", remedy, Cause.UNREADABLE_FILE, file=path) from None
@@ -45,6 +44,11 @@ class Contents:
             if _stamps(path) != stamps:
                 raise InputError("The file changed while it was read.", "Run again.", Cause.FILE_CHANGED, file=path)
         return value, notes
+
+
+def _name_within(path: Path, file: Path) -> str:
+    """In a folder of masks, the names of the files and folders say which organ is which."""
+    return file.relative_to(path).as_posix() if path.is_dir() else ""
 
 
 def _stamps(path: Path) -> list[tuple[Path, int, int]]:

@@ -15,19 +15,18 @@ _TINT_TOLERANCE = 25
 _STRONGEST_TINT = 150
 
 
+def is_colour(voxels: NDArray[Any]) -> bool:
+    """Whether the last axis can be red, green and blue, with or without opacity."""
+    return voxels.shape[-1] in (3, 4) and (voxels.dtype == np.uint8 or bool((voxels[..., :3] == voxels[..., :1]).all()))
+
+
 def to_grey(voxels: NDArray[Any]) -> NDArray[Any]:
     """The brightness of a grey or tinted picture."""
     import PIL.Image
 
-    if voxels.shape[-1] == 1:
-        return voxels[..., 0]
-    if voxels.shape[-1] not in (3, 4):
-        raise several_volumes(voxels.shape[-1])
     red, green, blue = (voxels[..., channel] for channel in range(3))
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return np.ascontiguousarray(red)
-    if voxels.dtype != np.uint8:
-        raise several_volumes(voxels.shape[-1])
     if _coloured_share(voxels) > _MAX_COLOURED_SHARE:
         raise InputError(
             "The picture is in colour, as elastography and Doppler are, so its brightness is not a measurement.",

@@ -114,6 +114,13 @@ def source_files(path: Path | str) -> list[Path]:
         return files
 
 
+def lists_volumes(path: Path) -> bool:
+    """Whether a NRRD header says that the values of each voxel are a series, as 3D Slicer's sequences do."""
+    with decoding(), path.open("rb") as file:
+        fields = re.split(rb"\r?\n\r?\n", file.read(_HEADER_BYTES), maxsplit=1)[0]
+    return bool(re.search(rb"(?im)^kinds:.*\b(list|time)\b", fields))
+
+
 def _detached_data(header: Path) -> list[Path]:
     """The very file that ITK will open, since the cache and the app's confinement rest on it."""
     with decoding(), header.open("rb") as file:

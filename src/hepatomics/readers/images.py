@@ -4,22 +4,29 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming, note
-from hepatomics.readers.colour import to_grey
-from hepatomics.readers.formats import format_of
+from hepatomics.readers.colour import is_colour, to_grey
+from hepatomics.readers.dynamic import chosen_volume
+from hepatomics.readers.formats import files_in, format_by_name, format_of
 from hepatomics.readers.stored import DicomImage, Stored, check_geometry, chosen_frames, no_screen, swapped
 from hepatomics.spatial import Grid, Image
 from hepatomics.spatial.screen import Screens
+from hepatomics.wording import counted
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
 
 Source: TypeAlias = "Path | str | sitk.Image"
+
+# From a scanner for mice to a gamma camera.
+_PIXEL_SIZES_MM = (0.005, 10.0)
+_WIDEST_PICTURE_MM = 2000
 
 
 def path_of(source: Source) -> Path | None:
@@ -33,7 +40,7 @@ def read_stored(source: Source, *, series: str | None = None, as_mask: bool = Fa
     else:
         from hepatomics.readers.itk_files import stored_from_itk
 
-        stored = stored_from_itk(source)
+        stored = stored_from_itk(source, series)
     check_geometry(stored.grid)
     return stored
 
@@ -43,7 +50,7 @@ def _read_file(path: Path, series: str | None, as_mask: bool) -> Stored:
         case "nifti":
             from hepatomics.readers.nifti import read_nifti
 
-            return read_nifti(path)
+            return read_nifti(path, series)
         case "picture":
             from hepatomics.readers.pictures import read_picture
 
@@ -51,23 +58,42 @@ def _read_file(path: Path, series: str | None, as_mask: bool) -> Stored:
         case "nrrd" | "meta" as kind:
             from hepatomics.readers.itk_files import read_with_itk
 
-            return read_with_itk(path, "NrrdImageIO" if kind == "nrrd" else "MetaImageIO")
+            return read_with_itk(path, "NrrdImageIO" if kind == "nrrd" else "MetaImageIO", series)
         case "dicom" | "folder":
             from hepatomics.readers.dicom.volumes import read_dicom
 
-            return read_dicom(path, series)
+            try:
+                return read_dicom(path, series)
+            except InputError as error:
+                if error.cause == Cause.NO_IMAGE and path.is_dir():
+                    _refuse_pictures(path)
+                raise
+
+
+def _refuse_pictures(folder: Path) -> None:
+    pictures = [file for file in files_in(folder) if format_by_name(file) == "picture"]
+    if pictures:
+        kind = pictures[0].suffix[1:].upper()
+        raise InputError(
+            f"This is a folder of {counted(len(pictures), f'{kind} picture')}. "
+            "As slices of a scan, pictures state neither their order nor their spacing.",
+            "Give the DICOM series, or stack them into a NIfTI or NRRD file with its voxel size, as 3D Slicer does. "
+            "For a 2D study, name one picture.",
+            Cause.UNKNOWN_FORMAT,
+        ) from None
 
 
 def read_image(source: Source, *, series: str | None = None, pixel_size_mm: float | None = None) -> Image:
     """One grey image from a file, a DICOM folder or a SimpleITK image, which is not copied.
 
-    `series` chooses among the volumes of a DICOM folder. `pixel_size_mm` is for a picture that states none.
+    `series` chooses among the volumes of a DICOM folder or a 4D file. `pixel_size_mm` is for a picture that
+    states none.
     """
     with blaming(path_of(source)):
         stored = read_stored(source, series=series)
         if stored.names and stored.voxels.dtype == np.uint8:
             raise swapped("The image is a segmentation.")
-        voxels = to_grey(stored.voxels) if stored.voxels.ndim == 4 else stored.voxels
+        voxels = _one_channel(stored, series)
         grid = _calibrated(stored.grid, pixel_size_mm)
         if grid.planar:
             # 2D images are axial, as in ITK. The origin stays, since a mask in the file's plane is turned about it.
@@ -75,6 +101,15 @@ def read_image(source: Source, *, series: str | None = None, pixel_size_mm: floa
         if stored.identity:
             return DicomImage(voxels, grid, stored.acquisition, identity=stored.identity)
         return Image(voxels, grid)
+
+
+def _one_channel(stored: Stored, series: str | None) -> NDArray[Any]:
+    voxels = stored.voxels
+    if voxels.ndim == 3:
+        return voxels
+    if stored.may_be_colour and is_colour(voxels):
+        return to_grey(voxels)
+    return np.ascontiguousarray(voxels[..., chosen_volume(voxels.shape[-1], series)])
 
 
 def read_screens(path: Path | str, *, frame: int | None = None) -> Screens:
@@ -112,11 +147,15 @@ def count_screens(path: Path | str) -> int:
 def _calibrated(grid: Grid, pixel_size_mm: float | None) -> Grid:
     if pixel_size_mm is None or math.isnan(pixel_size_mm):
         return grid
-    if not 1e-6 < pixel_size_mm < 1e3:
-        raise InputError(
-            f"A pixel cannot be {pixel_size_mm:g} mm wide.", "Give a size such as 0.25.", Cause.INVALID_PIXEL_SIZE
-        )
     if grid.planar and (not grid.calibrated or grid.spacing_mm == (1, 1, 1)):
+        smallest, largest = _PIXEL_SIZES_MM
+        width_mm = pixel_size_mm * max(grid.shape)
+        if not smallest <= pixel_size_mm <= largest or width_mm > _WIDEST_PICTURE_MM:
+            raise InputError(
+                f"No scanner has pixels of {pixel_size_mm:g} mm in a picture that is {width_mm:.4g} mm across.",
+                "Give a size in mm, such as 0.25, or check `pixel_size_unit` in the study file.",
+                Cause.INVALID_PIXEL_SIZE,
+            )
         return replace(grid, spacing_mm=(1.0, float(pixel_size_mm), float(pixel_size_mm)), calibrated=True)
     if not grid.calibrated:
         raise InputError(

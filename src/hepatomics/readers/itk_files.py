@@ -8,13 +8,15 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from hepatomics.readers.formats import source_files
-from hepatomics.readers.stored import Stored, check_size, decoding, not_real, several_volumes
+from hepatomics.readers.dynamic import chosen_volume
+from hepatomics.readers.formats import lists_volumes, source_files
+from hepatomics.readers.stored import Stored, check_size, decoding, not_real
 from hepatomics.spatial.itk import grid_of, voxels_of
 
 _redirecting = threading.Lock()
@@ -50,7 +52,7 @@ def _in_ascii(files: list[Path]) -> Iterator[str]:
         yield str(shutil.copyfile(header, Path(folder, f"header{header.suffix}")))
 
 
-def read_with_itk(path: Path, image_io: str) -> Stored:
+def read_with_itk(path: Path, image_io: str, series: str | None = None) -> Stored:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(image_io)
     with decoding(), _in_ascii(source_files(path)) as name, silenced():
@@ -58,17 +60,18 @@ def read_with_itk(path: Path, image_io: str) -> Stored:
         reader.ReadImageInformation()
         check_size([*reader.GetSize(), reader.GetNumberOfComponents()])
         image = reader.Execute()
-    return stored_from_itk(image)
+    stored = stored_from_itk(image, series)
+    return replace(stored, may_be_colour=False) if stored.voxels.ndim == 4 and lists_volumes(path) else stored
 
 
-def stored_from_itk(image: sitk.Image) -> Stored:
+def stored_from_itk(image: sitk.Image, series: str | None = None) -> Stored:
     size = image.GetSize()
     check_size(size)
     names = _segment_names(image)
     if len(size) > 3:
-        if (volumes := int(np.prod(size[3:]))) > 1:
-            raise several_volumes(volumes)
-        image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
+        chosen = chosen_volume(int(np.prod(size[3:])), series)
+        position = np.unravel_index(chosen, size[3:], order="F")
+        image = image[(slice(None),) * 3 + tuple(map(int, position))]
     if "complex" in (pixel_type := image.GetPixelIDTypeAsString()):
         raise not_real()
     if "label" in pixel_type:

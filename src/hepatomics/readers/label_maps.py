@@ -17,6 +17,8 @@ from hepatomics.spatial import Box, Grid, Region, bounding_box
 _FEW_VOXELS = 50_000
 _FEW_LABELS = 16
 _MAX_LABELS = 2000
+# A voxel of noise lies well below both its neighbours about one time in five.
+_MAX_DIPS = 0.05
 
 
 def segments_in(stored: Stored, layer: int | None = None) -> list[Segment]:
@@ -94,12 +96,23 @@ def _labels(values: NDArray[Any]) -> list[int] | None:
     run_count = np.count_nonzero(changes)
     distinct = np.unique(np.append(flat[:-1][changes], flat[-1])).astype(np.float64)
     whole = np.rint(distinct)
-    if whole[0] < 0 or not 1 <= whole[-1] < 2**53 or np.abs(distinct - whole).max() > 0.01:
+    if whole[0] < 0 or not 1 <= whole[-1] < 2**53:
+        return None
+    if np.abs(distinct - whole).max() > 0.01 and not _were_scaled_into_a_byte(distinct, whole):
         return None
     labels = np.unique(whole[whole > 0])
     if len(labels) > _MAX_LABELS or (len(labels) > _FEW_LABELS and run_count > 0.5 * np.count_nonzero(flat)):
         return None
     return [int(label) for label in labels]
+
+
+def _were_scaled_into_a_byte(distinct: NDArray[np.float64], whole: NDArray[np.float64]) -> bool:
+    """nibabel spreads the labels over 0 to 255, so each comes back as the nearest 255th of the highest."""
+    step = whole[-1] / 255
+    in_steps = distinct / step
+    return bool(
+        np.abs(in_steps - np.rint(in_steps)).max() < 0.01 and np.abs(distinct - whole).max() < 0.51 * step < 0.5
+    )
 
 
 def _are_shades_of_white(labels: list[int]) -> bool:
@@ -119,7 +132,9 @@ def _sharpened(values: NDArray[Any], stored: Stored) -> NDArray[np.bool_]:
         plateau = ndimage.minimum_filter(between, size=(1, 4, 4), mode="constant")
         faint = ndimage.minimum_filter(values > 0.05 * level, size=(1, 9, 9), mode="constant") & ~inside
         far_out = faint & ~ndimage.maximum_filter(inside, size=(3, 9, 9))
-        if not plateau.any() and not far_out.any() and (not stored.lossy or top > 32):
+        has_background = values.shape != stored.grid.shape or values.min() < 0.2 * level
+        is_smooth = not plateau.any() and not far_out.any() and _share_of_dips(values, 0.2 * level) <= _MAX_DIPS
+        if has_background and is_smooth and (not stored.lossy or top > 32):
             if not stored.lossy:
                 note("The mask has a blurred outline, which was cut at half its height.", Cause.BLURRED_MASK)
             return np.asarray(inside)
@@ -128,3 +143,15 @@ def _sharpened(values: NDArray[Any], stored: Stored) -> NDArray[np.bool_]:
         "Give a mask with one whole number for each region, in a format other than JPEG.",
         cause=Cause.NOT_A_MASK,
     )
+
+
+def _share_of_dips(values: NDArray[Any], depth: float) -> float:
+    """How often a voxel lies `depth` below both of its neighbours along an axis. Blurring leaves hardly any such."""
+    dips = 0
+    tested = 0
+    for axis in range(3):
+        lines = np.moveaxis(values, axis, 0)
+        is_dip = np.minimum(lines[:-2], lines[2:]) > lines[1:-1] + np.float32(depth)
+        dips += int(np.count_nonzero(is_dip))
+        tested += is_dip.size
+    return dips / max(tested, 1)

@@ -1,18 +1,23 @@
 """Any source to a `Region` on an image's grid."""
 
+import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import TypeAlias
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming
-from hepatomics.readers.formats import files_in, format_by_name, format_of
+from hepatomics.readers.formats import files_in, format_by_name, format_of, is_dicom, is_dicomdir
 from hepatomics.readers.images import Source, path_of, read_stored
 from hepatomics.readers.label_maps import segments_in
 from hepatomics.readers.lesions import largest_lesion
+from hepatomics.readers.outlines import check_filled
 from hepatomics.readers.placing import place
 from hepatomics.readers.plausibility import (
+    check_drawn,
     check_measurable,
     check_not_swapped,
     outside_image,
@@ -20,8 +25,12 @@ from hepatomics.readers.plausibility import (
     too_small,
 )
 from hepatomics.readers.segments import Label, Segment, choose, listing, only
+from hepatomics.readers.stored import Stored
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.spatial.region import box_around
+
+Masks: TypeAlias = "Source | tuple[Path, ...]"
+"""Several files stand for their union."""
 
 _MAX_LIVER_PARTS = 10
 _LIVER = re.compile(r"(?<![a-z])(liver|leber|foie|h[ií]gado|fegato)(?![a-z])|肝", re.IGNORECASE)
@@ -29,7 +38,7 @@ _WITHIN_LIVER = re.compile("tumo|lesion|mass|met|cyst|vess|vein|arter|hcc|癌|�
 
 
 def read_region(
-    source: Source,
+    source: Masks,
     image: Image,
     *,
     label: Label | None = None,
@@ -42,28 +51,49 @@ def read_region(
     `shares_grid` declares that the mask matches the image voxel for voxel, whatever its header says. `layer` is
     PyRadiomics' `label_channel`.
     """
-    with blaming(path_of(source)), suspecting_swap(image):
-        segments = _segments(source, image, layer)
-        check_not_swapped(segments, image)
-        if segments and label is not None:
-            chosen = choose(segments, label)
-        elif union:
-            chosen = segments
-        else:
-            chosen = only(segments)
-        region, outside = _merged(chosen, image.grid, shares_grid)
+    regions = []
+    outside = 0.0
+    for part in _parts(source):
+        with blaming(path_of(part)), suspecting_swap(image):
+            segments = _segments(part, image, layer)
+            check_not_swapped(segments, image)
+            if segments and label is not None:
+                chosen = choose(segments, label)
+            elif union:
+                chosen = segments
+            else:
+                chosen = only(segments)
+            region, own_outside = _merged(chosen, image.grid, shares_grid)
+            check_drawn(region, own_outside)
+        regions.append(region)
+        outside = max(outside, own_outside)
+    region = _union(regions, image.grid)
+    with blaming(path_of(_parts(source)[0])):
         check_measurable(region, outside)
-        return region
+    return region
 
 
-def read_union(source: Source, image: Image, *, shares_grid: bool = False) -> Region:
+def read_union(source: Masks, image: Image, *, shares_grid: bool = False) -> Region:
     """All labels of a mask of vessels or other lesions. It may be empty or exceed the image."""
-    with blaming(path_of(source)), suspecting_swap(image):
-        return _merged(_segments(source, image), image.grid, shares_grid)[0]
+    regions = []
+    for part in _parts(source):
+        with blaming(path_of(part)), suspecting_swap(image):
+            regions.append(_merged(_segments(part, image), image.grid, shares_grid)[0])
+    return _union(regions, image.grid)
 
 
-def read_liver(source: Source, image: Image, *, label: Label | None = None, shares_grid: bool = False) -> Region:
+def read_liver(source: Masks, image: Image, *, label: Label | None = None, shares_grid: bool = False) -> Region:
     """An organ mask: the chosen label, else the segments named as liver, else all labels if they form one body."""
+    found = [_liver_in(part, image, label, shares_grid) for part in _parts(source)]
+    region = _union([region for region, _ in found], image.grid)
+    if not region.voxel_count:
+        outside = max(outside for _, outside in found)
+        with blaming(path_of(_parts(source)[0])):
+            raise outside_image(outside) if outside else too_small(0)
+    return region
+
+
+def _liver_in(source: Source, image: Image, label: Label | None, shares_grid: bool) -> tuple[Region, float]:
     with blaming(path_of(source)), suspecting_swap(image):
         segments = _segments(source, image)
         named = choose(segments, label) if label is not None else _named_liver(segments)
@@ -74,33 +104,53 @@ def read_liver(source: Source, image: Image, *, label: Label | None = None, shar
                 "Choose the liver's label; in TotalSegmentator's output it is 5.",
                 Cause.SEVERAL_ORGANS,
             )
-        if not region.voxel_count:
-            raise outside_image(outside) if outside else too_small(0)
-        return region
+        check_filled(region)
+        return region, outside
+
+
+def _parts(source: Masks) -> Sequence[Source]:
+    return source if isinstance(source, tuple) else [source]
 
 
 def _segments(source: Source, image: Image, layer: int | None = None) -> list[Segment]:
     path = path_of(source)
     kind = format_of(path) if path else None
-    if path and kind == "folder":
-        files = [file for file in files_in(path) if format_by_name(file) in ("nifti", "nrrd", "meta")]
-        if files := [file for file in files if file.suffix.lower() != ".img"]:
-            return [Segment(None, _stem(file), cache(partial(_whole_file, file))) for file in files]
+    files = files_in(path) if path and kind == "folder" else []
+    volumes = [file for file in files if format_by_name(file) in ("nifti", "nrrd", "meta")]
+    if volumes := [file for file in volumes if file.suffix.lower() != ".img"]:
+        return [Segment(None, _stem(file), cache(partial(_whole_mask, file))) for file in volumes]
     if path and kind in ("dicom", "folder"):
         from hepatomics.readers.dicom.segmentations import dicom_segments
 
         if segments := dicom_segments(path, image):
             return segments
-    return segments_in(read_stored(source, as_mask=True), layer)
+    folders = sorted({file.parent for file in files if is_dicom(file) and not is_dicomdir(file)})
+    if len(folders) > 1 and not any(folder.parent in folders for folder in folders):
+        top = Path(os.path.commonpath(folders))
+        names = [folder.relative_to(top).as_posix() for folder in folders]
+        return [Segment(None, name, cache(partial(_whole_mask, top / name))) for name in names]
+    segments = segments_in(_stored_mask(source), layer)
+    if len(folders) == len(segments) == 1:
+        return [replace(segments[0], name=folders[0].name)] if folders != [path] else segments
+    return segments
+
+
+def _stored_mask(source: Source) -> Stored:
+    try:
+        return read_stored(source, as_mask=True)
+    except InputError as error:
+        if error.cause == Cause.SEVERAL_VOLUMES:
+            error.remedy = "A mask must be one volume. Save the one that you want as a file of its own."
+        raise
 
 
 def _stem(file: Path) -> str:
     return re.sub(r"(\.seg)?\.\w+(\.gz)?$", "", file.name, flags=re.IGNORECASE)
 
 
-def _whole_file(file: Path) -> Region:
-    with blaming(file):
-        stored = read_stored(file, as_mask=True)
+def _whole_mask(path: Path) -> Region:
+    with blaming(path):
+        stored = _stored_mask(path)
         return _union([segment.draw() for segment in only(segments_in(stored))], stored.grid)
 
 

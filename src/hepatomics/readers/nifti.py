@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
+from hepatomics.readers.dynamic import chosen_volume
 from hepatomics.readers.formats import source_files
-from hepatomics.readers.stored import Stored, check_size, damaged, decoding, not_real, several_volumes
+from hepatomics.readers.stored import Stored, check_size, damaged, decoding, not_real
 from hepatomics.spatial import Grid
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -35,7 +36,7 @@ _MAX_EXTENSION_BYTES = 2**26
 _CHUNK_BYTES = 2**20
 
 
-def read_nifti(path: Path) -> Stored:
+def read_nifti(path: Path, series: str | None = None) -> Stored:
     files = source_files(path) if path.suffix.lower() in (".hdr", ".img") else [path]
     with decoding(), np.errstate(all="ignore"), files[0].open("rb") as raw:
         stream: BinaryIO = raw
@@ -43,18 +44,20 @@ def read_nifti(path: Path) -> Stored:
             stream = igzip.open(raw)  # type: ignore[no-untyped-call]
         header = _read_header(stream)
         voxels = _allocate(header)
+        count = math.prod(header.get_data_shape()[3:])
+        chosen = chosen_volume(count, series)
         offset = header.get_data_offset()
         if len(files) == 2:
             extensions = stream.read(_MAX_EXTENSION_BYTES)
             with files[1].open("rb") as data:
                 data.seek(offset)
-                _read_into(voxels, data)
+                _read_volume(voxels, data, chosen, count)
         else:
             if not 0 <= offset <= _MAX_EXTENSION_BYTES:
                 raise damaged()
             # By the standard, the voxels never start within the four bytes that follow the header.
             extensions = stream.read(max(offset - header.sizeof_hdr, 4))
-            _read_into(voxels, stream)
+            _read_volume(voxels, stream, chosen, count)
             stream.read(1)  # gzip compares its checksum only at the end.
         return Stored(_scaled(voxels, header), _grid(header, voxels.shape[:3]), names=_label_names(extensions))
 
@@ -80,8 +83,6 @@ def _allocate(header: Nifti1Header) -> NDArray[Any]:
         raise damaged()
     sizes = header.get_data_shape()
     check_size(sizes)
-    if (volumes := math.prod(sizes[3:])) > 1:
-        raise several_volumes(volumes)
     shape = (*sizes, 1)[2::-1]
     dtype = header.get_data_dtype()
     if colours := dtype.names:
@@ -89,6 +90,13 @@ def _allocate(header: Nifti1Header) -> NDArray[Any]:
     if dtype.kind not in "iuf" or dtype.itemsize > 8:
         raise not_real()
     return np.empty(shape, dtype)
+
+
+def _read_volume(voxels: NDArray[Any], stream: Any, chosen: int, count: int) -> None:
+    """The other volumes are read too, since only that shows a damaged file."""
+    spare = np.empty_like(voxels) if count > 1 else voxels
+    for index in range(count):
+        _read_into(voxels if index == chosen else spare, stream)
 
 
 def _read_into(voxels: NDArray[Any], stream: Any) -> None:

@@ -13,7 +13,7 @@ from hepatomics.spatial.grid import corner_of, shape_of, shifted
 
 # Headers round positions. Below this many voxels of disagreement, two grids have the same voxels.
 _SAME_VOXEL = 0.05
-_SHARE_GRID = "If it was drawn on this image, voxel for voxel, set `shares_grid: true` in the study file."
+_SHARE_GRID = "If the mask was drawn on this image, voxel for voxel, set `shares_grid: true` in the study file."
 
 
 def place(region: Region, grid: Grid, *, placed: bool, shares_grid: bool) -> tuple[Region, float]:
@@ -40,6 +40,8 @@ def place(region: Region, grid: Grid, *, placed: bool, shares_grid: bool) -> tup
         raise InputError("The mask is 2D and the image 3D.", "Save the mask as a volume.", Cause.MASK_DOES_NOT_FIT)
     if sorted(own.shape) == sorted(grid.shape) and _lost_its_place(own, target):
         raise _lost_header()
+    if sorted(own.shape) == sorted(grid.shape) and _kept_only_its_origin(own, target):
+        raise _stale_header(region.grid, grid)
     moved, outside, resampled = _transfer(replace(region, grid=own), target)
     if region.voxel_count and outside > 0.5 and _is_bare(own) != _is_bare(target):
         raise _lost_header("mask" if _is_bare(own) else "image")
@@ -119,6 +121,14 @@ def _lost_its_place(own: Grid, grid: Grid) -> bool:
     return bool((misses > (_SAME_VOXEL if _is_bare(own) else np.array(grid.shape) / 3)).any())
 
 
+def _kept_only_its_origin(own: Grid, grid: Grid) -> bool:
+    """One corner meets the image's and another misses it. A resampled mask of the same field has another matrix."""
+    ends = np.array(list(itertools.product(*[(0, size - 1) for size in own.shape])))
+    corners = grid.to_index(own.to_patient(ends))
+    misses = np.minimum(np.abs(corners), np.abs(corners - grid.shape + 1)).max(axis=1)
+    return bool(misses.min() <= 0.5 and misses.max() > 1 + _SAME_VOXEL) and not is_aligned(own, grid)
+
+
 def _is_bare(grid: Grid) -> bool:
     """What a program writes for an array that it knows nothing about."""
     return grid.spacing_mm == (1, 1, 1) and not any(grid.origin_mm) and set(grid.direction) <= {0, 1, -1}
@@ -137,6 +147,22 @@ def _lost_header(which: str = "mask") -> InputError:
         _SHARE_GRID if which == "mask" else "Export the image again with its position.",
         Cause.LOST_HEADER,
     )
+
+
+def _stale_header(own: Grid, grid: Grid) -> InputError:
+    if np.allclose(sorted(own.spacing_mm), sorted(grid.spacing_mm), rtol=1e-3):
+        difference = "its axes point another way"
+    else:
+        difference = f"its voxels measure {_spacing(own)} mm and the image's {_spacing(grid)} mm"
+    return InputError(
+        f"The mask has the image's matrix and origin, but {difference}, so one of them has lost its header.",
+        f"Check that the image's header is the right one. {_SHARE_GRID}",
+        Cause.LOST_HEADER,
+    )
+
+
+def _spacing(grid: Grid) -> str:
+    return " × ".join(f"{mm:.4g}" for mm in grid.spacing_mm[::-1][: 2 if grid.planar else 3])
 
 
 def _size(grid: Grid) -> str:

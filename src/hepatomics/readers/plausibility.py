@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
+from hepatomics.readers.outlines import check_filled
 from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import swapped
 from hepatomics.spatial import Image, Region
@@ -20,17 +21,22 @@ _MAX_SHARE_OUTSIDE = 0.01
 _SWAP_EVIDENCE = "The mask holds many values and the image hardly any."
 
 
-def check_measurable(region: Region, share_outside: float) -> None:
+def check_drawn(region: Region, share_outside: float) -> None:
+    """What each file of a mask must pass by itself."""
     if share_outside > _MAX_SHARE_OUTSIDE:
         raise outside_image(share_outside)
-    if region.voxel_count < MIN_VOXELS:
-        raise too_small(region.voxel_count)
     if _is_inverted(region):
         raise InputError(
             "The mask marks the whole rim of the image and leaves a hole, so it looks inverted.",
             "Give the background the value 0, or paint it black.",
             Cause.INVERTED_MASK,
         )
+    check_filled(region)
+
+
+def check_measurable(region: Region, share_outside: float) -> None:
+    if region.voxel_count < MIN_VOXELS:
+        raise too_small(region.voxel_count)
     if share_outside > 0:
         note(f"{share_outside:.1%} of the mask lies outside the image and is left out.", Cause.MASK_PARTLY_OUTSIDE)
     if 1 in region.mask.shape and 1 not in region.grid.shape:

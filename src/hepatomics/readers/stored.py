@@ -33,7 +33,7 @@ class DicomImage(Image):
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """A fourth axis of `voxels` holds colours or, if there are `names`, layers of labels.
+    """A fourth axis of `voxels` holds colours, volumes or, if there are `names`, layers of labels.
 
     `names` maps (layer, label) to a segment's name. A file that is not `placed` has no position in the patient.
     """
@@ -45,6 +45,7 @@ class Stored:
     names: Mapping[tuple[int, int], str] = field(default_factory=dict)
     acquisition: Mapping[str, str] = field(default_factory=dict)
     identity: Identity | None = None
+    may_be_colour: bool = True
 
 
 def check_size(shape: Sequence[int], limit: int = MAX_VOXELS) -> None:

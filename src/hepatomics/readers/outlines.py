@@ -1,0 +1,70 @@
+"""A mask that holds the line around a lesion, and not the lesion."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
+from hepatomics.spatial import Region
+
+_ON_THE_LINE = 0.95
+# By a line's width in pixels, how many times its own area it must enclose with itself.
+_ENCLOSED = {1: 1.5, 3: 6.0}
+_WIDEST_PEN_MM = 1.0
+_SAMPLED_VOXELS = 200_000
+
+
+def check_filled(region: Region) -> None:
+    """A rim that is thicker than a line is a region in its own right."""
+    if region.voxel_count and _has_gaps(region.mask) and _is_outline(region):
+        raise InputError(
+            "The mask is only an outline: a thin line around an empty inside.",
+            "Export the filled region. To measure a rim, give the filled lesion and set `shell_mm`.",
+            Cause.OUTLINE_ONLY,
+        )
+
+
+def _has_gaps(mask: NDArray[np.bool_]) -> bool:
+    """A quick look along rows and columns, which settles it for a solid lesion."""
+    step = 1 + int((mask.size / _SAMPLED_VOXELS) ** 0.5)
+    for axis in (1, 2):
+        lines = np.moveaxis(mask, axis, -1)[::step, ::step]
+        lines = lines[lines.any(axis=-1)]
+        spans = lines.shape[1] - lines.argmax(axis=1) - lines[:, ::-1].argmax(axis=1)
+        if spans.sum() > 1.3 * np.count_nonzero(lines):
+            return True
+    return False
+
+
+def _is_outline(region: Region) -> bool:
+    """Traced slice by slice in any plane, or as a surface."""
+    grid = region.grid
+    is_fine_picture = grid.shape[0] == 1 and (not grid.calibrated or 3 * max(grid.spacing_mm[1:]) <= _WIDEST_PEN_MM)
+    widths = (1, 3) if is_fine_picture else (1,)
+    for axes in ((1, 2), (0, 2), (0, 1), (0, 1, 2)):
+        if min(region.mask.shape[axis] for axis in axes) > 2 and _is_line_around(region, axes, widths):
+            return True
+    return False
+
+
+def _is_line_around(region: Region, axes: tuple[int, ...], widths: tuple[int, ...]) -> bool:
+    from scipy import ndimage
+
+    def inner(voxels: NDArray[np.bool_], width: int) -> NDArray[np.bool_]:
+        size = [2 * width + 1 if axis in axes else 1 for axis in range(3)]
+        return np.asarray(ndimage.minimum_filter(voxels, size, mode="constant"))
+
+    mask = region.mask
+    most_inside = (1 - _ON_THE_LINE) * region.voxel_count
+    # What lies deep in the mask lies deep in the filled mask too, which takes longer to find.
+    if np.count_nonzero(inner(mask, max(widths))) > most_inside:
+        return False
+    neighbours = ndimage.generate_binary_structure(3, 1)
+    filled = ndimage.binary_fill_holes(
+        mask, neighbours[tuple(np.s_[:] if axis in axes else np.s_[1:2] for axis in range(3))]
+    )
+    return any(
+        np.count_nonzero(filled) >= _ENCLOSED[width] * region.voxel_count
+        and np.count_nonzero(mask & inner(filled, width)) <= most_inside
+        for width in widths
+    )
