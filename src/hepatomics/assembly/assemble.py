@@ -11,6 +11,7 @@ from hepatomics import learning
 from hepatomics.assembly.feature_table import Measurer, extract_features, measure_cases
 from hepatomics.assembly.grey_levels import spread
 from hepatomics.assembly.hidden_patients import ask_about_patients
+from hepatomics.assembly.odd_scans import Norms
 from hepatomics.assembly.planning import StudyPlan
 from hepatomics.assembly.second_reading import with_second_reading
 from hepatomics.assembly.tables import Columns, RowErrors, dataset_of, number_columns
@@ -36,6 +37,7 @@ class UsableCases:
     features: Columns = field(default_factory=dict)
     facts: Sequence[CaseFacts] = ()
     overlays: Sequence[Overlay] = ()
+    norms: Norms = field(default_factory=dict)
 
 
 def require_ready(plan: StudyPlan) -> None:
@@ -59,7 +61,7 @@ def assemble(plan: StudyPlan, session: Session, measurer: Measurer = extract_fea
                 ask_about_patients(plan, usable.features)
             sizes = np.array([case.size for case in usable.facts])
             dataset = dataset_of(study, usable.cohort, features, {REGION_SIZE: sizes})
-            dataset = replace(dataset, image_kind=usable.facts[0].kind)
+            dataset = replace(dataset, image_kind=usable.facts[0].kind, scan_norms=usable.norms)
             dataset = with_second_reading(dataset, study, usable.cohort, session, measurer)
         else:
             dataset = dataset_of(study, usable.cohort, features)
@@ -94,7 +96,8 @@ def usable_cases(plan: StudyPlan, session: Session, measurer: Measurer) -> Usabl
     plan.exclusions.add(cohort, _repeated_images(cohort, marks))
     rows = plan.exclusions.remaining(cohort)
     overlays = [table.overlays[row] for row in rows if row in table.overlays]
-    return UsableCases(cohort.subset(rows), table.columns(rows), [table.facts[row] for row in rows], overlays)
+    facts = [table.facts[row] for row in rows]
+    return UsableCases(cohort.subset(rows), table.columns(rows), facts, overlays, table.norms)
 
 
 def _known(values: NDArray[np.float64]) -> bool:

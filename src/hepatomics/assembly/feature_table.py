@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hepatomics.assembly.case_job import CaseJob, Measured
 from hepatomics.assembly.kind import kind_of
+from hepatomics.assembly.odd_scans import Norms, norms_of, note_odd_scans, raised_cts
 from hepatomics.errors import InputError, Value, note
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import CaseFacts
@@ -33,6 +34,7 @@ class FeatureTable:
     """Of each case's image files."""
     errors: Mapping[int, InputError]
     overlays: Mapping[int, Overlay]
+    norms: Norms
 
     def columns(self, rows: Sequence[int]) -> dict[str, NDArray[np.float64]]:
         return dict(zip(self.names, self.values[list(rows)].T, strict=True))
@@ -67,10 +69,14 @@ def measure_cases(
     only: frozenset[str] | None = None,
     overlays_for: Collection[int] = (),
     kind: ImageKind | None = None,
+    norms: Norms | None = None,
     stage: str = "Extracting features",
     measurer: Measurer = extract_features,
 ) -> FeatureTable:
-    """Cases whose images are not of `kind`, by default the commonest, count as errors."""
+    """Cases whose images are not of `kind`, by default the commonest, count as errors.
+
+    So do raised CTs, where these cases or a model's `norms` show that the scans should be in Hounsfield units.
+    """
     shown = dict(zip(overlays_for, itertools.cycle(cases[0].images_to_show))) if cases else {}
     jobs = [CaseJob(case, extraction, session.cache, only, shown.get(row)) for row, case in enumerate(cases)]
     # 2D and 3D images have different features, and it is not yet known which are the odd ones.
@@ -103,7 +109,10 @@ def measure_cases(
         if facts[row].kind != kind or table_of[row] is not values:
             found = facts[row].kind if facts[row].kind != kind else "a mixture of 2D and 3D images"
             errors[row] = replace(other_kind(found, kind, whose), case=cases[row].name)
+    norms = norms_of(_without(facts, errors), norms or {})
+    errors |= raised_cts(cases, _without(facts, errors), norms)
     errors |= kind_of(extraction).failed_cases(cases, _without(facts, errors), extraction)
+    note_odd_scans(cases, _without(facts, errors), norms)
     values[list(errors)] = np.nan
     return FeatureTable(
         names=next((names for names, table in tables.items() if table is values), ()),
@@ -112,6 +121,7 @@ def measure_cases(
         digests=_without(digests, errors),
         errors=dict(sorted(errors.items())),
         overlays=_without(overlays, errors),
+        norms=norms,
     )
 
 

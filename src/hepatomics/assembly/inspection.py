@@ -87,6 +87,7 @@ def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
                 found.digests += Contents.of([cells.image] if cells.image else []).digests.values()
                 found.facts = found.facts or CaseFacts.of(scan)
                 regions = list(regions_of(scan, extraction, name))
+                found.facts = found.facts.with_traits(scan, regions, extraction, name)
                 if is_pictured and name in case.images_to_show:
                     outlined = {title: region for title, _, region in regions}
                     found.overlays += [overlay_of(case.name, name, scan, outlined, extraction), *scan.plans(case.name)]
@@ -97,5 +98,5 @@ def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
                     for source in sources_of(extraction):
                         source.names(image.grid.planar)
             except InputError as error:
-                found.record(replace(error, file=error.file or cells.mask))
+                found.record(replace(error, file=error.file or cells.mask_file))
     return found

@@ -14,9 +14,10 @@ from hepatomics.analysis.results.cohort import ScanFact
 from hepatomics.assembly.assemble import assemble, require_ready, usable_cases
 from hepatomics.assembly.exclusions import Excluded
 from hepatomics.assembly.feature_table import Measurer, extract_features
-from hepatomics.assembly.grey_levels import spread, typical_levels
+from hepatomics.assembly.grey_levels import advise_on_filters, spread, typical_levels
 from hepatomics.assembly.hidden_patients import ask_about_patients
 from hepatomics.assembly.inspection import CaseInspector
+from hepatomics.assembly.odd_scans import COHORT_NOTES
 from hepatomics.assembly.planning import StudyPlan, plan_study
 from hepatomics.errors import InputError, Note, collecting_notes, note, value_or_error
 from hepatomics.extraction.case import Case
@@ -82,8 +83,16 @@ def check_study(study: Study, options: RunOptions, needs_outcome: bool = True) -
                     assemble(plan, session, measurer)
         listed = {one.case for one in checked.case_problems}
         checked.case_problems += [one for one in plan.exclusions.in_order() if one.case not in listed]
-        session.notes[:] = dict.fromkeys(session.notes)
+        session.notes[:] = _without_repeats(session.notes)
     return checked
+
+
+def _without_repeats(notes: Sequence[Note]) -> list[Note]:
+    """The study is assembled again without the cases that failed. A run counts as the first pass does."""
+    kept: dict[object, Note] = {}
+    for entry in notes:
+        kept.setdefault(entry.cause if entry.cause in COHORT_NOTES else entry, entry)
+    return list(kept.values())
 
 
 def _check_images(plan: StudyPlan, extraction: Extraction, session: Session, checked: Checked) -> list[Measurer]:
@@ -106,7 +115,9 @@ def _check_images(plan: StudyPlan, extraction: Extraction, session: Session, che
     checked.grey_levels = typical_levels((inspected.spans for inspected in found), extraction)
     if not usable:
         return [inspector.measure]
-    seconds, all_work = _try_some([case for case in cases if case.name in usable], extraction)
+    usable_ones = [case for case in cases if case.name in usable]
+    advise_on_filters(usable_ones, extraction, session)
+    seconds, all_work = _try_some(usable_ones, extraction)
     checked.extraction_seconds = seconds * len(usable) / session.workers.count
     # Only the features show that rows share a patient, or that a setting fails on some. The run then finds them in
     # the cache. Work that is meant for SLURM is not begun here.

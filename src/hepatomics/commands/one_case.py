@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hepatomics import features, readers
-from hepatomics.errors import blaming
+from hepatomics.causes import Cause
+from hepatomics.errors import blaming, note
+from hepatomics.extraction.lesion_checks import check_near_liver, count_stray_voxels
 from hepatomics.regions.derive import Scan, derive_region
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.regions import RegionRule
+from hepatomics.wording import counted
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
@@ -78,7 +81,17 @@ def _read(
     scan = readers.read_image(_file(image) or image)
     label = settings.label if label is None else label
     lesion = readers.read_region(_file(mask) or mask, scan, label=label, layer=settings.label_channel)
-    return Scan(scan, lesion, None if organ is None else readers.read_liver(_file(organ) or organ, scan))
+    if stray := count_stray_voxels(lesion):
+        text = (
+            f"The mask has {counted(stray, 'stray voxel')} far from the lesion, which can distort its shape features."
+        )
+        note(text, Cause.STRAY_VOXELS)
+    if organ is None:
+        return Scan(scan, lesion)
+    liver = readers.read_liver(_file(organ) or organ, scan)
+    with blaming(_file(mask)):
+        check_near_liver(lesion, liver)
+    return Scan(scan, lesion, liver)
 
 
 def _file(source: Source) -> Path | None:

@@ -4,12 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.regions.derive import Scan
 from hepatomics.study.extraction import Extraction
+
+MaskFiles = Path | tuple[Path, ...]
+"""What a mask's cell names: one file or folder, or several, which stand for their union."""
+Files = TypeVar("Files", bound=MaskFiles)
+
+
+def each_path(*cells: MaskFiles | None) -> list[Path]:
+    return [path for cell in cells if cell for path in (cell if isinstance(cell, tuple) else [cell])]
 
 
 @dataclass(frozen=True)
@@ -17,15 +25,20 @@ class ScanCells(ABC):
     """A path is None where its cell is blank. With `perturb`, a perturbed mask stands in for a second reader's."""
 
     image: Path | None
-    mask: Path | None = None
+    mask: MaskFiles | None = None
     perturb: bool = False
 
     is_conversion: ClassVar[bool] = False
     """Whether the images of this type in a case are conversions of one picture."""
 
     @property
-    def paths(self) -> tuple[Path | None, ...]:
-        return self.image, self.mask
+    def paths(self) -> list[Path]:
+        return each_path(self.image, self.mask)
+
+    @property
+    def mask_file(self) -> Path | None:
+        """The one to name in a message."""
+        return next(iter(each_path(self.mask)), None)
 
     @abstractmethod
     def read(self, case: "Case", extraction: Extraction, name: str, shared: dict[Any, Any]) -> Scan:
@@ -40,7 +53,7 @@ class Case:
 
     @property
     def paths(self) -> list[Path]:
-        return list(dict.fromkeys(path for cells in self.scans.values() for path in cells.paths if path))
+        return list(dict.fromkeys(path for cells in self.scans.values() for path in cells.paths))
 
     @property
     def images_to_show(self) -> list[str]:
@@ -51,7 +64,7 @@ class Case:
         return self.scans[name].read(self, extraction, name, {} if shared is None else shared)
 
 
-def given(path: Path | None, column: str) -> Path:
+def given(path: Files | None, column: str) -> Files:
     if path is None:
         raise InputError(f"The cell in column '{column}' is blank.", "Fill in the file's path.", Cause.BLANK_CELL)
     return path

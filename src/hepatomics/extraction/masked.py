@@ -7,25 +7,33 @@ from pathlib import Path
 from typing import Any
 
 from hepatomics import readers
+from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
-from hepatomics.extraction.case import Case, ScanCells, given
+from hepatomics.errors import InputError, blaming, note
+from hepatomics.extraction.case import Case, MaskFiles, ScanCells, each_path, given
+from hepatomics.extraction.lesion_checks import check_near_liver
 from hepatomics.regions.derive import Scan
 from hepatomics.spatial import Image
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.images import ImageSource
 
+# Scanners for the abdomen have pixels of 0.1 mm or more, and so under 0.1 where the size is given in cm.
+_SURELY_NOT_MM = 0.05
+_PERHAPS_NOT_MM = 0.1
+_STATE_UNIT = "Give the sizes in mm, or state their unit in the study file, as in `pixel_size_unit: cm`."
+
 
 @dataclass(frozen=True)
 class MaskedCells(ScanCells):
-    organ: Path | None = None
-    leave_out: tuple[Path, ...] = ()
+    organ: MaskFiles | None = None
+    leave_out: tuple[MaskFiles, ...] = ()
     label: int | str | None = None
     series: str | None = None
     pixel_size_mm: float | None = None
 
     @property
-    def paths(self) -> tuple[Path | None, ...]:
-        return self.image, self.mask, self.organ, *self.leave_out
+    def paths(self) -> list[Path]:
+        return each_path(self.image, self.mask, self.organ, *self.leave_out)
 
     def read(self, case: Case, extraction: Extraction, name: str, shared: dict[Any, Any]) -> Scan:
         source = extraction.images[name]
@@ -44,7 +52,12 @@ class MaskedCells(ScanCells):
         return scan.with_masks(image, match.carry)
 
     def read_image(self, source: ImageSource) -> Image:
-        return readers.read_image(given(self.image, source.image), series=self.series, pixel_size_mm=self.pixel_size_mm)
+        image = readers.read_image(
+            given(self.image, source.image), series=self.series, pixel_size_mm=self.pixel_size_mm
+        )
+        if source.pixel_size_unit is None and image.grid.spacing_mm[2] == self.pixel_size_mm:
+            _check_millimetres(image.grid.spacing_mm[2], source, self.image)
+        return image
 
     def _with_masks(self, image: Image, source: ImageSource, extraction: Extraction) -> Scan:
         shares_grid = source.shares_grid
@@ -53,26 +66,38 @@ class MaskedCells(ScanCells):
         lesion = readers.read_region(mask, image, label=self.label, layer=layer, shares_grid=shares_grid)
         if source.lesion == "largest":
             lesion = readers.largest_lesion(lesion)
-        if self.perturb:
-            from hepatomics.regions.perturbed import perturbed
-
-            lesion = perturbed(lesion)
         organ = None
         if self.organ or (source.organ and extraction.needs_organ):
             path = given(self.organ, str(source.organ))
             organ = readers.read_liver(path, image, label=source.organ_label, shares_grid=shares_grid)
+            with blaming(self.mask_file):
+                check_near_liver(lesion, organ)
+        if self.perturb:
+            from hepatomics.regions.perturbed import perturbed
+
+            lesion = perturbed(lesion)
         leave_out = tuple(readers.read_union(path, image, shares_grid=shares_grid) for path in self.leave_out)
         return Scan(image, lesion, organ, leave_out)
 
 
+def _check_millimetres(size: float, source: ImageSource, file: Path | None) -> None:
+    """For a size whose unit nobody has stated."""
+    stated = f"The column '{source.pixel_size_column}' gives a pixel size of {size:g}"
+    if size < _SURELY_NOT_MM:
+        problem = f"{stated}. No scanner for the abdomen has pixels of so few mm, so this looks like cm."
+        raise InputError(problem, _STATE_UNIT, Cause.INVALID_PIXEL_SIZE, file, column=source.pixel_size_column)
+    if size < _PERHAPS_NOT_MM:
+        note(f"{stated}, which was taken as mm and could be cm. {_STATE_UNIT}", Cause.INVALID_PIXEL_SIZE)
+
+
 def masked_cells(cohort: Cohort, source: ImageSource, default_label: int | None) -> Iterator[MaskedCells]:
     images = cohort.paths(source.image)
-    masks = cohort.paths(source.mask)
-    organs = optional_paths(cohort, source.organ)
-    left_out = [cohort.paths(column) for column in source.leave_out]
+    masks = mask_files(cohort, source.mask)
+    organs = mask_files(cohort, source.organ)
+    left_out = [mask_files(cohort, column) for column in source.leave_out]
     labels = optional_text(cohort, source.label_column)
     series = optional_text(cohort, source.series_column)
-    sizes_mm = cohort.numbers(source.pixel_size_column) if source.pixel_size_column else [math.nan] * len(cohort)
+    sizes = cohort.numbers(source.pixel_size_column) if source.pixel_size_column else [math.nan] * len(cohort)
     for row in range(len(cohort)):
         yield MaskedCells(
             images[row],
@@ -81,8 +106,15 @@ def masked_cells(cohort: Cohort, source: ImageSource, default_label: int | None)
             leave_out=tuple(path for paths in left_out if (path := paths[row])),
             label=labels[row] or (default_label if source.label is None else source.label),
             series=series[row] or source.series,
-            pixel_size_mm=None if math.isnan(sizes_mm[row]) else float(sizes_mm[row]),
+            pixel_size_mm=None if math.isnan(sizes[row]) else source.in_mm(float(sizes[row])),
         )
+
+
+def mask_files(cohort: Cohort, column: str | None) -> Sequence[MaskFiles | None]:
+    """None for a blank cell, and for every row if there is no column."""
+    if not column:
+        return [None] * len(cohort)
+    return [paths[0] if len(paths) == 1 else paths or None for paths in cohort.path_lists(column)]
 
 
 def optional_paths(cohort: Cohort, column: str | None) -> Sequence[Path | None]:

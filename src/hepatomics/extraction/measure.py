@@ -1,7 +1,7 @@
 """The one extraction function, which training and prediction share."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hepatomics.errors import blaming
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.sources import sources_of
+from hepatomics.extraction.traits import ScanTraits
 from hepatomics.regions.derive import Scan, derive_region
 from hepatomics.regions.plane import Plane
 from hepatomics.spatial import Image, Region
@@ -25,10 +26,20 @@ class CaseFacts:
     size: float
     acquisition: Mapping[str, str]
     quality: Mapping[str, float]
+    traits: Mapping[str, ScanTraits] = field(default_factory=dict)
+    """Of each image that comes with a mask, by its name."""
 
     @classmethod
     def of(cls, scan: Scan) -> "CaseFacts":
         return cls(ImageKind.of(scan.image.grid), scan.lesion.volume_mm3, _acquisition(scan.image), scan.quality)
+
+    def with_traits(
+        self, scan: Scan, regions: Iterable[tuple[str, Image, Region]], extraction: Extraction, name: str
+    ) -> "CaseFacts":
+        if not extraction.images[name].has_mask:
+            return self
+        ruled = [(extraction.regions[title], image, region) for title, image, region in regions]
+        return replace(self, traits={**self.traits, name: ScanTraits.of(scan, ruled)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +76,15 @@ def measure_case(
     shared: dict[object, object] = {}
     for image_name in case.scans:
         scan = case.read(extraction, image_name, shared)
-        drawn = {}
-        with blaming(case.scans[image_name].mask):
-            for region_name, image, region in regions_of(scan, extraction, image_name, only):
+        with blaming(case.scans[image_name].mask_file):
+            regions = list(regions_of(scan, extraction, image_name, only))
+            for region_name, image, region in regions:
                 row |= _features(image, region, extraction, extraction.prefix(image_name, region_name), only)
-                drawn[region_name] = region
-        first = first or CaseFacts.of(scan)
+        first = (first or CaseFacts.of(scan)).with_traits(scan, regions, extraction, image_name)
         if image_name == overlay_on:
+            drawn = {title: region for title, _, region in regions}
             overlay = overlay_of(case.name, image_name, scan, drawn, extraction)
-        del scan, drawn
+        del scan, regions
     assert first is not None
     return Measurement(tuple(row), np.fromiter(row.values(), np.float64, len(row)), first), overlay
 

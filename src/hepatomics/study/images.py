@@ -18,9 +18,12 @@ class ImageSource(Settings):
     label: int | str | None = Field(None, description="The lesion's label or segment name, if the mask has several.")
     label_column: str | None = Field(None, description="The column with that label, if it differs between cases.")
     lesion: Literal["all", "largest"] = Field("all", description="Use all that the mask marks, or its largest piece.")
-    series: str | None = Field(None, description="The DICOM series or phase, where a folder has several.")
+    series: str | None = Field(None, description="The series or phase, where a folder or 4D file has several.")
     series_column: str | None = Field(None, description="The column with that series, if it differs between cases.")
-    pixel_size_column: str | None = Field(None, description="The column with a picture's pixel size in mm.")
+    pixel_size_column: str | None = Field(None, description="The column with a picture's pixel size.")
+    pixel_size_unit: Literal["mm", "cm"] | None = Field(
+        None, description="That column's unit. Without it, sizes are in mm, and those that look like cm are refused."
+    )
     organ: str | None = Field(None, description="The column with the liver's mask. Margins stop at its edge.")
     organ_label: int | str | None = Field(None, description="The liver's label or name, if that mask has several.")
     leave_out: Names = Field((), description="Columns with masks to keep out of margins: vessels, other lesions.")
@@ -38,6 +41,10 @@ class ImageSource(Settings):
         if self.elastography and (self.organ or self.leave_out or self.second_mask or self.register_to):
             raise ValueError("An elastogram takes no masks. Remove organ, leave_out, second_mask and register_to.")
         return self
+
+    def in_mm(self, pixel_size: float) -> float:
+        """Rounded, so that 0.07 cm gives the very features of 0.7 mm."""
+        return round(pixel_size * 10, 12) if self.pixel_size_unit == "cm" else pixel_size
 
     @property
     def has_mask(self) -> bool:

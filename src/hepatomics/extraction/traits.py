@@ -1,0 +1,76 @@
+"""What one scan shows of itself, to be compared with the rest of its cohort. No feature depends on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hepatomics.extraction.lesion_checks import count_stray_voxels
+from hepatomics.regions.derive import Scan
+from hepatomics.spatial import Image, Region
+from hepatomics.study.regions import RegionRule
+
+CT_OFFSET = 1024
+AIR_BELOW_HU = -500
+# Multiples of the golden ratio cover an array evenly. Equal steps could all fall into one column.
+_SAMPLED_AT = np.sort(np.arange(5000) * (5**0.5 - 1) / 2 % 1)
+_FEW = 0.005
+_AIR_HU = (-1100, -750)
+_RARE_HU = (-650, -300)
+# Air that was raised lies above this band, and the padding around the field of view below it.
+_EMPTY_IF_RAISED = (-900, -150)
+_RAISED_LESION = (250, 1500)
+_RAISED_TISSUE = (850, 1300)
+
+
+@dataclass(frozen=True)
+class ScanTraits:
+    lesion_median: float
+    has_air: bool
+    """Whether the intensities have a peak near −1000, as a CT's have in Hounsfield units."""
+    looks_raised: bool
+    """Whether they could be a CT's, plus 1024. Many an MRI's could too."""
+    has_unit_spacing: bool | None
+    """None for an image without a voxel size."""
+    has_air_in_margin: bool
+    stray_voxels: int
+
+    @classmethod
+    def of(cls, scan: Scan, regions: Iterable[tuple[RegionRule, Image, Region]]) -> "ScanTraits":
+        image = scan.image
+        lesion = scan.lesion
+        in_lesion = _sample(image.voxels[lesion.box][lesion.mask])
+        median = float(np.median(in_lesion)) if in_lesion.size else np.nan
+        values = _sample(image.voxels)
+        air = _share(values, _AIR_HU)
+        looks_raised = _RAISED_LESION[0] < median < _RAISED_LESION[1] and _share(values, _EMPTY_IF_RAISED) < _FEW / 5
+        if air >= _FEW:
+            # That is padding only if the body is raised too, and not just a calcified lesion.
+            looks_raised = looks_raised and _share(values, _RAISED_TISSUE) > 0.1
+        is_unit = all(abs(step_mm - 1) < 1e-5 for step_mm in image.grid.spacing_mm)
+        may_be_ct = image.acquisition.get("modality", "CT") == "CT"
+        return cls(
+            lesion_median=median,
+            has_air=may_be_ct and not looks_raised and air >= max(_FEW, 1.5 * _share(values, _RARE_HU)),
+            looks_raised=may_be_ct and looks_raised,
+            has_unit_spacing=is_unit if image.grid.calibrated else None,
+            has_air_in_margin=any(_holds_air(own, region) for rule, own, region in regions if rule.margin_mm),
+            stray_voxels=count_stray_voxels(lesion),
+        )
+
+
+def _sample(voxels: NDArray[Any]) -> NDArray[Any]:
+    """Of the known values."""
+    if voxels.size > _SAMPLED_AT.size:
+        voxels = voxels.reshape(-1)[(_SAMPLED_AT * voxels.size).astype(np.intp)]
+    return np.asarray(voxels[np.isfinite(voxels)], np.float64)
+
+
+def _share(values: NDArray[Any], band: tuple[int, int]) -> float:
+    return int(np.count_nonzero((band[0] <= values) & (values <= band[1]))) / max(values.size, 1)
+
+
+def _holds_air(image: Image, region: Region) -> bool:
+    return bool((image.voxels[region.box][region.mask] < AIR_BELOW_HU).any())
