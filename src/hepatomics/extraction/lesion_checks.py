@@ -89,4 +89,10 @@ def _has_lonely_part(lesion: Region, speck: float) -> bool:
     around = np.pad(counts, 1).astype(np.int32, copy=False)
     for _ in range(3):
         around = np.moveaxis(around[:-2] + around[1:-1] + around[2:], 0, -1)
-    return bool((around[counts > 0] <= speck).any())
+    if not (around[counts > 0] <= speck).any():
+        return False
+
+    from scipy import ndimage
+
+    # The thin tip of an organ looks lonely too, but its blocks join the others.
+    return bool(ndimage.label(counts, np.ones((3, 3, 3)))[1] > 1)
