@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from hepatomics.assembly.columns import usual_source, without_absent_masks
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError
-from hepatomics.extraction.case import Case, ScanCells
+from hepatomics.extraction.case import Case, MaskFiles, ScanCells
 from hepatomics.extraction.masked import masked_cells
 from hepatomics.parts import KINDS_OF_STUDY
 from hepatomics.runtime.session import Session
@@ -86,7 +86,7 @@ class MarkedScan:
     title: str
     path: Path
     series: str | None
-    masks: Mapping[str, tuple[Path, MaskReader]]
+    masks: Mapping[str, tuple[MaskFiles, MaskReader]]
     shares_grid: bool
 
 
@@ -148,6 +148,8 @@ class StudyKind:
         for key in ("label_column", "series_column", "pixel_size_column"):
             column = getattr(source, key)
             changes[key] = column if column and cohort.has(column) else getattr(usual, key)
+        if changes["pixel_size_column"] != source.pixel_size_column:
+            changes["pixel_size_unit"] = None
         if not extraction.needs_organ and not source.register_to:
             changes["organ"] = None
         return without_absent_masks(source.model_copy(update=changes), cohort, columns_of(extraction.images))
@@ -206,6 +208,7 @@ _READING_SETTINGS = (
     AskedSetting(("series",), "DICOM series", "text"),
     AskedSetting(("series_column",), "Series by case"),
     AskedSetting(("pixel_size_column",), "Pixel size"),
+    AskedSetting(("pixel_size_unit",), "Its unit, mm or cm", "text"),
 )
 
 

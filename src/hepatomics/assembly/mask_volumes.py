@@ -28,7 +28,7 @@ def with_mask_volumes(cohort: Cohort, columns: Iterable[str], session: Session) 
         named = [format_by_name(Path(cell.strip("\"' "))) in _VOLUME_FORMATS for cell in cohort.text(column)]
         if not any(named):
             continue
-        masks = {row: path for row, path in enumerate(cohort.paths(column)) if named[row] and path}
+        masks = {row: path for row, path in enumerate(cohort.path_lists(column)) if named[row] and path}
         paths = list(dict.fromkeys(masks.values()))
         measured = session.map(f"Measuring {column}", partial(_cached_volume, session.cache), paths)
         volumes = dict(zip(paths, measured, strict=True))
@@ -54,18 +54,21 @@ def _with_cells(cohort: Cohort, column: str, cells: dict[int, str]) -> Cohort:
     return replace(cohort, sheets=tuple(sheets))
 
 
-def _cached_volume(cache: Cache, path: Path) -> float | InputError:
+def _cached_volume(cache: Cache, paths: tuple[Path, ...]) -> float | InputError:
     def cached() -> float:
-        with blaming(path):
-            contents = Contents.of([path])
-            key = key_of(__name__, contents.digests[path])
-            return cache.value(key, lambda: contents.read(partial(_volume_ml, path))[0])
+        with blaming(paths[0]):
+            contents = Contents.of(paths)
+            key = key_of(__name__, *contents.digests.values())
+            return cache.value(key, lambda: contents.read(partial(_volume_ml, paths))[0])
 
     return value_or_error(cached)
 
 
-def _volume_ml(path: Path) -> float:
-    grid = read_stored(path, as_mask=True).grid
+def _volume_ml(paths: tuple[Path, ...]) -> float:
+    grid = read_stored(paths[0], as_mask=True).grid
     if grid.planar:
         raise InputError("A 2D mask has no volume.", "Give the mask of the whole scan.", Cause.NO_VOLUME)
-    return readers.read_liver(path, Image(np.broadcast_to(0, grid.shape), grid)).volume_mm3 / 1000
+    if any(read_stored(path, as_mask=True).grid != grid for path in paths[1:]):
+        problem = "The masks of this cell lie on different grids."
+        raise InputError(problem, "Export each at the size of the whole scan.", Cause.MASK_DOES_NOT_FIT)
+    return readers.read_liver(paths, Image(np.broadcast_to(0, grid.shape), grid)).volume_mm3 / 1000

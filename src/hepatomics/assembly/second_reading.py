@@ -14,7 +14,7 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, collecting_notes, note
 from hepatomics.extraction.case import Case
-from hepatomics.extraction.masked import optional_paths
+from hepatomics.extraction.masked import mask_files
 from hepatomics.learning.dataset import Dataset
 from hepatomics.runtime.session import Session
 from hepatomics.study.extraction import Extraction
@@ -89,7 +89,7 @@ def _ready_made_again(cohort: Cohort, names: Sequence[str], training: list[int])
 
 def _second_readings(cohort: Cohort, extraction: Extraction) -> list[Case]:
     """Each case with its second reader's masks, and with a perturbed mask on each scan that has none."""
-    masks = {name: optional_paths(cohort, source.second_mask) for name, source in extraction.images.items()}
+    masks = {name: mask_files(cohort, source.second_mask) for name, source in extraction.images.items()}
     cases = []
     for row, case in enumerate(kind_of(extraction).cases(cohort, extraction)):
         scans = {

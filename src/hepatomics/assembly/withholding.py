@@ -1,6 +1,6 @@
 """Keeping a study from the files that it may not open, at the cost of their own cases only."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,14 +14,21 @@ from hepatomics.readers.formats import format_by_name
 def withholding(
     cohort: Cohort, files: Iterable[str], clinical: Iterable[str], require_readable: Callable[[Path], None]
 ) -> tuple[Cohort, RowErrors]:
-    """A cell in a `clinical` column is a path only if it looks like a mask's."""
-    files = set(files)
     refusal = cache(lambda path: value_or_error(partial(require_readable, path)))
     errors: RowErrors = {}
     withheld = set()
-    for column in filter(cohort.has, sorted({*files, *clinical})):
-        for row, path in enumerate(cohort.paths(column)):
-            if path and (column in files or format_by_name(path)) and isinstance(error := refusal(path), InputError):
-                errors.setdefault(row, error)
-                withheld.add(path)
+    for row, _, path in named_files(cohort, files, clinical):
+        if isinstance(error := refusal(path), InputError):
+            errors.setdefault(row, error)
+            withheld.add(path)
     return replace(cohort, withheld=cohort.withheld | withheld), errors
+
+
+def named_files(cohort: Cohort, files: Iterable[str], clinical: Iterable[str]) -> Iterator[tuple[int, str, Path]]:
+    """By row and column, every path that a cell may mean. A `clinical` cell is one only if it looks like a mask's."""
+    files = set(files)
+    for column in filter(cohort.has, sorted({*files, *clinical})):
+        for row, (whole, parts) in enumerate(zip(cohort.paths(column), cohort.path_lists(column), strict=True)):
+            paths = dict.fromkeys(filter(None, (whole, *parts)))
+            if column in files or any(map(format_by_name, paths)):
+                yield from ((row, column, path) for path in paths)

@@ -1,12 +1,14 @@
 """Cells to the paths that they mean."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 Listing = dict[str, list[Path]]
+_MOST_PIECES = 15
 
 
 def resolve_paths(cells: Iterable[str], folder: Path) -> tuple[Path | None, ...]:
@@ -14,6 +16,28 @@ def resolve_paths(cells: Iterable[str], folder: Path) -> tuple[Path | None, ...]
     listed = cache(_listing)
     paths = (_as_written(cell, folder) for cell in cells)
     return tuple(path and (_respelt(path, listed) or path) for path in paths)
+
+
+def resolve_path_lists(cells: Sequence[str], folder: Path) -> tuple[tuple[Path, ...], ...]:
+    """A cell may name several files, with & or ; between them. A file that has such a mark in its name comes first."""
+    listed = cache(_listing)
+
+    def found(text: str) -> Path | None:
+        path = _as_written(text, folder)
+        return path and _respelt(path, listed)
+
+    def paths_in(cell: str) -> Iterator[Path]:
+        # Names stand at the even places, and the marks between them.
+        pieces = re.split("([&;])", cell)
+        while pieces:
+            longest_first = range(min(len(pieces), _MOST_PIECES), 0, -2)
+            end = next((end for end in longest_first if found("".join(pieces[:end]))), 1)
+            text = "".join(pieces[:end])
+            if path := found(text) or _as_written(text, folder):
+                yield path
+            pieces = pieces[end + 1 :]
+
+    return tuple(tuple(dict.fromkeys(paths_in(cell))) for cell in cells)
 
 
 def _as_written(cell: str, folder: Path) -> Path | None:

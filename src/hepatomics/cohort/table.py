@@ -2,11 +2,11 @@
 
 import fnmatch
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,7 @@ from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier, is_unnamed, numbers_rows
 from hepatomics.cohort.numbers import is_numeric, plain_numbers
 from hepatomics.cohort.parts import Piece, SheetPart, WholeColumn
-from hepatomics.cohort.paths import resolve_paths
+from hepatomics.cohort.paths import resolve_path_lists, resolve_paths
 from hepatomics.cohort.scales import on_one_scale
 from hepatomics.cohort.sheet import folded
 from hepatomics.errors import InputError, note
@@ -172,13 +172,12 @@ class Cohort:
 
     def paths(self, name: str) -> tuple[Path | None, ...]:
         """Absolute, counted from the sheet's root; None where blank. The file need not exist."""
-        column = self._whole(name, hints.FILES)
-        used = set(column.places.tolist())
-        paths: list[Path | None] = []
-        for piece in column.pieces:
-            cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(paths))]
-            paths += [None if path in self.withheld else path for path in resolve_paths(cells, piece.sheet.root)]
-        return tuple(column.by_case(paths, None))
+        return tuple(None if path in self.withheld else path for path in self._resolved(name, resolve_paths))
+
+    def path_lists(self, name: str) -> tuple[tuple[Path, ...], ...]:
+        """Like `paths`, for cells that may name several files. Empty where blank."""
+        lists = self._resolved(name, resolve_path_lists)
+        return tuple(paths if paths and self.withheld.isdisjoint(paths) else () for paths in lists)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """NaN where missing."""
@@ -247,6 +246,15 @@ class Cohort:
             for name, cells in zip(sheet.columns, sheet.cells[: hints.SAMPLE_ROWS].T, strict=True):
                 samples.setdefault(name, cells.tolist())
         return samples
+
+    def _resolved(self, name: str, resolve: Callable[[list[str], Path], Sequence[Any]]) -> NDArray[Any]:
+        column = self._whole(name, hints.FILES)
+        used = set(column.places.tolist())
+        found: list[Any] = []
+        for piece in column.pieces:
+            cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(found))]
+            found += resolve(cells, piece.sheet.root)
+        return column.by_case(found, None)
 
     def _pieces(self, name: str) -> tuple[Piece, ...]:
         return tuple(

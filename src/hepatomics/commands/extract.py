@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from hepatomics.assembly.columns import usual_source
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.feature_table import FeatureTable, measure_cases
+from hepatomics.assembly.grey_levels import advise_on_bin_width
 from hepatomics.assembly.image_columns import with_image_columns
 from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.planning import plan_cases
@@ -119,6 +120,7 @@ def _measured(
     cohort = exclusions.cohort.subset(exclusions.remaining(exclusions.cohort))
     inputs = [*(sheet.path for sheet in cohort.sheets), *(path for case in cases for path in case.paths)]
     refuse_to_overwrite([out] if out else [], inputs)
+    advise_on_bin_width(cases, extraction, session)
     session.say_new_notes()
     table = measure_cases(cases, extraction, session)
     exclusions.add(cohort, table.errors)

@@ -161,7 +161,8 @@ def _given_features(model: Model, cohort: Cohort) -> list[str]:
     sources = [extraction.images[name] for name in images_needed(extraction, frozenset(given), model.needs_size)]
     columns = [source.image for source in sources] + [source.mask for source in sources if source.has_mask]
     if not all(
-        cohort.has(column) and any(path and path.exists() for path in cohort.paths(column)) for column in columns
+        cohort.has(column) and any(paths and paths[0].exists() for paths in cohort.path_lists(column))
+        for column in columns
     ):
         return given
     measured = measurable(extraction, model.facts.image_kind.planar)
@@ -221,7 +222,13 @@ def _measure(
         )
     cases = kind_of(extraction).cases(cohort, extraction, needed)
     table = measure_cases(
-        cases, extraction, session, only=wanted, overlays_for=overlays_for, kind=model.facts.image_kind
+        cases,
+        extraction,
+        session,
+        only=wanted,
+        overlays_for=overlays_for,
+        kind=model.facts.image_kind,
+        norms=model.facts.scan_norms,
     )
     exclusions.add(cohort, table.errors)
     sizes = np.array([table.facts[row].size if row in table.facts else np.nan for row in range(len(cohort))])

@@ -13,7 +13,7 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import note
 from hepatomics.extraction.case import given
-from hepatomics.extraction.masked import optional_text
+from hepatomics.extraction.masked import mask_files, optional_text
 from hepatomics.extraction.measure import CaseFacts
 from hepatomics.followup import methods
 from hepatomics.followup.patient_job import PatientJob, Placed
@@ -113,7 +113,7 @@ class FollowUpKind(StudyKind):
         def scan(title: str, column: str, series: str | None, masks: _Masks) -> MarkedScan:
             present = {}
             for name, (mask_column, reader) in masks.items():
-                if mask_column and row.has(mask_column) and (mask := row.paths(mask_column)[0]):
+                if mask_column and row.has(mask_column) and (mask := mask_files(row, mask_column)[0]):
                     present[name] = mask, reader
             chosen = optional_text(row, series)[0] or source.series
             return MarkedScan(title, given(row.paths(column)[0], column), chosen, present, source.shares_grid)

@@ -12,7 +12,7 @@ from hepatomics import readers
 from hepatomics.assembly.contents import Contents
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note, value_or_error
-from hepatomics.extraction.case import given
+from hepatomics.extraction.case import MaskFiles, each_path, given
 from hepatomics.followup import pictures, sites
 from hepatomics.followup.sites import EarlierScan, Site
 from hepatomics.runtime.cache import Cache, key_of
@@ -40,11 +40,11 @@ class PatientFiles:
     """A path is None where its cell is blank."""
 
     image: Path | None
-    liver: Path | None
+    liver: MaskFiles | None
     later: Path | None
-    lesions: Path | None
-    vessels: Path | None
-    treated: tuple[Path, ...]
+    lesions: MaskFiles | None
+    vessels: MaskFiles | None
+    treated: tuple[MaskFiles, ...]
     series: str | None
     later_series: str | None
 
@@ -62,7 +62,11 @@ class PatientJob:
     models: tuple[Site, ...] = ()
 
     @property
-    def paths(self) -> list[Path | None]:
+    def paths(self) -> list[Path]:
+        return each_path(*self._cells)
+
+    @property
+    def _cells(self) -> list[MaskFiles | None]:
         files = self.files
         later = [files.later, files.lesions] if files.lesions else [None, None]
         return [files.image, files.liver, *later, files.vessels, *files.treated]
@@ -76,7 +80,7 @@ class PatientJob:
         return Placed(left_out=(("", placed),)) if isinstance(placed, InputError) else placed
 
     def _cached(self) -> Placed:
-        contents = Contents.of(filter(None, self.paths))
+        contents = Contents.of(self.paths)
         placed, notes = self.cache.value(self.key(contents), partial(contents.read, self._place))
         return replace(placed, notes=tuple(notes))
 
@@ -95,7 +99,7 @@ class PatientJob:
 
     def key(self, contents: Contents) -> str:
         models = hashlib.sha256(as_entry(self.models)).hexdigest()
-        digests = [path and contents.digests[path] for path in self.paths]
+        digests = [[contents.digests[path] for path in each_path(cell)] for cell in self._cells]
         settings = self.settings.model_dump_json(), self.source.shares_grid, astuple(self.files)[-2:]
         return key_of(__name__, self.name, self.seed, digests, settings, models)
 
@@ -122,7 +126,7 @@ class PatientJob:
         controls = tuple(pictures.control_pictures(earlier, found.sites))
         return Placed(found.sites, tuple(found.left_out.items()), match.quality, matches, controls)
 
-    def _read_lesions(self, path: Path, later: Image) -> list[Region]:
+    def _read_lesions(self, path: MaskFiles, later: Image) -> list[Region]:
         label = self.settings.lesion_label
         shares_grid = self.source.shares_grid
         try:

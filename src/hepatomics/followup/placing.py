@@ -12,7 +12,7 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.cohort.case_names import CaseNames
 from hepatomics.errors import InputError, note
-from hepatomics.extraction.masked import optional_paths, optional_text
+from hepatomics.extraction.masked import mask_files, optional_paths, optional_text
 from hepatomics.followup.patient_job import PatientFiles, PatientJob, Placed
 from hepatomics.followup.sites import Site
 from hepatomics.runtime.session import Session
@@ -70,13 +70,13 @@ def only_controls(study: Study, cohort: Cohort, settings: FollowUp, session: Ses
 
 def _files(cohort: Cohort, source: ImageSource, settings: FollowUp, with_later: bool = True) -> list[PatientFiles]:
     images = cohort.paths(source.image)
-    livers = cohort.paths(settings.liver)
+    livers = mask_files(cohort, settings.liver)
     later = optional_paths(cohort, settings.image if with_later else None)
-    lesions = optional_paths(cohort, settings.lesions if with_later else None)
+    lesions = mask_files(cohort, settings.lesions if with_later else None)
     optional = ImageSource(leave_out=settings.treated, second_mask=settings.vessels)
     present = without_absent_masks(optional, cohort, [source.image, settings.liver, settings.image, settings.lesions])
-    vessels = optional_paths(cohort, present.second_mask)
-    treated = [cohort.paths(name) for name in present.leave_out]
+    vessels = mask_files(cohort, present.second_mask)
+    treated = [mask_files(cohort, name) for name in present.leave_out]
     series = optional_text(cohort, source.series_column)
     later_series = optional_text(cohort, settings.series_column if with_later else None)
     return [

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from hepatomics.model.scan_norm import ScanNorm
 from hepatomics.model.table import InputTable
 from hepatomics.spatial.kind import ImageKind
 
@@ -37,3 +38,4 @@ class Dataset:
     """False where nothing tells whose each row is, so that each was taken for another patient."""
     image_kind: ImageKind | None = None
     """Of the images that the features were measured on. The table then has `REGION_SIZE`."""
+    scan_norms: Mapping[str, ScanNorm] = field(default_factory=dict)

@@ -105,6 +105,7 @@ def _with_facts(model: Model, dataset: Dataset, study: Study, training: NDArray[
         size_feature=_size_feature(dataset) if model.needs_size else None,
         patient_column=study.cohort.patient,
         image_kind=dataset.image_kind,
+        scan_norms=dataset.scan_norms,
         simulated=study.simulated,
     )
     if study.cohort.centre:

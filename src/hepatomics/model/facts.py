@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
+from hepatomics.model.scan_norm import ScanNorm
 from hepatomics.spatial.kind import ImageKind
 
 
@@ -38,6 +39,7 @@ class ModelFacts(BaseModel):
     patient_column: str | None = None
     centre_column: str = "centre"
     image_kind: ImageKind | None = None
+    scan_norms: dict[str, ScanNorm] = {}
     simulated: bool = False
     map: MapFacts | None = None
 

@@ -176,7 +176,7 @@ def _has_fixed_value(source: Source, place: Place) -> bool:
 
 _SELECTION_KEYS = tuple(Selection.model_fields)
 _MASK_KEYS = ("mask", "label", "label_column", "lesion", "shares_grid")
-_SCAN_KEYS = ("series", "series_column", "pixel_size_column")
+_SCAN_KEYS = ("series", "series_column", "pixel_size_column", "pixel_size_unit")
 _PLACING_KEYS = (
     "image",
     "series_column",
@@ -216,6 +216,7 @@ RULES = (
     # Images and regions
     Rule(ImageSource, _MASK_KEYS, lambda source, _: source.elastography, "an elastogram has no mask"),
     Rule(ImageSource, _SCAN_KEYS, lambda source, _: source.elastography, "an elastogram is read from its screen"),
+    Rule(ImageSource, ("pixel_size_unit",), lambda own, _: not own.pixel_size_column, "no column gives pixel sizes"),
     Rule(ImageSource, ("organ_label",), lambda source, _: not source.organ, "there is no 'organ'"),
     Rule(ImageSource, ("leave_out",), _has_no_margin, "no region has a margin"),
     Rule(ImageSource, ("second_mask",), _has_no_agreement_step, "no model has an agreement step"),

@@ -14,11 +14,11 @@ from pydantic import BaseModel, field_validator
 
 from hepatomics.assembly.exclusions import Excluded
 from hepatomics.assembly.kind import kind_of, sheet_columns
+from hepatomics.assembly.withholding import named_files
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, Note
 from hepatomics.readers import source_files
-from hepatomics.readers.formats import format_by_name
 from hepatomics.study.images import ImageSource
 from hepatomics.study.schema import Study
 from hepatomics.version import VERSION
@@ -78,10 +78,9 @@ def _case_stamps(study: Study, cohort: Cohort, excluded: Collection[int], folder
         with suppress(InputError):
             for own, cell in zip(parts, cohort.text(column), strict=True):
                 own.append(cell)
-            if column in files or column in study.clinical.columns:
-                for own, path in zip(parts, cohort.paths(column), strict=True):
-                    if path and (column in files or format_by_name(path)):
-                        own.append(file_stamps(path, column in scans))
+    with suppress(InputError):
+        for row, column, path in named_files(cohort, files, study.clinical.columns):
+            parts[row].append(file_stamps(path, column in scans))
     stamps = list(map(_digest, parts))
     if kind.judges_whole_patients:
         included = defaultdict(list)

@@ -111,7 +111,8 @@ class PatientForm:
         if source.series is None:
             yield Question((source.series_column or "series",), "DICOM series", "Only if the folder has several.")
         if source.pixel_size_column:
-            yield Question((source.pixel_size_column,), "Pixel size (mm)", "For a picture that states none.", "number")
+            label = f"Pixel size ({source.pixel_size_unit or 'mm'})"
+            yield Question((source.pixel_size_column,), label, "For a picture that states none.", "number")
 
     def _features(self) -> Iterator[Question]:
         if self.model.extraction is None:

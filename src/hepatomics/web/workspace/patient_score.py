@@ -138,7 +138,7 @@ def _mapped(form: PatientForm, cohort: Cohort, liver: Path, job: Job, options: R
         liver,
         job.file(MAP),
         series=_cell(cohort, source.series_column or "series") or source.series,
-        pixel_size_mm=float(pixel_size) if pixel_size else None,
+        pixel_size_mm=source.in_mm(float(pixel_size)) if pixel_size else None,
         values=values,
         monitor=options.monitor,
     )

@@ -16,7 +16,7 @@ from hepatomics.assembly.columns import usual_source, without_absent_masks
 from hepatomics.assembly.kind import MarkedScan, kind_of
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, collecting_notes
-from hepatomics.extraction.case import Case, given
+from hepatomics.extraction.case import Case, each_path, given
 from hepatomics.extraction.masked import MaskedCells
 from hepatomics.regions.derive import Scan, derive_region
 from hepatomics.regions.plane import Plane
@@ -166,4 +166,4 @@ def marked_view(scan: MarkedScan) -> View:
                 outlines[name] = reader(mask, image, shares_grid=scan.shares_grid)
         return SliceStack(image, outlines, problems=tuple(problems))
 
-    return View(scan.title, [scan.path, *(mask for mask, _ in scan.masks.values())], repr(scan), read)
+    return View(scan.title, each_path(scan.path, *(mask for mask, _ in scan.masks.values())), repr(scan), read)
