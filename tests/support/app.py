@@ -14,9 +14,11 @@ import httpx
 from starlette.testclient import TestClient
 from support.commands import PROGRAM
 
+from hepatomics.errors import InputError
 from hepatomics.web.app import create_app
 from hepatomics.web.workspace.folders import Folders
-from hepatomics.web.workspace.jobs import Job, Task, jobs_in
+from hepatomics.web.workspace.jobs import Ending, Job, Task, jobs_in
+from hepatomics.web.workspace.tasks import perform
 
 PATIENCE_SECONDS = 600
 
@@ -163,6 +165,17 @@ def actions_of(html):
             own = re.search(r'formaction="([^"]*)"', attributes)
             actions[text_of(text)] = unescape(own[1] if own else address)
     return actions
+
+
+def check_here(home, name="s"):
+    """A study's check as its job does it, without the wait for a new process."""
+    folders = Folders.open(home)
+    job = write_job(home, folders.numbered(folders.home / name / ".app/jobs"), "check")
+    try:
+        perform(job, name, 1)
+        job.write("ending.json", Ending())
+    except InputError as error:
+        job.write("ending.json", Ending(problem=folders.worded(error)))
 
 
 def write_job(home, folder, kind, subject="", day=1, **files):

@@ -74,9 +74,10 @@ class CaseInspector:
 def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
     case, is_pictured = item
     found = Inspected()
-    for path in case.paths:
+    for name, path in ((name, path) for name, cells in case.scans.items() for path in cells.paths):
         try:
-            source_files(path)
+            with case.naming(extraction, name):
+                source_files(path)
         except InputError as error:
             found.record(error)
     shared: dict[object, object] = {}
@@ -86,7 +87,8 @@ def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
                 scan = case.read(extraction, name, shared)
                 found.digests += Contents.of([cells.image] if cells.image else []).digests.values()
                 found.facts = found.facts or CaseFacts.of(scan)
-                regions = list(regions_of(scan, extraction, name))
+                with case.naming(extraction, name):
+                    regions = list(regions_of(scan, extraction, name))
                 found.facts = found.facts.with_traits(scan, regions, extraction, name)
                 if is_pictured and name in case.images_to_show:
                     outlined = {title: region for title, _, region in regions}

@@ -1,7 +1,8 @@
 """What the sheet says about one case's scans."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -14,6 +15,7 @@ from hepatomics.study.extraction import Extraction
 MaskFiles = Path | tuple[Path, ...]
 """What a mask's cell names: one file or folder, or several, which stand for their union."""
 Files = TypeVar("Files", bound=MaskFiles)
+_SCAN = "Scan '"
 
 
 def each_path(*cells: MaskFiles | None) -> list[Path]:
@@ -61,7 +63,19 @@ class Case:
         return [name for at, (name, cells) in enumerate(self.scans.items()) if not (at and cells.is_conversion)]
 
     def read(self, extraction: Extraction, name: str, shared: dict[Any, Any] | None = None) -> Scan:
-        return self.scans[name].read(self, extraction, name, {} if shared is None else shared)
+        with self.naming(extraction, name):
+            return self.scans[name].read(self, extraction, name, {} if shared is None else shared)
+
+    @contextmanager
+    def naming(self, extraction: Extraction, name: str) -> Iterator[None]:
+        """Among several phases, say which one a problem is in."""
+        try:
+            yield
+        except InputError as error:
+            has_phases = len(extraction.images) > 1 and not self.scans[name].is_conversion
+            if has_phases and not error.problem.startswith(_SCAN):
+                error.problem = f"{_SCAN}{name}': {error.problem}"
+            raise
 
 
 def given(path: Files | None, column: str) -> Files:

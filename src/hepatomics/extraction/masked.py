@@ -45,10 +45,12 @@ class MaskedCells(ScanCells):
 
         target = case.scans[source.register_to]
         assert isinstance(target, MaskedCells)
-        drawn_on = target.read_image(extraction.images[source.register_to])
+        with case.naming(extraction, source.register_to):
+            drawn_on = target.read_image(extraction.images[source.register_to])
         scan = self._with_masks(drawn_on, source, extraction)
-        match = register(image, drawn_on, scan.organ, organ_on="moving")
-        match.require_good()
+        with blaming(self.image):
+            match = register(image, drawn_on, scan.organ, organ_on="moving")
+            match.require_good()
         return scan.with_masks(image, match.carry)
 
     def read_image(self, source: ImageSource) -> Image:

@@ -76,7 +76,7 @@ def measure_case(
     shared: dict[object, object] = {}
     for image_name in case.scans:
         scan = case.read(extraction, image_name, shared)
-        with blaming(case.scans[image_name].mask_file):
+        with blaming(case.scans[image_name].mask_file), case.naming(extraction, image_name):
             regions = list(regions_of(scan, extraction, image_name, only))
             for region_name, image, region in regions:
                 row |= _features(image, region, extraction, extraction.prefix(image_name, region_name), only)
