@@ -244,13 +244,14 @@ def rectangle(height, shift=0.5):
 
 
 @pytest.mark.parametrize("shift", [-0.01, 0.01])
-def test_contours_through_voxel_centres_include_them_and_open_ones_count_for_nothing(tmp_path, image, shift):
+def test_contours_through_voxel_centres_include_them_and_open_ones_are_noted(tmp_path, image, shift):
     path = write_rtstruct(tmp_path / "rs", {"T": [rectangle(height, shift) for height in (5, 7.5, 10)], "U": []})
     dataset = pydicom.dcmread(path)
     dataset.ROIContourSequence[0].ContourSequence[2].ContourGeometricType = "OPEN_PLANAR"
     dataset.ROIContourSequence.reverse()
     dataset.save_as(path)
-    region = read_region(path, image, label="T")
+    region, notes = noted(read_region, path, image, label="T")
+    assert notes == [Cause.UNSUPPORTED_CONTOUR]
     assert (region.box, region.mask.all()) == (np.s_[2:4, 3:9, 2:10], True)
 
 
@@ -259,9 +260,12 @@ def test_contours_through_voxel_centres_include_them_and_open_ones_count_for_not
     [
         ([5], [2]),
         ([6], [2]),
-        ([5, 15], [2, 6]),
+        ([5, 15], [2, 3, 4, 5, 6]),
+        ([5, 17.5], [2, 7]),
+        ([6, 24], [2, 10]),
         ([5.2, 7.7], [2, 3]),
-        ([3.5, 8.5, 13.5, 23.5], [1, 2, 3, 4, 5, 6, 9, 10]),
+        ([3.5, 8.5, 13.5, 23.5], list(range(1, 11))),
+        ([3.5, 8.5, 23.5], [1, 2, 3, 4, 9, 10]),
     ],
 )
 def test_the_slices_that_contours_cover(tmp_path, image, heights, slices):
@@ -332,6 +336,9 @@ def test_a_label_maps_background_is_no_segment_and_a_label_is_not_a_threshold(tm
         ([1, 1.02, 4, 10], None, 3),
         ([0, 0.6, 1.3, 1.9, 5], None, 0.625),
         ([0, 3, 7.5, 12], 1.5, 1.5),
+        ([0, 8, 16], 4, 4),
+        ([1, 4, 10], 1.5, 1.5),
+        ([1, 6.1, 11.2], 5, 5.1),
     ],
 )
 def test_the_thickness_of_planes_over_an_image_away_from_the_origin(offsets, stated, step):
@@ -343,7 +350,7 @@ def test_contours_away_from_the_origin_and_on_a_picture(tmp_path):
     write_series(tmp_path / "ct", VOXELS, [40.6, 43.1, 45.6, 48.1])
     path = write_rtstruct(tmp_path / "rs", {"T": [rectangle(43.1), rectangle(48.1)]})
     region, notes = noted(read_region, path, read_image(tmp_path / "ct"))
-    assert (region.mask_in().sum(axis=(1, 2)).tolist(), notes) == ([0, 35, 0, 35], [])
+    assert (region.mask_in().sum(axis=(1, 2)).tolist(), notes) == ([0, 35, 35, 35], [Cause.CONTOURS_INTERPOLATED])
     assert "3D" in refusal(Cause.MASK_DOES_NOT_FIT, read_region, path, read_image(picture(tmp_path / "us")))
 
 

@@ -66,12 +66,12 @@ def write_series(folder, voxels, heights=None, prefix="IM", each=lambda index: {
     ]
 
 
-def write_rtstruct(path, structures, **attributes):
+def write_rtstruct(path, structures, kind=lambda points: "CLOSED_PLANAR", **attributes):
     """`structures` maps a name to its contours, each an array of points."""
 
     def contour(points):
         data = [f"{value:.5f}" for value in np.ravel(points)]
-        return item(ContourGeometricType="CLOSED_PLANAR", ContourData=data)
+        return item(ContourGeometricType=kind(points), ContourData=data)
 
     return save(
         path,

@@ -19,6 +19,8 @@ class Segment:
     """`draw` gives the voxels on the mask's own grid, and is called only when they are needed.
 
     A `binary` segment is all that its file holds, at a value such as 255 that means "inside" and is no label.
+    Where `draw` mends or remarks on a segment, `as_drawn` does neither, and serves to list it. `check` refuses a
+    chosen segment that can hold no voxels.
     """
 
     value: int | None
@@ -26,6 +28,11 @@ class Segment:
     draw: Callable[[], Region]
     binary: bool = False
     placed: bool = True
+    as_drawn: Callable[[], Region] | None = None
+    check: Callable[[], None] = lambda: None
+
+    def preview(self) -> Region:
+        return (self.as_drawn or self.draw)()
 
 
 def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:
@@ -41,6 +48,7 @@ def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:
     for test in tests:
         matches = [segment for segment in segments if test(segment)]
         if len(matches) == 1:
+            matches[0].check()
             return matches
         if matches:
             raise InputError(
@@ -59,11 +67,12 @@ def choose(segments: Sequence[Segment], label: Label) -> list[Segment]:
 
 def only(segments: Sequence[Segment]) -> list[Segment]:
     """Segmentation programs keep segments that were never drawn; those are no rivals."""
-    if len(segments) < 2:
+    if len(segments) == 1:
+        segments[0].check()
         return list(segments)
     drawn = []
     for segment in segments:
-        if segment.draw().voxel_count:
+        if segment.preview().voxel_count:
             drawn.append(segment)
         if len(drawn) > 1:
             raise InputError(
@@ -71,17 +80,20 @@ def only(segments: Sequence[Segment]) -> list[Segment]:
                 "Choose one by number or name, with --label or a `label` column.",
                 Cause.SEVERAL_LABELS,
             )
+    if not drawn:
+        for segment in segments:
+            segment.check()
     return drawn
 
 
 def listing(segments: Sequence[Segment]) -> str:
-    drawn = (segment for segment in segments if len(segments) <= _MAX_LISTED or segment.draw().voxel_count)
+    drawn = (segment for segment in segments if len(segments) <= _MAX_LISTED or segment.preview().voxel_count)
     entries = [_describe(segment) for segment in itertools.islice(drawn, _MAX_LISTED)]
     return "; ".join(entries) + ("; …" if next(drawn, None) else "")
 
 
 def _describe(segment: Segment) -> str:
-    region = segment.draw()
+    region = segment.preview()
     if region.grid.planar or not region.grid.calibrated:
         size = f"{region.voxel_count} pixels"
     else:

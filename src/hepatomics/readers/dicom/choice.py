@@ -7,10 +7,14 @@ import numpy as np
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
+from hepatomics.readers.dicom.geometry import mosaic
 from hepatomics.readers.dicom.stacks import FrameStack
 from hepatomics.wording import abridged, counted
 
 _MAX_LISTED = 20
+_KINDS = {"phase": "a map of the MR signal's phase and no contrast phase", "mosaic": "mosaic"}
+# Volumes that differ only in these follow each other in time.
+_IN_TURN = ("b", "time", "stack", "acquisition")
 # A description is free text, so a listing repeats only these words of it.
 _PHASE_WORDS = re.compile(
     r"(?<![a-z])(arterial|portal|venous|delay(?:ed)?|late|native|plain|pre|post|hepatobiliary|hbp|t1|t2|dwi|adc)(?![a-z])"
@@ -19,8 +23,14 @@ _PHASE_WORDS = re.compile(
 
 def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
     matches = _matching(stacks, choice.strip()) if choice and choice.strip() else stacks
-    volumes = [stack for stack in matches if _is_volume(stack)]
-    if len(matches) > 1 and len(volumes) == 1:
+    if matches and all(_type(stack) == "mosaic" for stack in matches):
+        raise mosaic()
+    anatomy = [stack for stack in matches if _type(stack) != "phase"]
+    if matches is not stacks and len(anatomy) < len(matches) and any(map(_is_volume, anatomy)):
+        note("A map of the MR signal's phase also answers to the choice of series, and was left out.", Cause.PHASE_MAP)
+        matches = anatomy
+    volumes = [stack for stack in matches if _is_volume(stack) or _type(stack) == "mosaic"]
+    if len(matches) > 1 and len(volumes) == 1 and _type(volumes[0]) != "mosaic":
         note("Scout views and single pictures beside the series were left out.", Cause.STRAY_DICOM_FILES)
         return volumes[0]
     if len(matches) == 1:
@@ -44,9 +54,13 @@ def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
     )
 
 
+def _type(stack: FrameStack) -> str:
+    return stack.frames[0].traits["type"]
+
+
 def _is_volume(stack: FrameStack) -> bool:
     first = stack.frames[0]
-    return len(stack.frames) > 1 and first.placed and first.traits["type"] != "localizer"
+    return len(stack.frames) > 1 and first.placed and _type(stack) != "localizer"
 
 
 def _matching(stacks: list[FrameStack], choice: str) -> list[FrameStack]:
@@ -61,10 +75,26 @@ def _matching(stacks: list[FrameStack], choice: str) -> list[FrameStack]:
         whole_words = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
         tests = [
             lambda stack: bool(wanted) and wanted.items() <= {**_common_traits(stack), **stack.name}.items(),
+            lambda stack: "phase" in wanted and wanted.items() <= _with_turn(stack, stacks).items(),
             lambda stack: text in (stack.frames[0].series_uid, stack.frames[0].description.lower().strip()),
             lambda stack: bool(whole_words.search(stack.frames[0].description.lower())),
         ]
     return next(filter(None, (list(filter(test, stacks)) for test in tests)), [])
+
+
+def _with_turn(stack: FrameStack, stacks: list[FrameStack]) -> dict[str, str]:
+    """Its traits, with its place among the volumes that repeat it as its phase."""
+
+    def lasting(one: FrameStack) -> dict[str, str]:
+        return {key: value for key, value in one.name.items() if key not in _IN_TURN}
+
+    def turn(one: FrameStack) -> tuple[object, ...]:
+        return min(frame.turn for frame in one.frames), [value.zfill(16) for value in one.name.values()]
+
+    siblings = sorted((one for one in stacks if lasting(one) == lasting(stack)), key=turn)
+    if "phase" in stack.name or len(siblings) < 2:
+        return {}
+    return {**_common_traits(stack), **stack.name, "phase": str(siblings.index(stack) + 1)}
 
 
 def _common_traits(stack: FrameStack) -> dict[str, str]:
@@ -76,6 +106,6 @@ def _describe(stack: FrameStack) -> str:
 
     plane = ("sagittal", "coronal", "axial")[int(np.abs(first.axes[2]).argmax())] if first.placed else ""
     words = " ".join(dict.fromkeys(_PHASE_WORDS.findall(first.description.lower())))
-    facts = [first.modality, plane, counted(len(stack.frames), "slice"), words]
+    facts = [first.modality, plane, counted(len(stack.frames), "slice"), words, _KINDS.get(_type(stack))]
     name = " ".join(f"{key}={value}" for key, value in stack.name.items())
     return f"'{name}' ({', '.join(filter(None, facts))})"

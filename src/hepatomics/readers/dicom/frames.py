@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from pydicom.dataset import Dataset
 
 from hepatomics.readers.dicom.headers import file_title, frame_attributes, frame_count, number, numbers, values
+from hepatomics.readers.dicom.scales import padding_range, scale_of
+from hepatomics.readers.dicom.vendors import private_b_value, private_component
 from hepatomics.readers.stored import check_size, damaged
 
+SAME_PLACE_MM = 0.01
 _TRAITS = {
     "series": ("SeriesNumber",),
     "echo": ("EchoNumbers", "EffectiveEchoTime", "EchoTime"),
@@ -20,22 +23,27 @@ _TRAITS = {
     "acquisition": ("AcquisitionNumber",),
 }
 _TYPES = {
+    "mosaic": {"MOSAIC"},
     "water": {"W", "WATER"},
     "fat": {"F", "FAT"},
     "in-phase": {"IP", "IN_PHASE"},
     "opposed-phase": {"OP", "OPP_PHASE", "OUT_PHASE", "OUT_OF_PHASE"},
     "adc": {"ADC"},
-    "phase": {"P", "PHASE"},
+    "phase": {"P", "PHASE", "PHASE MAP"},
     "real": {"R", "REAL"},
     "imaginary": {"I", "IMAGINARY"},
     "localizer": {"LOCALIZER"},
-    "mosaic": {"MOSAIC"},
 }
+# Stack, position in the stack, image position, and the group that holds it.
+_SPATIAL_DIMENSIONS = (0x00209056, 0x00209057, 0x00200032, 0x00209113)
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`position_mm`, `orientation` and `pixel_size_mm` (down, across) are empty where the header lacks them."""
+    """`position_mm`, `orientation` and `pixel_size_mm` (down, across) are empty where the header lacks them.
+
+    `dimensions` are an enhanced frame's indices other than its position, and `padding` is a range of stored values.
+    """
 
     file: Path
     index: int
@@ -51,6 +59,8 @@ class Frame:
     traits: Mapping[str, str]
     series_uid: str = field(repr=False)
     description: str = field(repr=False)
+    dimensions: tuple[float, ...] = ()
+    padding: tuple[int, ...] = ()
 
     @property
     def placed(self) -> bool:
@@ -58,8 +68,8 @@ class Frame:
 
     @property
     def turn(self) -> tuple[float, ...]:
-        """Sorts the frames at one position as they were taken."""
-        return (self.instance, self.index, *self.moment)
+        """Sorts the frames at one position as they were taken. The order in which a file stores them says nothing."""
+        return (self.instance, *self.dimensions, *self.moment)
 
     @property
     def axes(self) -> NDArray[np.float64]:
@@ -84,7 +94,11 @@ class Frame:
 def frames_of(file: Path, header: Dataset) -> list[Frame]:
     count = frame_count(header)
     check_size([header.Columns, header.Rows])
-    return [_frame(file, index, frame_attributes(header, index)) for index in range(count)]
+    headers = [frame_attributes(header, index) for index in range(count)]
+    if count > 1 and len({number(own, "FrameAcquisitionNumber") for own in headers}) > 1:
+        for own in headers:
+            own.add_new("AcquisitionNumber", "IS", own.get("FrameAcquisitionNumber"))
+    return [_frame(file, index, own) for index, own in enumerate(headers)]
 
 
 def _frame(file: Path, index: int, header: Dataset) -> Frame:
@@ -93,22 +107,17 @@ def _frame(file: Path, index: int, header: Dataset) -> Frame:
     pixel_size = numbers(header, "PixelSpacing")
     if index and "PerFrameFunctionalGroupsSequence" not in header:
         position = ()
-    slope = next(iter(numbers(header, "RescaleSlope")), 1.0)
-    intercept = next(iter(numbers(header, "RescaleIntercept")), 0.0)
-    rescale = (slope or 1.0, intercept)
+    rescale = scale_of(header)
     steps = (number(header, "SpacingBetweenSlices"), number(header, "SliceThickness"))
     well_formed = len(position) in (0, 3) and len(orientation) in (0, 6) and len(pixel_size) in (0, 2)
     if not well_formed or not all(abs(value) < 1e12 for value in (*position, *orientation, *pixel_size, *rescale)):
         raise damaged("A slice's position, size or scale is not a number.")
-    traits = {name: f"{found:.12g}" for name, tags in _TRAITS.items() if (found := number(header, *tags)) is not None}
-    kinds = {str(kind) for kind in (values(header, "FrameType") or values(header, "ImageType"))[2:]}
-    traits["type"] = next((name for name, words in _TYPES.items() if words & kinds), "plain")
     modality = str(header.get("Modality", ""))
     return Frame(
         file,
         index,
         int(number(header, "InstanceNumber") or 0),
-        tuple(number(header, keyword) or 0.0 for keyword in ("AcquisitionTime", "TriggerTime")),
+        _moment(header),
         modality if re.fullmatch("[A-Z]{2}|SEG", modality) else "",
         (int(header.Rows), int(header.Columns)),
         position,
@@ -116,10 +125,42 @@ def _frame(file: Path, index: int, header: Dataset) -> Frame:
         pixel_size if all(size > 0 for size in pixel_size) else (),
         tuple(abs(step) for step in steps if step and 1e-3 < abs(step) < 1e3),
         rescale,
-        traits,
+        _traits(header),
         str(header.get("SeriesInstanceUID", "")),
         str(header.get("SeriesDescription", "")),
+        _dimensions(header),
+        padding_range(header) if modality == "CT" else (),
     )
+
+
+def _traits(header: Dataset) -> dict[str, str]:
+    found = {name: number(header, *keywords) for name, keywords in _TRAITS.items()}
+    kinds = {str(kind) for kind in (values(header, "FrameType") or values(header, "ImageType"))[2:]}
+    if header.get("Modality") == "MR":
+        kinds |= {str(header.get("ComplexImageComponent")), private_component(header)}
+        if found["b"] is None:
+            found["b"] = private_b_value(header)
+    traits = {name: f"{value:.12g}" for name, value in found.items() if value is not None}
+    if stack := re.sub(r"\W", "", str(header.get("StackID") or "")):
+        traits["stack"] = stack.lower()[:16]
+    traits["type"] = next((name for name, words in _TYPES.items() if words & kinds), "plain")
+    return traits
+
+
+def _moment(header: Dataset) -> tuple[float, ...]:
+    """The time of day as hhmmss, and the trigger time."""
+    own = re.match(r"\d{8}(\d{6}(\.\d+)?)", str(header.get("FrameAcquisitionDateTime") or ""))
+    clock = float(own[1]) if own else number(header, "AcquisitionTime")
+    return clock or 0.0, number(header, "TriggerTime", "NominalCardiacTriggerDelayTime") or 0.0
+
+
+def _dimensions(header: Dataset) -> tuple[float, ...]:
+    if not (indices := numbers(header, "DimensionIndexValues")):
+        return ()
+    pointers = [item.get("DimensionIndexPointer") for item in header.get("DimensionIndexSequence") or ()]
+    if len(pointers) != len(indices):
+        return indices
+    return tuple(index for index, pointer in zip(indices, pointers, strict=True) if pointer not in _SPATIAL_DIMENSIONS)
 
 
 def _is_orientation(cosines: tuple[float, ...]) -> bool:

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
-from hepatomics.readers.dicom.frames import Frame, depths_mm
-from hepatomics.readers.dicom.stacks import SAME_PLACE_MM
+from hepatomics.readers.dicom.frames import SAME_PLACE_MM, Frame, depths_mm
 from hepatomics.spatial import Grid
 
 # Positions are often rounded to 0.1 mm; a missing slice puts others a third of a step or more off the line.
 ON_SLICE = 0.15
+SAME_PLANE_MM = 5 * SAME_PLACE_MM
+_ROUNDING_MM = 0.1001
 
 
 def grid_along(
@@ -23,6 +24,8 @@ def grid_along(
 
 
 def ordered_grid(frames: list[Frame]) -> tuple[list[Frame], Grid]:
+    if frames[0].traits["type"] == "mosaic":
+        raise mosaic()
     frames = [frames[index] for index in np.argsort(depths_mm(frames), kind="stable")]
     first = frames[0]
     step_mm = _step_mm(frames) if len(frames) > 1 else next(iter(first.stated_steps_mm), 1.0)
@@ -30,6 +33,14 @@ def ordered_grid(frames: list[Frame]) -> tuple[list[Frame], Grid]:
     shape = (len(frames), *first.shape)
     spacing_mm = (step_mm, *first.pixel_size_mm)
     return frames, grid_along(first.axes, shape, spacing_mm, first.position_mm)
+
+
+def mosaic() -> InputError:
+    return InputError(
+        "The series is a Siemens mosaic, in which each picture tiles all the slices of a volume.",
+        "Convert it to NIfTI with dcm2niix, or export it as single slices.",
+        Cause.MOSAIC,
+    )
 
 
 def _step_mm(frames: list[Frame]) -> float:
@@ -80,22 +91,35 @@ def check_upright(frames: list[Frame]) -> None:
         )
 
 
+def slices_along(
+    depths: NDArray[np.float64], normal: NDArray[np.float64], image: Grid
+) -> tuple[float, NDArray[np.float64]]:
+    """The image's step along a normal, and how many such steps each depth lies from its first voxel."""
+    step_mm = float(np.abs(image.steps_mm @ normal).max())
+    return step_mm, (depths - np.dot(image.origin_mm, normal)) / step_mm
+
+
 def plane_step_mm(depths: NDArray[np.float64], normal: NDArray[np.float64], stated: float | None, image: Grid) -> float:
     """How thick the planes of a segmentation are. It may leave out empty ones, or be coarser than the image."""
     gaps = np.diff(np.sort(depths))
-    gaps = gaps[gaps > 5 * SAME_PLACE_MM]
-    image_step = float(np.abs(image.steps_mm @ normal).max())
-    heights = (depths - np.dot(image.origin_mm, normal)) / image_step
+    gaps = gaps[gaps > SAME_PLANE_MM]
+    image_step, heights = slices_along(depths, normal, image)
     coarser = stated is not None and gaps.min(initial=stated) > 1.5 * image_step
     if not coarser and np.abs(heights - np.rint(heights)).max() < ON_SLICE:
         return image_step
     if not gaps.size:
         return stated or image_step
+
+    def misfit(step: float) -> float:
+        planes = (depths - depths.min()) / step
+        return float(np.abs(planes - np.rint(planes)).max())
+
+    if stated and misfit(stated) < min(ON_SLICE, _ROUNDING_MM / stated):
+        return stated
     span = float(np.ptp(depths))
     measured = span / round(span / float(np.mean(gaps[gaps < 1.3 * gaps.min()])))
     for step in filter(None, (measured, stated)):
-        planes = (depths - depths.min()) / step
-        if np.abs(planes - np.rint(planes)).max() < 2 * ON_SLICE:
+        if misfit(step) < 2 * ON_SLICE:
             return step
     raise InputError(
         "The segmentation's planes are unevenly spaced, and are not the image's slices.",

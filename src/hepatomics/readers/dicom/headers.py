@@ -97,6 +97,7 @@ def frame_attributes(header: Dataset, index: int) -> Dataset:
     for groups in functional_groups:
         for group in groups:
             if group.VR == "SQ" and group.value and not group.tag.is_private:
+                flat.add(group)
                 flat.update({tag: group.value[0][tag] for tag in group.value[0].keys()})  # noqa: SIM118
     return flat
 
@@ -134,6 +135,7 @@ def acquisition_of(header: Dataset) -> dict[str, str]:
         return f"{value:g}" if isinstance(value, float) else str(value).strip()[:64]
 
     found = {name: " ".join(map(text, values(header, keyword))) for name, keyword in _ACQUISITION.items()}
+    found["echo_time_ms"] = " ".join(map(text, values(header, "EffectiveEchoTime"))) or found["echo_time_ms"]
     return {name: value for name, value in found.items() if value}
 
 

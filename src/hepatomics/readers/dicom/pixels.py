@@ -1,5 +1,6 @@
 """A DICOM file's stored pixels."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from hepatomics.readers.stored import check_size, damaged
 
 # pydicom needs further plugins for these, one of them under the GPL.
 _FOR_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit, uid.JPEGLSLossless, uid.JPEGLSNearLossless)
+_LITTLE_ENDIAN = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.DeflatedExplicitVRLittleEndian)
 _PIXEL_MODULE = (
     "SamplesPerPixel",
     "PhotometricInterpretation",
@@ -48,6 +50,8 @@ def pixels_of(dataset: Dataset, indices: Sequence[int]) -> Iterator[NDArray[Any]
     if syntax in _FOR_ITK:
         decoded = _decoded_by_itk(dataset)
         frames: Iterator[NDArray[Any]] = (decoded[index] for index in indices)
+    elif syntax in _LITTLE_ENDIAN and dataset.BitsAllocated == 1:
+        frames = _unpacked(dataset, indices)
     elif _is_decodable(dataset):
         frames = iter_pixels(dataset, indices=indices)
     else:
@@ -61,6 +65,23 @@ def pixels_of(dataset: Dataset, indices: Sequence[int]) -> Iterator[NDArray[Any]
         )
     for frame in frames:
         yield _shown(frame.astype(frame.dtype.newbyteorder("="), copy=False), dataset)
+
+
+def _unpacked(dataset: Dataset, indices: Sequence[int]) -> Iterator[NDArray[np.uint8]]:
+    """One bit a pixel. A frame may start within a byte, where pydicom fails unless it unpacks all frames at once."""
+    data = np.frombuffer(dataset.PixelData, np.uint8)
+    count = frame_count(dataset)
+    size = int(dataset.Rows) * int(dataset.Columns)
+    if 8 * len(data) < count * size:
+        raise damaged("Some of its pixels are missing.")
+    # Against the standard, some programs start each frame on a new byte. Their files are longer.
+    whole_bytes = math.ceil(size / 8)
+    is_longer = len(data) > 2 * math.ceil(count * size / 16)
+    stride = 8 * whole_bytes if is_longer and len(data) - count * whole_bytes in (0, 1) else size
+    for index in indices:
+        start, skipped = divmod(index * stride, 8)
+        bits = np.unpackbits(data[start : start + whole_bytes + 1], bitorder="little")
+        yield bits[skipped : skipped + size].reshape(dataset.Rows, dataset.Columns)
 
 
 def _check_fragments(data: bytes) -> None:

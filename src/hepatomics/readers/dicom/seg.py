@@ -1,5 +1,6 @@
 """DICOM SEG: binary, fractional and label map."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from hepatomics.readers.dicom.frames import Frame, depths_mm, frames_of
 from hepatomics.readers.dicom.geometry import grid_along, plane_step_mm
 from hepatomics.readers.dicom.headers import frame_attributes, number, parsing
 from hepatomics.readers.dicom.pixels import pixels_of
+from hepatomics.readers.dicom.skipped_slices import completed
 from hepatomics.readers.segments import Segment
 from hepatomics.readers.stored import check_size
 from hepatomics.spatial import Grid, Region
@@ -34,9 +36,14 @@ def seg_segments(file: Path, dataset: Dataset, image: Grid) -> list[Segment]:
     segments = []
     for value, name in names.items():
         own = [frame for frame, owner in zip(frames, owners, strict=True) if is_map or owner == value]
-        draw = partial(_draw, dataset, own, step_mm, value if is_map else None, image)
-        segments.append(Segment(value, name, cache(draw)))
+        as_drawn = cache(partial(_draw, dataset, own, step_mm, value if is_map else None, image))
+        segments.append(Segment(value, name, cache(partial(_completed, as_drawn, own, image)), as_drawn=as_drawn))
     return [segment for segment in segments if segment.value != 0]
+
+
+def _completed(as_drawn: Callable[[], Region], frames: list[Frame], image: Grid) -> Region:
+    region = as_drawn()
+    return completed(region, image, {round(region.grid.to_index(frame.position_mm)[0]) for frame in frames})
 
 
 def _draw(dataset: Dataset, frames: list[Frame], step_mm: float, label: int | None, image: Grid) -> Region:

@@ -25,7 +25,7 @@ def dicom_segments(path: Path, image: Image) -> list[Segment]:
         with parsing():
             if (modality := header.get("Modality")) not in SEGMENTATIONS:
                 continue
-            dataset = read_dataset(file, pixels=True)
+            dataset = read_dataset(file, pixels=True) if modality == "SEG" else header
             identity = identity_of(header)
         own = seg_segments(file, dataset, image.grid) if modality == "SEG" else rtstruct_segments(dataset, image.grid)
         if isinstance(image, DicomImage) and _is_elsewhere(identity, image.identity):

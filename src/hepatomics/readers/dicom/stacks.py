@@ -9,14 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from hepatomics.causes import Cause
 from hepatomics.errors import note
-from hepatomics.readers.dicom.frames import Frame, depths_mm
+from hepatomics.readers.dicom.frames import SAME_PLACE_MM, Frame, depths_mm
 from hepatomics.readers.dicom.headers import parsing, read_dataset
+from hepatomics.readers.dicom.phases import passes_of, phases_of
 
-SAME_PLACE_MM = 0.01
 Item = TypeVar("Item")
 
 
@@ -34,7 +32,7 @@ def stacks_of(frames: list[Frame]) -> list[FrameStack]:
     for series in _series(frames):
         name = {"series": series[0].traits.get("series", "0")}
         parts = [FrameStack(part, name) for part in _parallel_parts(_without_copies(series))]
-        for trait in ("type", "echo", "b", "time", "acquisition"):
+        for trait in ("type", "echo", "b", "time", "stack", "phase", "acquisition"):
             parts = [piece for part in parts for piece in _split(part, trait)]
         stacks += [piece for part in parts for piece in _repeats(part)]
     named = _grouped(stacks, lambda stack: tuple(stack.name.items()))
@@ -63,7 +61,9 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
     """An archive that sends a slice twice may rewrite its header, so the pixels are compared."""
     pixels_in = cache(_pixel_digest)
     kept: list[Frame] = []
-    for twins in _grouped(frames, lambda frame: (frame.position_mm, frame.turn, frame.rescale, *frame.traits.items())):
+    for twins in _grouped(
+        frames, lambda frame: (frame.position_mm, frame.index, frame.turn, frame.rescale, *frame.traits.items())
+    ):
         kept += [twins[0], *(frame for frame in twins[1:] if pixels_in(frame.file) != pixels_in(twins[0].file))]
     if len(kept) < len(frames):
         note("Copies of slices were left out.", Cause.DUPLICATE_SLICE)
@@ -90,26 +90,23 @@ def _parallel_parts(frames: list[Frame]) -> list[list[Frame]]:
 
 def _split(stack: FrameStack, trait: str) -> list[FrameStack]:
     """Scanners also count acquisitions along one volume, so only parts that cover the same ground are separate."""
-    groups = _grouped(stack.frames, lambda frame: frame.traits.get(trait, "none"))
+    if trait == "phase":
+        groups = _grouped(stack.frames, lambda frame: frame.dimensions)
+        names = [str(ordinal) for ordinal, _ in enumerate(groups, 1)]
+    else:
+        groups = _grouped(stack.frames, lambda frame: frame.traits.get(trait, "none"))
+        names = [group[0].traits.get(trait, "none") for group in groups]
     if len(groups) == 1 or not stack.frames[0].placed:
         return [stack]
     if trait != "type":
         spans = sorted((depths.min(), depths.max()) for depths in map(depths_mm, groups))
         overlap = any(later[0] < earlier[1] + SAME_PLACE_MM for earlier, later in itertools.pairwise(spans))
+        visits = len(passes_of(stack.frames))
         # MR acquires every other slice in each of two breath-holds.
-        interleaved = trait == "acquisition" and stack.frames[0].modality == "MR" and len(_passes(stack.frames)) == 1
-        if not overlap or interleaved or (len(groups) > len(_passes(stack.frames)) and min(map(len, groups)) == 1):
+        interleaved = trait in ("stack", "phase", "acquisition") and stack.frames[0].modality == "MR" and visits == 1
+        if not overlap or interleaved or (len(groups) > visits and min(map(len, groups)) == 1):
             return [stack]
-    return [FrameStack(group, stack.name | {trait: group[0].traits.get(trait, "none")}) for group in groups]
-
-
-def _passes(frames: list[Frame]) -> list[list[Frame]]:
-    """The first frame at each position, the second at each, and so on."""
-    depths = depths_mm(frames)
-    ordered = np.sort(depths)
-    places = np.searchsorted(ordered[1:][np.diff(ordered) > SAME_PLACE_MM], depths, side="right")
-    visits = _grouped(list(range(len(frames))), lambda index: int(places[index]))
-    return [[frames[index] for index in turn if index is not None] for turn in itertools.zip_longest(*visits)]
+    return [FrameStack(group, stack.name | {trait: name}) for group, name in zip(groups, names, strict=True)]
 
 
 def _repeats(stack: FrameStack) -> list[FrameStack]:
@@ -117,14 +114,11 @@ def _repeats(stack: FrameStack) -> list[FrameStack]:
     first = stack.frames[0]
     if first.placed:
         key = "phase"
-        passes = _passes(stack.frames)
-        located = zip(depths_mm(stack.frames), stack.frames, strict=True)
-        # Only the file names would then decide which slice goes to which phase.
-        if len({(round(depth / SAME_PLACE_MM), frame.turn) for depth, frame in located}) < len(stack.frames):
-            return [stack]
+        parts = phases_of(stack.frames)
     else:
         key = "frame"
-        passes = [stack.frames] if first.modality in ("CT", "MR") else [[frame] for frame in stack.frames]
-    if len(passes) == 1 or len(passes[0]) != len(passes[-1]):
-        return [stack]
-    return [FrameStack(frames, stack.name | {key: str(ordinal)}) for ordinal, frames in enumerate(passes, 1)]
+        stored = sorted(stack.frames, key=lambda frame: frame.index)
+        parts = [stored] if first.modality in ("CT", "MR") else [[frame] for frame in stored]
+    if len(parts) == 1:
+        return [replace(stack, frames=parts[0])]
+    return [FrameStack(frames, stack.name | {key: str(ordinal)}) for ordinal, frames in enumerate(parts, 1)]

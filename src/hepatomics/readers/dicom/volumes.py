@@ -22,6 +22,7 @@ from hepatomics.readers.dicom.headers import (
     read_dataset,
 )
 from hepatomics.readers.dicom.pixels import pixels_of
+from hepatomics.readers.dicom.scales import check_scale, padding_in
 from hepatomics.readers.dicom.stacks import stacks_of
 from hepatomics.readers.dicom.ultrasound import picture_grid
 from hepatomics.readers.stored import Stored, check_size, damaged, swapped
@@ -31,11 +32,12 @@ from hepatomics.spatial import Grid
 def read_dicom(path: Path, series: str | None) -> Stored:
     frames = choose_stack(stacks_of(_frames_in(path)), series).frames
     first = frames[0]
-    if first.traits["type"] == "mosaic":
-        raise InputError("The slices are tiled into mosaics.", "Convert them with dcm2niix.", Cause.UNKNOWN_FORMAT)
+    if first.traits["type"] == "phase" and first.modality == "MR":
+        note("The image is a map of the MR signal's phase, and no contrast phase.", Cause.PHASE_MAP)
     check_size([*first.shape[::-1], len(frames)])
     with parsing():
         header = frame_attributes(read_dataset(first.file), first.index)
+        check_scale(header)
         acquisition = acquisition_of(header)
         identity = identity_of(header)
         lossy = header.get("LossyImageCompression") == "01"
@@ -49,8 +51,12 @@ def read_dicom(path: Path, series: str | None) -> Stored:
         grid = Grid((len(frames), *first.shape), calibrated=False)
     if lossy and first.modality in ("CT", "MR"):
         note("The image was compressed with loss, which changes its texture.", Cause.LOSSY_COMPRESSION)
-    voxels = _rescaled(_stored_values(frames), frames)
-    return Stored(voxels, grid, placed=first.placed, lossy=lossy, acquisition=acquisition, identity=identity)
+    stored = _stored_values(frames)
+    padding = _padding(stored, frames) if first.modality == "CT" and stored.ndim == 3 else None
+    voxels = _rescaled(stored, frames)
+    return Stored(
+        voxels, grid, placed=first.placed, lossy=lossy, acquisition=acquisition, identity=identity, padding=padding
+    )
 
 
 def _frames_in(path: Path) -> list[Frame]:
@@ -90,6 +96,22 @@ def _stored_values(frames: list[Frame]) -> NDArray[Any]:
                 raise damaged(f"This concerns {frames[own[0]].title}.") from None
             raise
     return voxels
+
+
+def _padding(stored: NDArray[Any], frames: list[Frame]) -> NDArray[np.bool_] | None:
+    """Where all slices have the same, it takes the memory of one."""
+    planes: list[NDArray[np.bool_]] = []
+    none = np.zeros(stored.shape[1:], np.bool_)
+    for pixels, frame in zip(stored, frames, strict=True):
+        plane = padding_in(pixels, frame.padding, frame.rescale)
+        if plane is None:
+            plane = none
+        elif planes and np.array_equal(plane, planes[-1]):
+            plane = planes[-1]
+        planes.append(plane)
+    if any(plane is not planes[0] for plane in planes):
+        return np.array(planes)
+    return None if planes[0] is none else np.broadcast_to(planes[0], stored.shape)
 
 
 def _rescaled(voxels: NDArray[Any], frames: list[Frame]) -> NDArray[Any]:
