@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.regions.margin import around
+from hepatomics.regions.padding import clear_of_padding
 from hepatomics.regions.patch import homogeneous_patch
 from hepatomics.regions.plane import Plane
 from hepatomics.spatial import Image, Region
@@ -64,9 +65,10 @@ def derive_region(scan: Scan, rule: RegionRule, name: str) -> tuple[Image, Regio
                 "Check that both masks belong to this scan.",
                 Cause.LESION_OUTSIDE_THE_ORGAN,
             )
+    image, region = clear_of_padding(scan.image, region, name)
     if rule.patch_px:
-        region = homogeneous_patch(scan.image, rule.patch_px, region, scan.saturated)
-    return scan.image, _large_enough(region, f"The region '{name}'")
+        region = homogeneous_patch(image, rule.patch_px, region, scan.saturated)
+    return image, _large_enough(region, f"The region '{name}'")
 
 
 def _large_enough(region: Region, subject: str) -> Region:

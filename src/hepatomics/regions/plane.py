@@ -48,7 +48,9 @@ class Plane:
         return self.volume.slice_box(self.axis, self.index)
 
     def image(self, image: Image) -> Image:
-        return replace(image, voxels=np.moveaxis(image.voxels[self._box], self.axis, 0), grid=self.grid)
+        part = image.cropped(self._box)
+        padding = None if part.padding is None else np.moveaxis(part.padding, self.axis, 0)
+        return replace(part, voxels=np.moveaxis(part.voxels, self.axis, 0), grid=self.grid, padding=padding)
 
     def region(self, region: Region) -> Region:
         return Region.from_mask(np.moveaxis(region.mask_in(self._box), self.axis, 0), self.grid)

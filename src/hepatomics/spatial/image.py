@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics.spatial.grid import Box, Grid
@@ -13,12 +14,15 @@ from hepatomics.spatial.grid import Box, Grid
 class Image:
     """`voxels` keeps the file's number type and may be a read-only view; NaN means unknown.
 
-    `acquisition` holds header values that identify no patient, such as the scanner's model.
+    `acquisition` holds header values that identify no patient, such as the scanner's model. `padding` marks the
+    voxels of a CT that lie outside its field of view.
     """
 
     voxels: NDArray[Any]
     grid: Grid
     acquisition: Mapping[str, str] = field(default_factory=dict)
+    padding: NDArray[np.bool_] | None = field(default=None, kw_only=True)
 
     def cropped(self, box: Box) -> "Image":
-        return replace(self, voxels=self.voxels[box], grid=self.grid.cropped(box))
+        padding = None if self.padding is None else self.padding[box]
+        return replace(self, voxels=self.voxels[box], grid=self.grid.cropped(box), padding=padding)
