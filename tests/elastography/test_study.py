@@ -167,8 +167,9 @@ def test_predict_gives_the_runs_score_from_a_clip_from_pictures_and_from_typed_v
 
 def test_predict_refuses_laboratory_values_that_only_the_first_row_gives(results, folder):
     blank = dict.fromkeys(load_model(results / "models" / "combined.zip").columns, "")
+    first, *others = ({"patient": "new", "image": f"frames/P002/{number}.dcm"} for number in (1, 2, 3))
     with pytest.raises(InputError, match="Only some of the rows of 'new'"):
-        predict(results, sheet_of(folder, {"patient": "new"}, {"patient": "new", **blank}))
+        predict(results, sheet_of(folder, first, *(row | blank for row in others)))
 
 
 def assembled(study, options, folder):

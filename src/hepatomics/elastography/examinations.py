@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from hepatomics.elastography.quality import PatientQuality
+from hepatomics.elastography.repeats import repeated_frame, repeats
 from hepatomics.errors import InputError
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import CaseFacts
@@ -38,15 +39,21 @@ def over_patients(examined: Mapping[str, Quality]) -> dict[str, dict[str, tuple[
 def failed_examinations(
     cases: Sequence[Case], good_frames: Mapping[int, CaseFacts], limits: QualityLimits
 ) -> dict[int, InputError]:
-    """By row, the good frames of patients who have too few of them, or whose frames disagree."""
-    failed = {}
-    for patient, frames in _by_patient((cases[row].patient for row in good_frames), good_frames.values()).items():
+    """By row, the good frames that repeat another, and those of patients who have too few or whose frames disagree."""
+    patients: dict[str, dict[int, Quality]] = defaultdict(dict)
+    for row, facts in good_frames.items():
+        if facts.quality:
+            patients[cases[row].patient][row] = facts.quality
+    failed: dict[int, InputError] = {}
+    for frames in patients.values():
+        repeated = repeats(frames)
+        failed |= {row: repeated_frame(cases[first].name) for row, first in repeated.items()}
+        separate = {row: frame for row, frame in frames.items() if row not in repeated}
         try:
-            _quality(frames).check(limits)
+            _quality(list(separate.values())).check(limits, len(repeated))
         except InputError as error:
-            failed[patient] = error.with_traceback(None)
-    rows = [row for row in good_frames if cases[row].patient in failed]
-    return {row: replace(failed[cases[row].patient], case=cases[row].name) for row in rows}
+            failed |= dict.fromkeys(separate, error.with_traceback(None))
+    return {row: replace(error, case=cases[row].name) for row, error in failed.items()}
 
 
 def _by_patient(patients: Iterable[str], facts: Iterable[CaseFacts]) -> dict[str, list[Quality]]:

@@ -25,3 +25,4 @@ def describe(screen: Elastography) -> Iterator[str]:
     steady = f", with an IQR/median of at most {limits.max_iqr_to_median:.0%}" if limits.max_iqr_to_median else ""
     yield f"A frame needed {limits.min_fill:.0%} of its box filled."
     yield f"A patient needed {limits.min_frames} such frames{steady}."
+    yield "Frames that showed the same elastogram counted once."

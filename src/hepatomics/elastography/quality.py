@@ -12,6 +12,7 @@ from hepatomics.errors import InputError
 from hepatomics.regions.patch import homogeneous_patch
 from hepatomics.spatial import Region
 from hepatomics.study.elastography import QualityLimits
+from hepatomics.wording import counted
 
 # Half the side of a 4 × 3 cm box is about as large as a Q-box of 2 cm.
 _SQUARE_PX = 128
@@ -46,11 +47,13 @@ class PatientQuality:
         lower, median, upper = np.quantile(q_box_kpa, (0.25, 0.5, 0.75)).tolist()
         return cls(len(q_box_kpa), median, (upper - lower) / median if median else 0.0)
 
-    def check(self, limits: QualityLimits) -> None:
+    def check(self, limits: QualityLimits, repeated: int = 0) -> None:
+        """`repeated` counts further frames that show the same elastograms."""
         if self.frames < limits.min_frames:
+            besides = f" Repeats of an elastogram do not count ({counted(repeated, 'frame')})." if repeated else ""
             raise InputError(
                 f"The patient has {self.frames} good {'frame' if self.frames == 1 else 'frames'}, "
-                f"and {limits.min_frames} are needed.",
+                f"and {limits.min_frames} are needed.{besides}",
                 "Add frames, or lower min_frames.",
                 Cause.TOO_FEW_FRAMES,
             )

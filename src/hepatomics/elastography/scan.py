@@ -14,6 +14,7 @@ from hepatomics.elastography import Elastogram, Scale, decode
 from hepatomics.elastography.frames import frames_in
 from hepatomics.elastography.picture import layout_picture, stiffness_picture
 from hepatomics.elastography.quality import check_fill, frame_quality
+from hepatomics.elastography.repeats import fingerprint
 from hepatomics.errors import InputError, blaming
 from hepatomics.extraction.case import Case, ScanCells, given
 from hepatomics.regions.derive import Scan
@@ -72,7 +73,8 @@ class FrameCells(ScanCells):
             remedy = "Only a study's first elastography column may name clips or folders."
             raise InputError("The file has several frames.", remedy, Cause.SEVERAL_FRAMES)
         elastogram = decode(screens, self._scale(settings), settings.layout)
-        return elastogram, {name: float(value) for name, value in asdict(frame_quality(elastogram)).items()}
+        quality = {name: float(value) for name, value in asdict(frame_quality(elastogram)).items()}
+        return elastogram, quality | fingerprint(elastogram)
 
     def _scale(self, settings: Elastography) -> Scale:
         for column, value in zip(settings.scale, self.scale, strict=True):
