@@ -247,7 +247,7 @@ def test_loss_is_noted_and_a_mosaic_refused(tmp_path):
     write_series(tmp_path, VOXELS, LossyImageCompression="01")
     assert noted(read_image, tmp_path)[1] == ["lossy compression"]
     write_series(tmp_path, VOXELS, ImageType=["ORIGINAL", "PRIMARY", "M", "MOSAIC"])
-    assert "mosaic" in refusal("unknown format", read_image, tmp_path)
+    assert "mosaic" in refusal("mosaic", read_image, tmp_path)
 
 
 def test_each_dixon_image_and_each_unmarked_phase_answers_to_its_own_name(tmp_path):

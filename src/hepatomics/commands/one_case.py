@@ -70,7 +70,7 @@ def feature_maps(
     settings = feature_settings(params)
     scan = _read(image, mask, settings, label)
     with blaming(_file(mask)):
-        maps = compute_maps(scan.image, scan.lesion, settings)
+        maps = compute_maps(*derive_region(scan, region_rule(False, None, None), "region"), settings)
     # One at a time, so that no map is held twice.
     return {name: to_itk((one := maps.pop(name)).voxels, one.grid) for name in list(maps)}
 

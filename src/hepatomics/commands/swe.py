@@ -1,7 +1,7 @@
 """One elastography file to a stiffness image, and a page for checking it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from hepatomics.causes import Cause
 from hepatomics.elastography import Elastogram, Scale, decode
 from hepatomics.elastography.quality import PatientQuality, check_fill, frame_quality
+from hepatomics.elastography.repeats import fingerprint, repeated_frame, repeats
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.readers import count_screens, read_screens
 from hepatomics.runtime.files import refuse_to_overwrite, replacing
@@ -56,6 +57,7 @@ def decode_file(
     rows: list[Row] = []
     pictures = []
     errors = {}
+    good = {}
     with blaming(image):
         frames = _chosen_frames(count_screens(image), frame)
         screens = read_screens(image, frame=None if frame is None else frames[0])
@@ -69,10 +71,14 @@ def decode_file(
                 continue
             kpa[position][elastogram.box.window] = elastogram.values()
             rows.append(_row(index, elastogram))
+            if not rows[-1][-1]:
+                good[position] = asdict(frame_quality(elastogram)) | fingerprint(elastogram)
             if check:
                 pictures += _pictures(elastogram, f"Frame {index + 1}")
         if len(errors) == len(frames):
             raise errors[frames[0]]
+    for position, first in repeats(good).items():
+        rows[position] = [*rows[position][:-1], repeated_frame(f"frame {frames[first] + 1}").problem]
     if errors:
         note(
             f"{len(errors)} of {len(frames)} frames could not be decoded, and their slices are NaN.",

@@ -99,7 +99,7 @@ def read_image(source: Source, *, series: str | None = None, pixel_size_mm: floa
             # 2D images are axial, as in ITK. The origin stays, since a mask in the file's plane is turned about it.
             grid = replace(grid.flattened(grid.origin_mm), origin_mm=grid.origin_mm)
         if stored.identity:
-            return DicomImage(voxels, grid, stored.acquisition, identity=stored.identity)
+            return DicomImage(voxels, grid, stored.acquisition, identity=stored.identity, padding=stored.padding)
         return Image(voxels, grid)
 
 

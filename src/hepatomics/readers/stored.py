@@ -46,6 +46,7 @@ class Stored:
     acquisition: Mapping[str, str] = field(default_factory=dict)
     identity: Identity | None = None
     may_be_colour: bool = True
+    padding: NDArray[np.bool_] | None = None
 
 
 def check_size(shape: Sequence[int], limit: int = MAX_VOXELS) -> None:
