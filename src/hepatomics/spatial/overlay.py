@@ -14,11 +14,13 @@ from hepatomics.spatial.region import Region, box_around
 
 LARGEST_SIDE = 256
 CONTEXT = 0.3
+_CONTEXT_ON_A_SCREEN = 2
+_LEAST_CONTEXT = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    """`pixels` is (rows, columns) with NaN for unknown, or RGB bytes. Crop it first: screens carry burnt-in names.
+    """`pixels` is (rows, columns) with NaN for unknown, or RGB bytes. Take a scan's pixels through `around`.
 
     `aspect` is a pixel's height over its width. `window` is the range of values shown, by default nearly all of them.
     Values with a `unit`, such as kPa, are drawn in colour. `heat` (0 to 1, NaN for none) is painted over the picture,
@@ -37,20 +39,33 @@ class Overlay:
 
     @classmethod
     def around(
-        cls, case: str, title: str, image: Image, regions: Mapping[str, Region], organs: Mapping[str, Region] = {}
+        cls,
+        case: str,
+        title: str,
+        image: Image,
+        regions: Mapping[str, Region],
+        organs: Mapping[str, Region] = {},
+        near: Region | None = None,
     ) -> Self:
-        """The first region's largest cross-section, cropped to `regions`; `organs` are outlined where they show."""
+        """The first region's largest cross-section, cropped to `regions`; `organs` are outlined where they show.
+
+        Screens carry burnt-in names, so only the pixels near `regions`, or near `near`, are copied, and no lettering.
+        """
         box = _view(image.grid, list(regions.values()))
+        masks = {name: region.mask_in(box)[0] for name, region in {**regions, **organs}.items()}
+        hidden = ~_surroundings(image, box, list(regions.values()), near)
+        if _may_be_a_screen(image):
+            hidden |= _hide_lettering(image, box, masks)
         step = math.ceil(max(shape_of(box)) / LARGEST_SIDE)
         turned, row_step, column_step = _upright(image.grid)
 
-        def shown(voxels: NDArray[Any]) -> NDArray[Any]:
-            plane = voxels[0].T if turned else voxels[0]
-            return np.array(plane[:: row_step * step, :: column_step * step])
+        def shown(plane: NDArray[Any]) -> NDArray[Any]:
+            return np.array((plane.T if turned else plane)[:: row_step * step, :: column_step * step])
 
-        outlines = {name: shown(region.mask_in(box)) for name, region in {**regions, **organs}.items()}
+        pixels = _blanked(image.voxels[box][0], hidden)
+        outlines = {name: shown(mask) for name, mask in masks.items()}
         aspect = image.grid.spacing_mm[1] / image.grid.spacing_mm[2]
-        return cls(case, title, shown(image.voxels[box]), outlines, 1 / aspect if turned else aspect)
+        return cls(case, title, shown(pixels), outlines, 1 / aspect if turned else aspect)
 
 
 def _view(grid: Grid, regions: list[Region]) -> Box:
@@ -58,9 +73,47 @@ def _view(grid: Grid, regions: list[Region]) -> Box:
     z = first.box[0].start + int(np.argmax(np.count_nonzero(first.mask, axis=(1, 2))))
 
     sides = box_around(regions)[1:]
-    # A flat picture may be a screen with a name beside the region, so it gets hardly any surroundings.
-    pad = 2 if grid.planar else max(8, round(CONTEXT * max(shape_of(sides))))
+    pad = _CONTEXT_ON_A_SCREEN if grid.planar else _context(sides)
     return grid.padded((slice(z, z + 1), *sides), (0, pad, pad))
+
+
+def _context(sides: Box) -> int:
+    return max(_LEAST_CONTEXT, round(CONTEXT * max(shape_of(sides))))
+
+
+def _may_be_a_screen(image: Image) -> bool:
+    """A loop of ultrasound frames may be stored as a volume."""
+    return image.grid.planar or not image.grid.calibrated or image.voxels.dtype == np.uint8
+
+
+def _surroundings(image: Image, box: Box, regions: list[Region], near: Region | None) -> NDArray[np.bool_]:
+    from hepatomics.spatial import privacy
+
+    masks = [region.mask_in(box)[0] for region in ([near] if near else regions)]
+    covered = np.any(masks, axis=0)
+    core = privacy.without_strays(masks[0])
+    if not np.array_equal(core, masks[0]):
+        covered &= privacy.nearer_to(core, masks[0])
+    if _may_be_a_screen(image):
+        return privacy.grown(covered, _CONTEXT_ON_A_SCREEN)
+    extent = box_around(regions) if near else Region.from_mask(covered[None], image.grid).box
+    return privacy.grown(covered, _context(extent[1:]))
+
+
+def _hide_lettering(image: Image, box: Box, masks: dict[str, NDArray[np.bool_]]) -> NDArray[np.bool_]:
+    """A mask that was made by a threshold follows the letters, so its outline is made coarse there."""
+    from hepatomics.spatial import privacy
+
+    screen = image.voxels[box[0].start]
+    lettering = privacy.lettering(screen, box[1:])
+    for mask in masks.values():
+        mask |= lettering & privacy.grown(mask & lettering, privacy.letter_size(screen))
+    return lettering
+
+
+def _blanked(pixels: NDArray[Any], hidden: NDArray[np.bool_]) -> NDArray[Any]:
+    """Bytes stay bytes, since they are shown on their own scale of greys."""
+    return np.where(hidden, np.uint8(0) if pixels.dtype == np.uint8 else np.float32("nan"), pixels)
 
 
 def _upright(grid: Grid) -> tuple[bool, int, int]:

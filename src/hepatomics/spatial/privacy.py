@@ -1,0 +1,77 @@
+"""Which pixels of a slice a picture may show. Screens carry burnt-in names and dates, and pictures are passed on."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+Flat = NDArray[np.bool_]
+
+_STRAY_PIXELS = 25
+# Wider than a letter's stroke, as a share of the screen's longer side.
+_STROKE_SHARE = 1 / 150
+_SMALLEST_STROKE = 5
+_LEAST_INK = 0.04
+# Shares of the screen's range of greys.
+_INK = 0.25
+_PLAIN = 0.03
+_SHARP = 0.45
+# JPEG leaves ripples beside a stroke, up to this share of its contrast.
+_RIPPLE = 0.12
+
+
+def without_strays(drawn: Flat) -> Flat:
+    """Specks beside the largest part are slips of the mouse."""
+    parts, count = ndimage.label(drawn, np.ones((3, 3)))
+    if count < 2:
+        return drawn
+    areas = np.bincount(parts.ravel())
+    areas[0] = 0
+    kept: Flat = (areas >= min(_STRAY_PIXELS, areas.max()))[parts]
+    return kept
+
+
+def nearer_to(core: Flat, drawn: Flat) -> Flat:
+    """Where the nearest drawn pixel is one of `core`. That leaves out the margins that grew around the others."""
+    nearest = ndimage.distance_transform_edt(~drawn, return_distances=False, return_indices=True)
+    return np.asarray(core[nearest[0], nearest[1]])
+
+
+def grown(mask: Flat, pixels: int) -> Flat:
+    return np.asarray(ndimage.maximum_filter(mask, 2 * pixels + 1))
+
+
+def letter_size(screen: NDArray[Any]) -> int:
+    return 2 * _stroke(screen)
+
+
+def lettering(screen: NDArray[Any], window: tuple[slice, ...]) -> Flat:
+    """Within `window`, the surroundings of letters: thin strokes on a plain ground, or sharp ones in full white."""
+    stroke = _stroke(screen)
+    starts = [max(side.start - 4 * stroke, 0) for side in window]
+    wider = tuple(slice(start, side.stop + 4 * stroke) for start, side in zip(starts, window, strict=True))
+    greys = screen[wider].astype(np.float32)
+    span = float(screen.max()) - float(screen.min())
+    ink = _on_plain_ground(greys, stroke, span) | _on_plain_ground(-greys, stroke, span)
+    is_white = greys > float(screen.max()) - _PLAIN * span
+    ink |= is_white & (greys - ndimage.grey_erosion(greys, 3) > _SHARP * span)
+    # A lone speck is more likely a calcification.
+    ink &= ndimage.uniform_filter(ink.astype(np.float32), 2 * stroke + 1) > _LEAST_INK
+    inner = tuple(slice(side.start - start, side.stop - start) for start, side in zip(starts, window, strict=True))
+    # Farther along the line, for the fainter letters of the same word.
+    size = letter_size(screen)
+    return np.asarray(ndimage.maximum_filter(ink, (2 * size + 1, 4 * size + 1))[inner])
+
+
+def _stroke(screen: NDArray[Any]) -> int:
+    return max(_SMALLEST_STROKE, round(_STROKE_SHARE * max(screen.shape)))
+
+
+def _on_plain_ground(greys: NDArray[np.float32], stroke: int, span: float) -> Flat:
+    ground = ndimage.grey_opening(greys, stroke)
+    unevenness = ndimage.morphological_gradient(ground, stroke + 2)
+    lift = greys - ground
+    tolerance = np.maximum(_PLAIN * span, _RIPPLE * ndimage.maximum_filter(lift, 2 * stroke + 1))
+    share_plain = ndimage.uniform_filter((lift < tolerance).astype(np.float32), 2 * stroke + 1)
+    return np.asarray((lift > _INK * span) & (unevenness < tolerance) & (share_plain > 1 / 3))
