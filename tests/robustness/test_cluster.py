@@ -56,6 +56,7 @@ def test_results_equal_the_local_ones_also_when_a_worker_is_killed(undisturbed, 
     assert numbers(tmp_path / "harmed") == undisturbed.numbers
 
     monkeypatch.setattr("hepatomics.runtime.cluster._SECONDS_WITHOUT_WORKERS", 0.3)
+    monkeypatch.setattr("hepatomics.runtime.cluster._SECONDS_BETWEEN_LOOKS", 0.05)
     with start_workers(None, address, None, tmp_path) as remaining:
         workers[1].kill()
         workers[1].wait()
@@ -67,7 +68,7 @@ def test_results_equal_the_local_ones_also_when_a_worker_is_killed(undisturbed, 
 
 @pytest.fixture
 def on_slurm(undisturbed, tmp_path):
-    """Starts a run. Stand-ins for sbatch and scancel give each job's script to `shell`, on this computer."""
+    """Starts a run. Stand-ins for SLURM's commands give each job's script to `shell`, on this computer."""
     if os.name == "nt":
         pytest.skip("needs a POSIX shell")
     return lambda shell: start_on_slurm(undisturbed, tmp_path, shell)
@@ -75,7 +76,9 @@ def on_slurm(undisturbed, tmp_path):
 
 def start_on_slurm(undisturbed, tmp_path, shell):
     for name, script in {
-        "sbatch": f'cp "$1" {tmp_path}/job.sh; {shell} job.sh >/dev/null 2>&1 & echo "Submitted batch job $!"',
+        "sbatch": f'cp "$1" {tmp_path}/job.sh; {shell} job.sh >/dev/null 2>&1 &\n'
+        'echo $! > number; echo "Submitted batch job $!"',
+        "squeue": f'echo "$(cat {tmp_path}/number)|RUNNING|None"',
         "scancel": f'echo "$1" >> {tmp_path}/cancelled',
     }.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8")

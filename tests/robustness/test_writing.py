@@ -63,7 +63,7 @@ def test_an_entry_that_another_run_wrote_and_reads_is_no_fault(tmp_path, held):
         return "same"
 
     assert cache.value(key, beaten_to_it) == "same"
-    refusal("cannot write", cache.value, new, lambda: "other")
+    assert cache.value(new, lambda: "other") == "other"
 
 
 def test_a_name_in_another_letter_case_replaces_the_old_file(tmp_path, monkeypatch):

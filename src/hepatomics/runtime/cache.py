@@ -3,9 +3,8 @@
 import hashlib
 import json
 import os
-import time
-import zipfile
-from collections.abc import Callable, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -16,14 +15,13 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_path
 
 from hepatomics.code_version import code_version
-from hepatomics.errors import InputError
 from hepatomics.runtime.entries import as_entry, from_entry
-from hepatomics.runtime.files import replacing, writing_to
+from hepatomics.runtime.files import draft_of
+from hepatomics.runtime.sharing import share
 
-KEPT_DAYS = 90
-_SUFFIX = ".entry"
-# All that reading raises on an entry that is absent, or that a power cut damaged: its checksums then fail.
-_UNUSABLE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile)
+_LIBRARIES = ("numpy", "scipy", "numba", "simpleitk", "pywavelets", "scikit-image", "pydicom", "nibabel", "pillow")
+_CHECKSUM_BYTES = 32
+_TRIAL_BYTES = 65_536
 
 Value = TypeVar("Value")
 
@@ -35,59 +33,93 @@ def key_of(module: str, *parts: object) -> str:
 
 @cache
 def _libraries() -> list[str]:
-    return [metadata.version(name) for name in ("numpy", "scipy", "simpleitk")]
+    return [metadata.version(name) for name in _LIBRARIES]
+
+
+def cache_place(folder: Path | None = None) -> Path:
+    """`folder`, else HEPATOMICS_CACHE, else among the user's caches."""
+    return Path(folder or os.environ.get("HEPATOMICS_CACHE") or user_cache_path("hepatomics")).absolute()
 
 
 @dataclass(frozen=True)
 class Cache:
+    """It only saves time: what cannot be read is computed, and what cannot be written is not kept."""
+
     folder: Path
 
     @classmethod
     def open(cls, folder: Path | None = None) -> "Cache":
-        """In `folder`, else in HEPATOMICS_CACHE, else among the user's caches. Entries long unused are deleted."""
-        folder = Path(folder or os.environ.get("HEPATOMICS_CACHE") or user_cache_path("hepatomics")).absolute()
-        with writing_to(folder):
+        folder = cache_place(folder)
+        with suppress(OSError):
             # It holds patients' features and small pictures.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        oldest = time.time() - KEPT_DAYS * 86_400
-        for path in folder.glob(f"??/*{'[0-9a-f]' * 64}{_SUFFIX}"):
-            with suppress(OSError):
-                if path.stat().st_mtime < oldest:
-                    path.unlink()
         return cls(folder)
+
+    def refusal(self) -> str | None:
+        """The system's reason, if an entry cannot be written now."""
+        try:
+            with tempfile.TemporaryFile(dir=self.folder) as trial:
+                trial.write(bytes(_TRIAL_BYTES))
+        except OSError as error:
+            return error.strerror or str(error)
+        return None
 
     def load_or_compute(
         self, keys: Mapping[str, str], compute: Callable[[list[str]], Mapping[str, Value]]
     ) -> dict[str, Value]:
         """By name, the value for each key. `compute` gets the names that the cache lacks, so they can share work."""
-        values = {}
-        for name, key in keys.items():
-            with suppress(*_UNUSABLE):
-                values[name] = self._load(key)
+        values = self.load(keys)
         if missing := [name for name in keys if name not in values]:
             computed = compute(missing)
             for name in missing:
                 values[name] = computed[name]
-                self._save(keys[name], computed[name])
+                self.save(keys[name], computed[name])
         return values
 
     def value(self, key: str, compute: Callable[[], Value]) -> Value:
         return self.load_or_compute({key: key}, lambda _: {key: compute()})[key]
 
-    def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}{_SUFFIX}"
+    def load(self, keys: Mapping[str, str]) -> dict[str, Any]:
+        """By name, the values that the cache has whole."""
+        values = {}
+        for name, key in keys.items():
+            path = self._path(key)
+            with suppress(OSError):
+                stored = path.read_bytes()
+                content = stored[_CHECKSUM_BYTES:]
+                if stored[:_CHECKSUM_BYTES] == _checksum(key, content):
+                    values[name] = from_entry(content)
+                    # It marks the entry as used. A colleague's may refuse, and is a hit all the same.
+                    os.utime(path)
+        return values
 
-    def _load(self, key: str) -> Any:
-        value = from_entry(self._path(key).read_bytes())
-        os.utime(self._path(key))
-        return value
-
-    def _save(self, key: str, value: object) -> None:
+    def save(self, key: str, value: object) -> None:
         content = as_entry(value)
-        try:
-            with replacing(self._path(key)) as draft:
-                draft.write_bytes(content)
-        except InputError:
-            # Windows cannot replace the entry while another process, which computed the same, has it open.
-            if not self._path(key).is_file():
-                raise
+        path = self._path(key)
+        draft = draft_of(path)
+        with suppress(OSError):
+            with suppress(FileExistsError):
+                path.parent.mkdir(parents=True)
+                share(path.parent, self.folder)
+            try:
+                draft.write_bytes(_checksum(key, content) + content)
+                share(draft, self.folder)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def has(self, key: str) -> bool:
+        return os.access(self._path(key), os.R_OK)
+
+    def discard(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            with suppress(OSError):
+                self._path(key).unlink()
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.entry"
+
+
+def _checksum(key: str, content: bytes) -> bytes:
+    """With the key, so that a sound entry under another's name is a miss too."""
+    return hashlib.sha256(key.encode() + content).digest()

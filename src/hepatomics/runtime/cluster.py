@@ -1,6 +1,8 @@
 """Workers on Dask: a running scheduler, or one that submits SLURM jobs."""
 
 import logging
+import shlex
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +17,8 @@ from threadpoolctl import threadpool_limits
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.runtime.interrupts import uninterrupted
+from hepatomics.runtime.monitor import Monitor
+from hepatomics.runtime.slurm import SlurmJobs
 from hepatomics.runtime.workers import Item, Result
 from hepatomics.study.cluster import Slurm
 from hepatomics.version import VERSION
@@ -24,15 +28,19 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 15
 _SECONDS_WITHOUT_WORKERS = 120
+# A node may take minutes to load Python from a busy shared disk.
+_SECONDS_FOR_A_JOB_TO_CONNECT = 600
+_SECONDS_BETWEEN_LOOKS = 5.0
 _TASKS_AHEAD_PER_WORKER = 8
 
 
 @dataclass
 class ClusterWorkers:
-    """SLURM's jobs may queue for hours, so `has_started` is false until the first of them works."""
+    """`jobs` are those that the run has submitted, if it uses SLURM."""
 
     client: "Client"
-    has_started: bool
+    jobs: SlurmJobs | None = None
+    has_worked: bool = False
     are_local = False
 
     @property
@@ -68,20 +76,23 @@ class ClusterWorkers:
         last_seen = time.monotonic()
         while True:
             with suppress(TimeoutError):
-                future.exception(timeout=_SECONDS_WITHOUT_WORKERS / 20)
-                self.has_started = True
+                future.exception(timeout=_SECONDS_BETWEEN_LOOKS)
+                self.has_worked = True
                 break
             if has_workers := bool(self.client.nthreads()):
-                self.has_started = True
-            if has_workers or not self.has_started:
+                self.has_worked = True
+            if has_workers or (self.jobs and self.jobs.are_queued(self.has_worked)):
                 last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > _SECONDS_WITHOUT_WORKERS:
-                raise InputError(
-                    f"The cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds.",
-                    "Start workers, or allow SLURM's jobs more `time`; the same command goes on from where it stopped.",
-                    Cause.CLUSTER,
-                )
+            else:
+                self._require_patience(time.monotonic() - last_seen)
         return future.result()
+
+    def _require_patience(self, seconds_without_workers: float) -> None:
+        if self.jobs and seconds_without_workers > _SECONDS_FOR_A_JOB_TO_CONNECT:
+            raise self.jobs.unconnected(_SECONDS_FOR_A_JOB_TO_CONNECT)
+        if not self.jobs and seconds_without_workers > _SECONDS_WITHOUT_WORKERS:
+            problem = f"The cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds."
+            raise InputError(problem, "Start workers; the same command goes on from where it stopped.", Cause.CLUSTER)
 
 
 @dataclass(frozen=True)
@@ -101,11 +112,20 @@ class _Task:
         return self.function(self.item)
 
 
-def _slurm_options(slurm: Slurm, key_folder: str) -> dict[str, Any]:
+def _new_keys(folder: Path) -> Any:
+    """As files of ours. Dask's own would outlive their folder, and complain of that when the program ends."""
     from distributed import Security
 
+    security = Security.temporary()
+    for name in ("tls_ca_file", "tls_worker_cert", "tls_worker_key"):
+        (folder / name).write_text(getattr(security, name), encoding="ascii")
+        setattr(security, name, str(folder / name))
+    return security
+
+
+def _slurm_options(slurm: Slurm, key_folder: str) -> dict[str, Any]:
     return {
-        "n_workers": slurm.jobs * slurm.cores,
+        "python": shlex.quote(sys.executable),
         "cores": slurm.cores,
         "processes": slurm.cores,
         "memory": slurm.memory,
@@ -115,16 +135,23 @@ def _slurm_options(slurm: Slurm, key_folder: str) -> dict[str, Any]:
         "interface": slurm.interface,
         "job_name": "hepatomics",
         # Other users share the network: only our own jobs get the keys, and no status page is served to it.
-        "security": Security.temporary(),
-        "shared_temp_directory": key_folder,
+        "security": _new_keys(Path(key_folder)),
         "scheduler_options": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         "worker_extra_args": ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
         "silence_logs": logging.ERROR,
     }
 
 
+def _job_script(cluster: Any, key_folder: str, number: int) -> str:
+    """Dask would submit its jobs in the background, where a refusal only reaches its log. So we submit its script."""
+    script: str = cluster.job_script()
+    return script.replace("--name dummy-name", f"--name job-{number}").replace(key_folder, shlex.quote(key_folder))
+
+
 @contextmanager
-def cluster_workers(address: str | None, slurm: Slurm | None, shared: Path) -> Iterator[ClusterWorkers]:
+def cluster_workers(
+    address: str | None, slurm: Slurm | None, shared: Path, monitor: Monitor
+) -> Iterator[ClusterWorkers]:
     try:
         from distributed import Client
 
@@ -136,16 +163,23 @@ def cluster_workers(address: str | None, slurm: Slurm | None, shared: Path) -> I
         remedy = "Install hepatomics with its extra 'cluster'."
         raise InputError("A cluster needs Dask, which is not installed.", remedy, Cause.CLUSTER) from None
     with ExitStack() as stack:
+        jobs = None
         try:
             target: Any = address
             if not address:
-                key_folder = stack.enter_context(TemporaryDirectory(prefix="keys-", dir=shared))
-                # Until it is on the stack, nothing would withdraw the jobs that it submits.
+                slurm = slurm or Slurm()
+                key_folder = stack.enter_context(TemporaryDirectory("", "keys-", shared, ignore_cleanup_errors=True))
+                jobs = SlurmJobs(Path(key_folder), monitor)
                 with uninterrupted():
-                    target = stack.enter_context(SLURMCluster(**_slurm_options(slurm or Slurm(), key_folder)))
+                    target = stack.enter_context(SLURMCluster(**_slurm_options(slurm, key_folder)))
+                stack.callback(jobs.withdraw)
+                for number in range(slurm.jobs):
+                    # Until its number is known, nothing would withdraw it.
+                    with uninterrupted():
+                        jobs.submit(_job_script(target, key_folder, number))
             client = stack.enter_context(Client(target, timeout=_CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError, RuntimeError) as error:
             place = f"the scheduler at {address}" if address else "SLURM"
-            remedy = "Check the address." if address else "Run on a node that has sbatch, and check the 'slurm' keys."
+            remedy = "Check the address." if address else "Check the 'slurm' keys, and that the cache can be written."
             raise InputError(f"Could not reach {place}: {error}.", remedy, Cause.CLUSTER) from None
-        yield ClusterWorkers(client, has_started=bool(address))
+        yield ClusterWorkers(client, jobs)

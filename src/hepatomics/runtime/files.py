@@ -43,10 +43,14 @@ def move(source: Path, target: Path) -> None:
     source.replace(target)
 
 
+def draft_of(path: Path) -> Path:
+    return path.parent / f".{uuid.uuid4().hex[:12]}-{path.name}"
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a file to write, which takes `path`'s place once it is complete."""
-    draft = path.parent / f".{uuid.uuid4().hex[:12]}-{path.name}"
+    draft = draft_of(path)
     with writing_to(path):
         if path.is_dir():
             raise InputError("This is a folder.", "Give the name of a file.", Cause.CANNOT_WRITE, file=path)

@@ -8,6 +8,7 @@ from pathlib import Path
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note, collecting_notes
 from hepatomics.runtime.cache import Cache
+from hepatomics.runtime.eviction import evict
 from hepatomics.runtime.monitor import Monitor
 from hepatomics.runtime.workers import Item, LocalWorkers, Result, Workers, local_workers
 from hepatomics.study.cluster import Slurm
@@ -52,14 +53,34 @@ class Session:
 @contextmanager
 def open_session(options: RunOptions, slurm: Slurm | None = None) -> Iterator[Session]:
     cache = Cache.open(options.cache)
-    with collecting_notes() as notes, start_workers(options.jobs, options.cluster, slurm, cache.folder) as workers:
-        session = Session(workers, cache, options.monitor, notes)
+    monitor = options.monitor
+    was_writable = _check_cache(cache, monitor)
+    # SLURM's jobs need a folder to get their keys from.
+    shared = Path.home() if slurm and not was_writable else cache.folder
+    with collecting_notes() as notes, start_workers(options.jobs, options.cluster, slurm, shared, monitor) as workers:
+        session = Session(workers, cache, monitor, notes)
         yield session
         session.say_new_notes()
+    if was_writable:
+        _check_cache(cache, monitor)
+    # Only now, so that no command loses an entry that it is about to use.
+    evict(cache.folder)
+
+
+def _check_cache(cache: Cache, monitor: Monitor) -> bool:
+    """It is said and not noted, since notes go into the results, which the cache must not change."""
+    if reason := cache.refusal():
+        monitor.say(
+            f"Note: the cache in {cache.folder} cannot be written ({reason}), so new work is not kept for next time. "
+            "The results are the same. Free some space, or choose another folder with --cache."
+        )
+    return reason is None
 
 
 @contextmanager
-def start_workers(jobs: int | None, cluster: str | None, slurm: Slurm | None, shared: Path) -> Iterator[Workers]:
+def start_workers(
+    jobs: int | None, cluster: str | None, slurm: Slurm | None, shared: Path, monitor: Monitor | None = None
+) -> Iterator[Workers]:
     """`shared` is a folder that all workers see."""
     from threadpoolctl import threadpool_limits
 
@@ -72,7 +93,7 @@ def start_workers(jobs: int | None, cluster: str | None, slurm: Slurm | None, sh
         if cluster or slurm:
             from hepatomics.runtime.cluster import cluster_workers
 
-            with cluster_workers(cluster, slurm, shared) as workers:
+            with cluster_workers(cluster, slurm, shared, monitor or Monitor()) as workers:
                 yield workers
         else:
             yield local_workers(jobs)
