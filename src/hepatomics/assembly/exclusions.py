@@ -1,13 +1,13 @@
 """The cases that are left out, and why."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, write_table
-from hepatomics.errors import InputError
+from hepatomics.errors import InputError, Note
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Exclusions:
         return Excluded(cohort.patients[row], cohort.cases[row], reason, error.cause, _heading(error), error.remedy)
 
     def _as_in_sheet(self, file: Path | str | None) -> Path | str | None:
-        """Reports are passed on, so they do not show the folders above the sheet."""
+        """The list and the check's page do not show the folders above the sheet."""
         if file and self.cohort.path and Path(file).is_relative_to(folder := self.cohort.path.absolute().parent):
             return Path(file).relative_to(folder).as_posix()
         return file
@@ -87,11 +87,18 @@ class Exclusions:
         return sorted(self.by_case.values(), key=lambda one: position.get(one.case, len(position)))
 
     def records(self) -> list[dict[str, str]]:
-        """As the results hold them."""
+        """As the results hold them. Those are passed on, and a full reason names files and segments."""
         return [
-            {"patient": one.patient, "case": one.case, "reason": one.reason, "cause": one.heading}
+            {"patient": one.patient, "case": one.case, "reason": one.heading, "cause": one.heading}
             for one in self.in_order()
         ]
 
+    def without_their_notes(self, notes: Iterable[Note]) -> list[Note]:
+        """For the results. A note on a case that was left out may name its files or segments too."""
+        analysed = {self.cohort.patients[row] for row in self.remaining(self.cohort)}
+        left_out = {*self.by_case, *(one.patient for one in self.by_case.values() if one.patient not in analysed)}
+        return [entry for entry in notes if entry.case not in left_out]
+
     def write(self, path: Path) -> None:
-        write_table(self.records(), path, ["patient", "case", "reason"])
+        rows = [(one.patient, one.case, one.reason) for one in self.in_order()]
+        write_table(rows, path, ["patient", "case", "reason"])

@@ -52,7 +52,7 @@ def run_study(study: Study, out: Path, options: RunOptions, source: Path | None 
             training,
             study,
             exclusions=plan.exclusions.records(),
-            notes=session.notes,
+            notes=plan.exclusions.without_their_notes(session.notes),
             outcome=plan.cases.outcome(),
             acquisition=[case.acquisition for case in usable.facts],
             subgroups={column: usable.cohort.categories(column) for column in study.cohort.subgroups},
@@ -68,7 +68,7 @@ def run_study(study: Study, out: Path, options: RunOptions, source: Path | None 
                 save_model(model, draft / "models" / f"{name}.zip")
             study_file = draft / ("study.filled.yaml" if in_place else "study.yaml")
             study_file.write_text(format_study(study, out), encoding="utf-8")
-            publish_report(results, usable.overlays, draft, session, plan.cases.sections(results))
+            publish_report(results, usable.overlays, draft, session, plan.cases.sections)
     return results
 
 

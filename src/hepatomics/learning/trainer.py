@@ -1,7 +1,5 @@
 """From a dataset and a study to final models, each with its predictions for every set."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +13,9 @@ from hepatomics.learning.refusals import refuse_untrainable
 from hepatomics.learning.training import Training
 from hepatomics.learning.training_data import TrainingData, gather
 from hepatomics.learning.validation.fingerprint import fingerprint
+from hepatomics.learning.validation.finished_fits import FinishedFits
 from hepatomics.learning.validation.splitting import TRAIN, assign_sets, patient_codes
-from hepatomics.learning.validation.validating import Map, Progress, validate
+from hepatomics.learning.validation.validating import Map, Progress, Validated, validate
 from hepatomics.runtime.cache import Cache, key_of
 from hepatomics.study.clinical import Variable
 from hepatomics.study.schema import Study
@@ -32,18 +31,27 @@ def train(
 ) -> Training:
     """`map` must keep the order. With a `cache`, only the models whose settings or data changed are fitted."""
     sets, variables, data = _prepare(dataset, study)
-    fit = partial(validate, data, map=map, progress=progress)
-    if cache is None:
-        results = fit(list(data.models))
-    else:
-        keys = {name: key_of(__name__, fingerprint(data, name)) for name in data.models}
-        results = cache.load_or_compute(keys, fit)
+    results = _validated(data, map, progress, cache)
     models = {name: export(name, results[name], data, dataset, sets, variables, study) for name in study.models}
     for text in dict.fromkeys(text for trained in models.values() for text in trained.notes):
         names = [f"'{name}'" for name, trained in models.items() if text in trained.notes]
         noun = "Models" if len(names) > 1 else "Model"
         note(f"{noun} {', '.join(names)}: {text}", Cause.TRAINING)
     return Training(models, sets, variables)
+
+
+def _validated(data: TrainingData, map: Map, progress: Progress | None, cache: Cache | None) -> dict[str, Validated]:
+    if cache is None:
+        return validate(data, list(data.models), map, progress)
+    keys = {name: key_of(__name__, fingerprint(data, name)) for name in data.models}
+    results = cache.load(keys)
+    if missing := {name: key for name, key in keys.items() if name not in results}:
+        finished = FinishedFits(cache, list(missing.values()))
+        results |= validate(data, list(missing), map, progress, finished)
+        for name, key in missing.items():
+            cache.save(key, results[name])
+        finished.discard_if_superseded()
+    return results
 
 
 def require_trainable(dataset: Dataset, study: Study) -> None:

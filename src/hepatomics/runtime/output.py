@@ -16,11 +16,14 @@ from hepatomics.runtime.interrupts import uninterrupted
 from hepatomics.runtime.monitor import Monitor
 
 _STATE = ".hepatomics"
+REPORT_FILES = ("report.html", "report.docx")
+REPORT_FOLDERS = ("figures", "tables")
 
 
 @contextmanager
 def results_folder(folder: Path, monitor: Monitor, keep: Collection[str] = ()) -> Iterator[Path]:
-    """Yields an empty folder to fill. Its files move into `folder` if the block ends without an error.
+    """Yields an empty folder to fill. Its files move into `folder` if the block ends without an error, or if only
+    the report has failed.
 
     What an earlier run wrote and this one does not is then deleted, unless the user changed it or it is in `keep`.
     """
@@ -41,9 +44,21 @@ def results_folder(folder: Path, monitor: Monitor, keep: Collection[str] = ()) -
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             _require_closed(folder, _read_record(state / "written.json"))
-        yield draft
+        failure = None
+        try:
+            yield draft
+        except InputError as error:
+            if error.cause is not Cause.REPORT_FAILED:
+                raise
+            failure = error
         with uninterrupted(), writing_to(folder):
+            earlier = _read_record(state / "written.json")
             _publish(draft, folder, state / "written.json", monitor, keep)
+            if failure:
+                _set_earlier_report_aside(folder, earlier, monitor)
+        if failure:
+            failure.file = folder
+            raise failure
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         lock.release()
@@ -72,9 +87,17 @@ def _publish(draft: Path, folder: Path, record: Path, monitor: Monitor, keep: Co
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if not is_ours(name) and (path.exists() or path.is_symlink()):
-            monitor.say(f"Note: {name} was written or changed by you, so it is kept as {_set_aside(path).name}.")
+            _set_aside(folder, name, monitor)
         move(draft / name, path)
     _write_record(record, new)
+
+
+def _set_earlier_report_aside(folder: Path, earlier: set[tuple[str, str]], monitor: Monitor) -> None:
+    """The parts that the user has edited are still there, and would pass for the new results' report."""
+    parts = {name for name, _ in earlier if name.partition("/")[0] in REPORT_FOLDERS}
+    for name in sorted({*REPORT_FILES, *parts}):
+        if (folder / name).is_file():
+            _set_aside(folder, name, monitor)
 
 
 def _require_closed(folder: Path, entries: set[tuple[str, str]]) -> None:
@@ -85,9 +108,11 @@ def _require_closed(folder: Path, entries: set[tuple[str, str]]) -> None:
                 move(path, path)
 
 
-def _set_aside(path: Path) -> Path:
-    names = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in itertools.count(1))
-    return path.rename(next(name for name in names if not name.exists()))
+def _set_aside(folder: Path, name: str, monitor: Monitor) -> None:
+    path = folder / name
+    places = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in itertools.count(1))
+    kept = path.rename(next(place for place in places if not place.exists()))
+    monitor.say(f"Note: {name} was written or changed by you, so it is kept as {kept.name}.")
 
 
 def _read_record(record: Path) -> set[tuple[str, str]]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation import resampling
+from hepatomics.learning.validation.finished_fits import FinishedFits, Task
 from hepatomics.learning.validation.sample_fitter import Fit
 from hepatomics.model.archive import Floats, Integers
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Progress = Callable[[int, int], None]
-Task = Callable[[TrainingData], Any]
 _SAMPLES_IN_A_TASK = 10
 
 
@@ -38,7 +38,9 @@ def _call(data: TrainingData, task: Task) -> Any:
     return task(data)
 
 
-def validate(data: TrainingData, names: Sequence[str], map: Map, progress: Progress | None) -> dict[str, Validated]:
+def validate(
+    data: TrainingData, names: Sequence[str], map: Map, progress: Progress | None, finished: FinishedFits | None = None
+) -> dict[str, Validated]:
     validation = data.validation
     folds = resampling.outer_folds(data)
     places = resampling.each_fold(folds)
@@ -47,28 +49,35 @@ def validate(data: TrainingData, names: Sequence[str], map: Map, progress: Progr
     total = 1 + len(places) + in_a_repeat * validation.permutations + len(samples)
     done = 0
 
-    def run(tasks: Sequence[tuple[Task, int]]) -> list[Any]:
+    def run(stage: str, tasks: Sequence[tuple[Task, int]]) -> list[Any]:
+        """Each task comes with its number of fits."""
         nonlocal done
-        results = []
-        for result, (_, fits) in zip(map(partial(_call, data), [task for task, _ in tasks]), tasks, strict=True):
-            results.append(result)
-            done += fits
+        named = {f"{stage} {number}": task for number, task in enumerate(tasks)}
+        results = finished.load(named) if finished else {}
+        done += sum(named[name][1] for name in results)
+        pending = {name: task for name, (task, _) in named.items() if name not in results}
+        # Not for a stage that finished earlier, so that a resumed run starts where it stopped.
+        if progress and (pending or (results and done == total)):
+            progress(done, total)
+        work = [finished.keeping(name, task) if finished else task for name, task in pending.items()]
+        for name, result in zip(pending, map(partial(_call, data), work), strict=True):
+            results[name] = result
+            done += named[name][1]
             if progress:
                 progress(done, total)
-        return results
+        return [results[name] for name in named]
 
-    if progress:
-        progress(0, total)
     one_fold = partial(resampling.run_fold, names=names, folds=folds)
     final: Task = partial(resampling.fit_final, names=names)
     fold_tasks: list[tuple[Task, int]] = [(partial(one_fold, repeat=repeat, fold=fold), 1) for repeat, fold in places]
-    fits, *by_fold = run([(final, 1), *fold_tasks])
+    fits, *by_fold = run("fold", [(final, 1), *fold_tasks])
     bootstrap = partial(resampling.run_bootstrap, names=names, folds=folds[0], held_out=by_fold[:in_a_repeat])
     batches = [samples[start : start + _SAMPLES_IN_A_TASK] for start in samples[::_SAMPLES_IN_A_TASK]]
-    by_batch = run([(partial(bootstrap, numbers=batch), len(batch)) for batch in batches])
+    by_batch = run("bootstrap", [(partial(bootstrap, numbers=batch), len(batch)) for batch in batches])
     draws = [draw for batch in by_batch for draw in batch]
     permute = partial(resampling.run_permutation, names=names)
-    nulls = run([(partial(permute, number=number), in_a_repeat) for number in range(validation.permutations)])
+    shuffles = range(validation.permutations)
+    nulls = run("shuffle", [(partial(permute, number=number), in_a_repeat) for number in shuffles])
 
     results = {}
     shape = (len(draws), folds.shape[1])

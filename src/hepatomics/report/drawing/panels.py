@@ -18,6 +18,7 @@ LABEL_SIZE = 8
 GUTTER = 0.58
 UNDER_AXIS = 0.38
 GUIDE = Pen(dashes=(4, 4))
+_AS_GOOD_AS_ZERO = 1e-290
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ class Axis:
         known = np.ravel(np.array(values, dtype=np.float64))
         known = known[np.isfinite(known)]
         low, high = (known.min(), known.max()) if known.size else (0, 1)
-        pad = 0.04 * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 1
+        if high - low > max(1e-9 * abs(high), _AS_GOOD_AS_ZERO):
+            pad = 0.04 * (high - low)
+        else:
+            pad = 0.1 * abs(high) if abs(high) > _AS_GOOD_AS_ZERO else 1
         ticks = stats.round_ticks(low - pad, high + pad, steps).tolist()
         if len(within := [tick for tick in ticks if low - pad <= tick <= high + pad]) < 2:
             return cls(label, ticks[0], ticks[-1], tick_labels(ticks))
