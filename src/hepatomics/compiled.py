@@ -1,8 +1,11 @@
 """The one way in which we compile a kernel, and where the result is kept."""
 
+import hashlib
+import pickle
 import shutil
 import tempfile
 import threading
+import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,6 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
 from numba.extending import intrinsic
 
 from hepatomics.code_version import code_version
@@ -19,21 +24,83 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 # Several installations may share one cache.
 _VERSIONS_KEPT = 4
+_CHECKSUM_BYTES = 32
 _config: Any = numba.config
 _redirecting = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
     """Serial, so that workers survive, and cached on disk wherever a folder can be written."""
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
     with _redirecting:
-        folder = cache_folder(function.__module__)
-        # Numba reads this as it decorates, so other libraries' kernels stay where they were.
-        usual_folder = _config.CACHE_DIR
-        _config.CACHE_DIR = str(folder or "")
+        if folder := cache_folder(function.__module__):
+            # Numba reads this as a cache is made, so other libraries' kernels stay where they were.
+            usual_folder = _config.CACHE_DIR
+            _config.CACHE_DIR = str(folder)
+            try:
+                dispatcher._cache = _KernelCache(function)
+            finally:
+                _config.CACHE_DIR = usual_folder
+    return cast(Function, dispatcher)
+
+
+class _KernelCache(FunctionCache):
+    """Numba's cache, with our files in place of its index."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stem = Path(self.cache_path, self._impl.filename_base)
+        self._cache_file: Any = _KernelFiles(stem, self._impl.locator.get_source_stamp())
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        # On a full disk the kernel runs all the same.
+        with suppress(OSError):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+class _KernelFiles:
+    """A file for each key, which is a signature and a processor. It is named by its key, and holds it and a checksum.
+
+    Numba numbers its files in an index, so two processes can take one number and leave one's code under the other's
+    key. Here they share only whole files, and need no lock, which a kill could leave or a network drive ignore.
+    """
+
+    def __init__(self, stem: Path, source_stamp: object) -> None:
+        self._stem = stem
+        self._source_stamp = source_stamp
+
+    def load(self, key: object) -> Any:
         try:
-            return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
+            stored = self._path(key).read_bytes()
+        except OSError:
+            return None
+        content = stored[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] != _checksum(content):
+            return None
+        source_stamp, stored_key, compiled = pickle.loads(content)
+        return compiled if (source_stamp, stored_key) == (self._source_stamp, key) else None
+
+    def save(self, key: object, compiled: object) -> None:
+        content = dumps((self._source_stamp, key, compiled))
+        draft = self._stem.with_name(f"{uuid.uuid4().hex}.draft")
+        try:
+            draft.write_bytes(_checksum(content) + content)
+            draft.replace(self._path(key))
         finally:
-            _config.CACHE_DIR = usual_folder
+            draft.unlink(missing_ok=True)
+
+    def flush(self) -> None:
+        for path in self._stem.parent.glob(f"{self._stem.name}.*"):
+            path.unlink(missing_ok=True)
+
+    def _path(self, key: object) -> Path:
+        name = _checksum(repr(key).encode()).hex()[:12]
+        return self._stem.with_name(f"{self._stem.name}.{name}")
+
+
+def _checksum(content: bytes) -> bytes:
+    """With Numba's version, since one cannot load what another stored."""
+    return hashlib.sha256(numba.__version__.encode() + content).digest()
 
 
 @cache

@@ -56,6 +56,77 @@ def test_a_kernel_is_cached_until_what_it_borrows_changes(package):
     assert found == [["6", "0"], ["6", "1"], ["8", "0"], ["9", "0"]]
 
 
+# Each process has looked in the cache and compiled before the other stores anything. They then store side by side,
+# so that an index is written last by one, and the code last by the other.
+RACE = """
+import json, os, sys, time
+from pathlib import Path
+from hepatomics.callee import limited
+me, other, value = sys.argv[1:]
+replace, turns = os.replace, iter("12")
+
+def wait_for(name):
+    while not Path(name).exists() and not Path(other + "done").exists():
+        time.sleep(0.005)
+
+def in_turn(source, target):
+    turn = next(turns)
+    Path(me + turn + "ready").touch()
+    wait_for(other + turn + ("stored" if (me, turn) in (("a", "1"), ("b", "2")) else "ready"))
+    replace(source, target)
+    Path(me + turn + "stored").touch()
+
+os.replace = in_turn
+try:
+    limited(json.loads(value))
+finally:
+    Path(me + "done").touch()
+"""
+BOTH = "from hepatomics.callee import limited as f; print(f(2.5), f(3), len(f.stats.cache_hits))"
+
+
+def test_two_processes_that_store_at_once_do_not_cross_their_kernels(package, tmp_path):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    racers = [
+        subprocess.Popen([sys.executable, "-B", "-c", RACE, *arguments], cwd=tmp_path, env=environment)
+        for arguments in (("a", "b", "2.5"), ("b", "a", "3"))
+    ]
+    assert [racer.wait(200) for racer in racers] == [0, 0]
+    assert run(tmp_path, BOTH, NUMBA_CACHE_DIR=environment["NUMBA_CACHE_DIR"]).stdout.split() == ["2.5", "3", "2"]
+
+
+def test_a_damaged_or_exchanged_file_is_compiled_anew_and_a_full_disk_stops_nothing(package, tmp_path):
+    script = """if True:
+        from pathlib import Path
+        from hepatomics.callee import limited
+        from hepatomics.compiled import kernel
+
+        def anew():
+            fresh = kernel(limited.py_func)
+            print(fresh(2.5), fresh(3), len(fresh.stats.cache_hits))
+
+        def flipped(content):
+            return content[:900] + bytes([content[900] ^ 1]) + content[901:]
+
+        anew()
+        one, two = sorted(Path(limited.stats.cache_path).iterdir())
+        damages = [lambda a, b: (b"", a[:-9]), lambda a, b: (b, a), lambda a, b: (flipped(a), b), lambda a, b: (a, b)]
+        for damage in damages:
+            for path, content in zip((one, two), damage(one.read_bytes(), two.read_bytes())):
+                path.write_bytes(content)
+            anew()
+        one.unlink()
+        Path.write_bytes = lambda *_: open("")
+        anew()
+    """
+    assert run(tmp_path, script).stdout.splitlines() == [f"2.5 3 {hits}" for hits in (0, 0, 0, 1, 2, 1)]
+
+
+def test_each_processor_has_its_own_kernels_in_a_shared_folder(package, tmp_path):
+    found = [run(tmp_path, BOTH, **other).stdout.split() for other in ({}, {"NUMBA_CPU_NAME": "generic"}, {})]
+    assert found == [["2.5", "3", hits] for hits in "002"]
+
+
 def test_the_named_cache_keeps_four_versions_and_other_libraries_stay_where_they_were(package, tmp_path):
     named = str(tmp_path / "cache")
     first = Path(run(tmp_path, FOLDER, NUMBA_CACHE_DIR=named).stdout.strip())
