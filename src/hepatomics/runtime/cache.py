@@ -84,7 +84,8 @@ class Cache:
         values = {}
         for name, key in keys.items():
             path = self._path(key)
-            with suppress(OSError):
+            # A sound entry is refused if it holds a class from outside hepatomics.
+            with suppress(OSError, ValueError):
                 stored = path.read_bytes()
                 content = stored[_CHECKSUM_BYTES:]
                 if stored[:_CHECKSUM_BYTES] == _checksum(key, content):
