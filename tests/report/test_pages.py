@@ -87,7 +87,7 @@ def test_an_overlay_of_a_screen_leaves_out_the_text_beside_the_region():
     mask[0, 50:150, 50:150] = True
     liver = Region.from_mask(np.ones(screen.shape, bool), grid)
     overlay = Overlay.around("a", "", Image(screen, grid), {"tumour": Region.from_mask(mask, grid)}, {"liver": liver})
-    assert overlay.pixels.max() == 0
+    assert np.nanmax(overlay.pixels) == 0
 
 
 def test_any_text_gives_safe_file_names_and_labels_that_fit():

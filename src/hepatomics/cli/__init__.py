@@ -10,6 +10,7 @@ import typer
 
 from hepatomics import __version__
 from hepatomics.cli import features, scoring, study, swe
+from hepatomics.cli.cache import cache
 from hepatomics.cli.map import risk_map
 from hepatomics.cli.serve import serve
 from hepatomics.errors import InputError
@@ -27,6 +28,7 @@ for command in (study.demo, study.init, study.check, study.run, features.extract
 app.command()(swe.swe)
 app.command("map")(risk_map)
 app.command()(serve)
+app.command()(cache)
 
 
 def _show_version(asked: bool) -> None:

@@ -57,7 +57,7 @@ def liver_slice(
         for part in (slice(0, 1), *(liver.box[at] for at in order[1:]))
     )
     whole = Region(np.ones(shape_of(frame), dtype=np.bool_), frame, flat)
-    overlay = Overlay.around("", title, Image(plane.transpose(order), flat), {"": whole}, regions)
+    overlay = Overlay.around("", title, Image(plane.transpose(order), flat), {"": whole}, regions, regions["liver"])
     shown = {name: mask for name, mask in overlay.outlines.items() if name}
     return replace(overlay, outlines=shown, window=window)
 
