@@ -97,7 +97,10 @@ def test_identifiers_without_a_partner_are_listed_on_both_sides(file, notes):
     np.testing.assert_array_equal(cohort.matrix(["afp", "died"]), [[10, 0], [NAN, 1], [30, 0]])
     listed = [(one.identifier, one.found_in, one.missing_from) for one in cohort.unmatched]
     assert listed == [("B", "the cohort", "labs.csv"), ("Z", "labs.csv", "the cohort")]
-    assert [note.text[-2] for note in notes] == ["B", "Z"]
+    assert [note.text.partition(" has ")[2] for note in notes] == [
+        "no row for 1 patient: B.",
+        "1 patient that the cohort sheet lacks.",
+    ]
     assert "row 3 of ends.csv" in refusal("repeated column", cohort.matrix, ["x"])
     assert read_cohort(main, join=labs).numbers("x").tolist() == [1, 2, 3]
 

@@ -140,10 +140,11 @@ def test_a_second_readers_sheet_feeds_the_agreement_step_with_training_rows(tabl
 def test_a_patient_without_a_row_of_features_is_left_out_and_listed(table, tmp_path):
     rows = read_rows(tmp_path / "cohort.csv")
     people = write_rows(tmp_path / "people.csv", [{key: row[key] for key in ("patient", "outcome")} for row in rows])
-    features = write_rows(tmp_path / "features.csv", [*rows[2:], {**rows[0], "patient": "Q"}])
+    features = write_rows(tmp_path / "features.csv", [*rows[2:], {**rows[0], "patient": "Q77"}])
     api.run({**QUICK, "cohort": {**table, "sheet": str(people), "join": str(features)}}, tmp_path / "out", jobs=1)
     assert [row["case"] for row in read_rows(tmp_path / "out/excluded.csv")] == ["P0", "P1"]
-    assert [row["identifier"] for row in read_rows(tmp_path / "out/unmatched.csv")] == ["P0", "P1", "Q"]
+    assert [row["identifier"] for row in read_rows(tmp_path / "out/unmatched.csv")] == ["P0", "P1", "Q77"]
+    assert "Q77" not in (tmp_path / "out/results.json").read_text(encoding="utf-8")
 
 
 def test_image_columns_and_root_on_the_command_line(tmp_path):

@@ -18,7 +18,7 @@ from hepatomics.wording import abridged, counted
 
 Key = tuple[str, ...]
 """The patient, and perhaps the case's own name."""
-_LISTED = 20
+_LISTED = 10
 
 
 def patient_column_of(table: Cohort, cohort: Cohort) -> str:
@@ -56,10 +56,11 @@ def joined(
     unmatched = [] if is_sample else [Unmatched(_shown(name), "the cohort", here) for name in absent]
     unit = "case" if len(own[0]) > 1 else "patient"
     if unmatched:
-        note(f"{here} has no row for {counted(len(absent), unit)}: {_listed(absent)}.", Cause.PATIENT_NOT_MATCHED)
+        listed = abridged(list(map(_shown, absent)), _LISTED)
+        note(f"{here} has no row for {counted(len(absent), unit)}: {listed}.", Cause.PATIENT_NOT_MATCHED)
     if spare:
-        text = f"{here} has {counted(len(spare), unit)} that the cohort sheet lacks: {_listed(spare)}."
-        note(text, Cause.PATIENT_NOT_MATCHED)
+        # Notes reach the report, and these people are not in the study.
+        note(f"{here} has {counted(len(spare), unit)} that the cohort sheet lacks.", Cause.PATIENT_NOT_MATCHED)
     unmatched += [Unmatched(_shown(name), here, "the cohort") for name in spare]
 
     chosen = [rows.get(name, -1) for name in own]
@@ -136,7 +137,3 @@ def _title(table: Cohort) -> str:
 
 def _shown(name: Key) -> str:
     return "_".join(name)
-
-
-def _listed(names: Sequence[Key]) -> str:
-    return abridged(list(map(_shown, names)), _LISTED)

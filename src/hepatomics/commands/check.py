@@ -19,6 +19,7 @@ from hepatomics.assembly.hidden_patients import ask_about_patients
 from hepatomics.assembly.inspection import CaseInspector
 from hepatomics.assembly.odd_scans import COHORT_NOTES
 from hepatomics.assembly.planning import StudyPlan, plan_study
+from hepatomics.cohort.table import Unmatched
 from hepatomics.errors import InputError, Note, collecting_notes, note, value_or_error
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import measure_case
@@ -46,6 +47,7 @@ class Checked:
     scans: list[ScanFact] = field(default_factory=list)
     grey_levels: dict[str, int] = field(default_factory=dict)
     extraction_seconds: float | None = None
+    unmatched: Sequence[Unmatched] = ()
 
     @property
     def by_cause(self) -> dict[str, list[Excluded]]:
@@ -66,6 +68,7 @@ def check_study(study: Study, options: RunOptions, needs_outcome: bool = True) -
         sheet = plan.exclusions.cohort
         cases = dict(zip(sheet.cases, sheet.patients, strict=True))
         checked = Checked(plan.study, cases, plan.problems, plan.exclusions.in_order(), session.notes)
+        checked.unmatched = sheet.unmatched
         can_run = not plan.problems and sheet.has(plan.study.outcome.column)
         if can_run:
             with plan.attempt():

@@ -1,5 +1,6 @@
 """What a check found, as lines of text and as a page with a contact sheet."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from hepatomics.commands.check import Checked
@@ -30,6 +31,13 @@ def overview(checked: Checked) -> list[tuple[str, str]]:
     return rows
 
 
+def _unmatched(checked: Checked) -> list[str]:
+    groups = defaultdict(list)
+    for one in checked.unmatched:
+        groups[f"In {one.found_in}, and not in {one.missing_from}"].append(one.identifier)
+    return [f"{where} ({len(identifiers):,}): {', '.join(identifiers)}" for where, identifiers in groups.items()]
+
+
 def as_lines(checked: Checked) -> list[str]:
     lines = [f"Problem: {problem}" for problem in checked.problems]
     for cause, cases in checked.by_cause.items():
@@ -37,7 +45,7 @@ def as_lines(checked: Checked) -> list[str]:
         lines += [f"  {one.case}: {one.reason}" for one in cases[:_CASES_LISTED]]
         if rest := cases[_CASES_LISTED:]:
             lines.append(f"  Likewise: {', '.join(one.case for one in rest)}")
-    return [*lines, *(f"{name}: {text}" for name, text in overview(checked)), verdict(checked)]
+    return [*lines, *_unmatched(checked), *(f"{name}: {text}" for name, text in overview(checked)), verdict(checked)]
 
 
 def write_check_page(checked: Checked, path: Path) -> None:
@@ -50,6 +58,8 @@ def write_check_page(checked: Checked, path: Path) -> None:
     if problems:
         table = Table("problems", "By cause.", header, problems, grouped=True)
         sections.append(Section("Cases with a problem", [table]))
+    if checked.unmatched:
+        sections.append(Section("Identifiers without a partner", [Bullets(_unmatched(checked))]))
     if checked.notes:
         sections.append(Section("Notes", [Bullets(list(map(str, checked.notes)))]))
     if facts := overview(checked):

@@ -1,5 +1,6 @@
 """The main job: from a study to its results folder."""
 
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hepatomics.analysis.trained import analyse
 from hepatomics.assembly.assemble import assemble, require_ready
 from hepatomics.assembly.grey_levels import advise_on_bin_width
 from hepatomics.assembly.planning import StudyPlan, plan_study
+from hepatomics.cohort import write_table
 from hepatomics.commands.reporting import publish_report
 from hepatomics.commands.run_tables import write_case_tables
 from hepatomics.errors import blaming
@@ -19,6 +21,7 @@ from hepatomics.runtime.output import results_folder
 from hepatomics.runtime.session import RunOptions, Session, open_session
 from hepatomics.study.loading import format_study
 from hepatomics.study.schema import Study
+from hepatomics.wording import first_few
 
 _MANY_EXCLUDED = 0.1
 _EXAMPLES = 5
@@ -61,6 +64,8 @@ def run_study(study: Study, out: Path, options: RunOptions, source: Path | None 
 
         with writing_to(out):
             plan.exclusions.write(draft / "excluded.csv")
+            if unmatched := plan.exclusions.cohort.unmatched:
+                write_table(list(map(asdict, unmatched)), draft / "unmatched.csv")
             write_case_tables(draft, dataset, training)
             (draft / "models").mkdir()
             for name, trained in training.models.items():
@@ -73,12 +78,15 @@ def run_study(study: Study, out: Path, options: RunOptions, source: Path | None 
 
 
 def _protect_inputs(plan: StudyPlan, cases: list[Case], out: Path) -> None:
-    tables = [out / name for name in ("features.csv", "predictions.csv", "excluded.csv")]
+    tables = [out / name for name in ("features.csv", "predictions.csv", "excluded.csv", "unmatched.csv")]
     refuse_to_overwrite([*tables, *out.glob("tables/*.csv")], plan.sheets)
     refuse_to_overwrite(out.glob("figures/*.png"), (path for case in cases for path in case.paths))
 
 
 def _say_exclusions(plan: StudyPlan, session: Session) -> None:
+    if unmatched := plan.exclusions.cohort.unmatched:
+        shown = first_few([one.identifier for one in unmatched], _EXAMPLES)
+        session.monitor.say(f"Without a partner in a joined sheet: {shown}. unmatched.csv will list them.")
     excluded = plan.exclusions.in_order()
     for one in excluded[:_EXAMPLES]:
         session.monitor.say(f"Left out: case {one.case}: {one.reason}")
