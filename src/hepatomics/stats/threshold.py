@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from hepatomics.stats.estimate import Z95, Estimate
 from hepatomics.stats.sample import Flags, Floats, Sample, floats, ratio
+from hepatomics.stats.sample_size import effective_patients
 from hepatomics.stats.univariable import clustered_score_p
 
 
@@ -53,10 +55,14 @@ def proportion(sample: Sample, hit: Flags, among: Flags) -> Estimate:
     share = min(share, 1.0)
     weights = sample.weights * among
     variance = sample.variance(influence)
+    # Where nothing shows how alike a patient's rows are, they are taken for copies.
+    n = as_copies = effective_patients(sample, among)
     if variance > 1e-20:
         n = min(share * (1 - share) / variance, weights.sum() ** 2 / (weights @ weights))
-    else:  # Nothing shows how alike a patient's rows are, so take them for copies.
-        n = weights.sum() ** 2 / (sample.by_patient(weights) ** 2).sum()
+    if sample.clustered and n > as_copies:
+        # Korn and Graubard's allowance for a variance that rests on the few patients with the rarer result.
+        few = min(np.count_nonzero(sample.by_patient(weights * rows)) for rows in (hit, ~hit))
+        n = max(as_copies, n * (Z95 / stdtrit(few, 0.975)) ** 2)
     centre = (share + Z95**2 / (2 * n)) / (1 + Z95**2 / n)
     half = Z95 * np.sqrt(share * (1 - share) / n + Z95**2 / (4 * n**2)) / (1 + Z95**2 / n)
     low, high = np.clip([min(centre - half, share), max(centre + half, share)], 0, 1).tolist()
