@@ -1,5 +1,7 @@
 """Riley's minimum sample size for a study's primary model."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from hepatomics import stats
@@ -9,13 +11,16 @@ from hepatomics.learning.training import Training
 from hepatomics.stats.calibrate import finite_logit
 from hepatomics.stats.logit import log_likelihood
 from hepatomics.stats.sample import Sample
+from hepatomics.study.clinical import Variable
 from hepatomics.study.schema import Study
 
 
 def sample_size(model: str, training: Training, study: Study, cv: Scored) -> SampleSize | None:
     """It counts every candidate, kept or not, and takes the better of two R²."""
     sample = Sample.of(cv.cases.y, *cv.design)
-    candidates = _candidates(model, training, study)
+    funnels = {name: trained.choices.funnel for name, trained in training.models.items()}
+    features = {name: funnel[0][1] for name, funnel in funnels.items() if funnel}
+    candidates = count_candidates(model, study, training.variables, features)
     if not sample.both_classes or not candidates:
         return None
     share = sample.mean(sample.y)[0]
@@ -38,13 +43,13 @@ def sample_size(model: str, training: Training, study: Study, cv: Scored) -> Sam
     )
 
 
-def _candidates(model: str, training: Training, study: Study) -> int:
-    """Of several scores on offer, the one with the most features counts."""
-    trained = training.models[model]
-    if trained.role in ("size", "comparator"):
-        return len(trained.model.terms)
-    choices = trained.choices
-    features = choices.funnel[0][1] if choices.funnel else 0
-    variables = sum(max(1, len(v.levels) - 1) for v in training.variables if v.name in choices.offered)
-    bases = (_candidates(base, training, study) for base in study.models[model].score)
-    return features + variables + max(bases, default=0)
+def count_candidates(model: str, study: Study, variables: Sequence[Variable], features: Mapping[str, int]) -> int:
+    """`features` says how many each model chooses from. Of several scores on offer, the one with the most counts."""
+    settings = study.models[model]
+    if settings.role == "size":
+        return 1
+    source = study.models[settings.variables_of or model]
+    offered = [v for v in variables if (v.modelled if source.variables == "all" else v.name in source.clinical_inputs)]
+    parameters = sum(max(1, len(variable.levels) - 1) for variable in offered)
+    bases = (count_candidates(base, study, variables, features) for base in settings.score)
+    return features.get(model, 0) + parameters + max(bases, default=0)
