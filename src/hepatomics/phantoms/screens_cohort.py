@@ -44,6 +44,7 @@ def simulate_patient(folder: Path, number: int) -> list[dict[str, object]]:
             "max_kpa": MAX_KPA,
             "date": (_FIRST_DAY + datetime.timedelta(days=8 * number)).isoformat(),
             **values,
+            **_background(np.random.default_rng([7, number, 1]), values),
             "total_volume": volumes[0],
             "resected_volume": volumes[1],
             "phlf_grade": str(random.choice(grades[0], p=grades[1])),
@@ -76,6 +77,17 @@ def _laboratory_values(random: np.random.Generator, fibrosis: float) -> dict[str
         "encephalopathy": "none",
         "cirrhosis": sign(-0.6, 0.8),
         "tumour_size": around(5.4, 0.5, 0, 1),
+    }
+
+
+def _background(random: np.random.Generator, values: dict[str, object]) -> dict[str, object]:
+    """The prothrombin time follows the INR, and the stage the tumour's size."""
+    size_cm = float(str(values["tumour_size"]))
+    spread = np.log(size_cm / 5.4) + random.normal(0, 0.5)
+    return {
+        "liver_disease": str(random.choice(["HBV", "HCV", "HBV and HCV", "unknown"], p=[0.85, 0.06, 0.04, 0.05])),
+        "prothrombin_time": round(11.6 * float(str(values["inr"])) + random.normal(0, 0.5), 1),
+        "bclc_stage": "0" if size_cm <= 2 else "ABC"[np.searchsorted([0.35, 0.85], spread)],
     }
 
 

@@ -1,11 +1,13 @@
 """Choosing among clinical variables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from hepatomics import stats
+from hepatomics.learning.selection.significance import stepwise_by_p
 from hepatomics.learning.target import Target
 from hepatomics.model import Term
 from hepatomics.model.archive import Floats
@@ -23,19 +25,36 @@ def choose_variables(
         columns = {name: own for name, own in columns.items() if _p_alone(given[:, own], target) < model.screen_p}
     if model.stepwise == "none" or not columns:
         return tuple(columns)
+    if model.stepwise_p:
+        return stepwise_by_p(
+            partial(_p_values, imputed, columns, target), list(columns), model.stepwise, model.stepwise_p
+        )
     return stats.stepwise(lambda own: _by_patient(imputed[:, own], target), columns, model.stepwise).kept
 
 
 def _p_alone(x: Floats, target: Target) -> float:
+    return _p_values(x, {"": range(x.shape[1])}, target, [""])[""]
+
+
+def _p_values(
+    x: Floats, columns: Mapping[str, Sequence[int]], target: Target, names: Sequence[str]
+) -> dict[str, float]:
+    """Of each named variable, in the model of them all. One that earlier ones determine has NaN."""
+    owners = np.array([name for name in names for _ in columns[name]])
+    x = x[:, [column for name in names for column in columns[name]]]
     fit = target.regress(x)
     first = 0 if target.survival else 1
     if fit.firth or not fit.separated:
-        return fit.wald_p(range(first, first + x.shape[1]))
+        return {name: fit.wald_p((first + np.flatnonzero(owners == name)).tolist()) for name in names}
     # A level without deaths has no finite hazard ratio for Wald's test, but the likelihood still has its limit.
     known = np.flatnonzero(~np.isnan(x).any(axis=1))
-    fit = _by_patient(x[known], target.take(known))
-    empty = _by_patient(x[known, :0], target.take(known))
-    return stats.Significance.chi_square(2 * (fit.loglik - empty.loglik), fit.parameters - empty.parameters).p
+    full = _by_patient(x[known], target.take(known))
+
+    def likelihood_ratio_p(name: str) -> float:
+        rest = _by_patient(x[known][:, owners != name], target.take(known))
+        return stats.Significance.chi_square(2 * (full.loglik - rest.loglik), full.parameters - rest.parameters).p
+
+    return {name: likelihood_ratio_p(name) for name in names}
 
 
 def _by_patient(x: Floats, target: Target) -> stats.Regression:

@@ -70,7 +70,7 @@ selection:                          # On z-scores, and anew in every fold.
   - {step: elimination, by: logistic, at_most: 19, folds: 10}
 
 models:
-  clinical: {variables: all, screen_p: 0.05, stepwise: backward}
+  clinical: {variables: all, screen_p: 0.05, stepwise: backward, stepwise_p: 0.05}
   ap: {features: "ap_*", classifier: logistic}
   hbp: {features: "hbp_*", classifier: logistic}
   ap_hbp: {features: "*", classifier: logistic}

@@ -48,34 +48,39 @@ selection:
 clinical:
   age: {label: Age, unit: years}
   sex: {label: Sex}
+  liver_disease: {label: Underlying liver disease, modelled: false}  # The aetiology, such as HBV or HCV.
   bilirubin: {label: Total bilirubin, unit: µmol/L, log: false}
   albumin: {label: Albumin, unit: g/L}
   creatinine: {label: Creatinine, unit: µmol/L, log: false}
   alt: {label: ALT, unit: U/L, log: false}
   ast: {label: AST, unit: U/L, log: false}
   ggt: {label: GGT, unit: U/L, log: false}
+  prothrombin_time: {label: Prothrombin time, unit: s, log: false}
   inr: {label: INR, log: false}
   afp: {label: AFP, unit: ng/mL, log: true}
   cirrhosis: {label: Cirrhosis}
   ascites: {label: Ascites}
   tumour_size: {label: Tumour size, unit: cm, log: false}
+  bclc_stage: {label: BCLC stage, kind: categorical}                 # 0, A, B or C.
   platelets: {label: Platelets, unit: 10^9/L, modelled: false}
   spleen: {label: Spleen length, unit: cm, modelled: false}
+  splenomegaly: {score: splenomegaly}
   # A volume's cell holds a number, or the path of a mask.
-  total_volume: {label: Total liver volume, unit: mL, modelled: false}
-  resected_volume: {label: Resected liver volume, unit: mL, modelled: false}
+  total_volume: {label: Total liver volume, unit: mL, log: false}
+  resected_volume: {label: Resected liver volume, unit: mL, log: false}
+  remnant_volume: {score: remnant_volume, unit: mL, log: false}
   remnant_ratio: {score: remnant_ratio, log: false}
   # These also read the columns varices and encephalopathy.
   csph: {score: csph, label: CSPH}
   child_pugh: {score: child_pugh}
-  child_pugh_class: {score: child_pugh_class, modelled: false}
+  child_pugh_class: {score: child_pugh_class}
   albi: {score: albi}
   albi_grade: {score: albi_grade, modelled: false}
   meld: {score: meld, log: false}
 
 models:
   radiomics: {features: "*", classifier: forest}
-  clinical: {variables: all, screen_p: 0.05, stepwise: both}
+  clinical: {variables: all, screen_p: 0.05, stepwise: both, stepwise_p: 0.05}
   combined: {score: radiomics, variables_of: clinical}
   MELD: {comparator: meld}
   ALBI: {comparator: albi}

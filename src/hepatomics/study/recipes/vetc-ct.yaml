@@ -79,7 +79,7 @@ models:
       - variance
       - {step: univariable, test: anova, p: 0.05}
   size: {comparator: size}
-  clinical: {variables: all, screen_p: 0.05, stepwise: backward}
+  clinical: {variables: all, screen_p: 0.05, stepwise: backward, stepwise_p: 0.05}
   combined:                         # The nomogram. Cross-validation on the training set picks the best score.
     score: [tumour_logistic, tumour_svm, tumour_tree, tumour_forest, shell_logistic, shell_svm, shell_tree,
             shell_forest, both_logistic, both_svm, both_tree, both_forest]
