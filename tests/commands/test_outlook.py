@@ -83,11 +83,16 @@ def test_check_says_it_in_the_terminal_and_on_its_page(tmp_path):
     text = html.fromstring(page.read_bytes()).text_content()
     for words in (
         f"‘radiomics’ needs {stats.riley(3, 1 / 3).required} training patients for its 3 candidate inputs, and has 300",
-        "(100 with the event), enough for 2 inputs;",
         "in cross-validation (300 patients, 100 with the event) will run from about 0.67 to 0.83.",
         f"±0.05 would take about {round(2 * stats.patients_for_auc(0.75, 1 / 3), -1)} such patients",
     ):
         assert words in said and words in text
+
+
+def test_too_small_a_study_is_told_how_many_inputs_it_can_bear(tmp_path):
+    found = check_study(study_of(tmp_path), RunOptions(jobs=1)).outlook
+    assert stats.riley(3, 1 / 3).for_shrinkage <= PATIENTS < stats.riley(4, 1 / 3).for_shrinkage
+    assert "has 300 (100 with the event), enough for 3 inputs;" in found.sentences[0]
 
 
 def test_no_auc_is_promised_with_too_few_events_by_the_horizon(tmp_path):

@@ -54,7 +54,8 @@ def planned(folder, study, **columns):
     rows = [{"patient": f"P{n}", "phlf_grade": "ABC"[n % 3], **OLD_ROW, **columns} for n in range(12)]
     sheet = write_rows(folder / "cohort.csv", rows)
     with open_session(RunOptions(jobs=1)) as session:
-        return plan_study(load_study(study, {"cohort": str(sheet)}), session, folder)
+        plan = plan_study(load_study(study, {"cohort": str(sheet)}), session, folder)
+    return plan, " ".join(map(str, session.notes))
 
 
 def modelled(study):
@@ -67,13 +68,14 @@ def test_the_candidates_of_phlf_swe_are_the_papers():
 
 @pytest.mark.parametrize("spare", [{}, {"Etiology": "HBV", "BCLC": "A1", "PT": 12}])
 def test_a_sheet_from_the_first_release_lacks_only_the_new_columns(tmp_path, spare):
-    plan = planned(tmp_path, {"recipe": "phlf-swe"}, **spare)
+    plan, said = planned(tmp_path, {"recipe": "phlf-swe"}, **spare)
+    assert "left out: liver_disease, prothrombin_time, bclc_stage." in said and "settings are unused" not in said
     assert not plan.problems and len(plan.cohort) == 12 and len(plan.study.models) == 6
     assert set(CANDIDATES.split()) - modelled(plan.study) == {"prothrombin_time", "bclc_stage"}
 
 
 def test_a_whole_study_file_from_the_first_release_keeps_its_method(tmp_path):
-    plan = planned(tmp_path, RELEASED)
+    plan, _ = planned(tmp_path, RELEASED)
     assert not plan.problems and "total_volume" not in modelled(plan.study)
     assert (plan.study.models["clinical"].stepwise, plan.study.models["clinical"].stepwise_p) == ("both", None)
 
@@ -87,7 +89,7 @@ def test_a_whole_study_file_from_the_first_release_keeps_its_method(tmp_path):
     ],
 )
 def test_changes_that_were_written_for_the_first_release_still_fit(tmp_path, changes):
-    assert not planned(tmp_path, {"recipe": "phlf-swe", **changes}).problems
+    assert not planned(tmp_path, {"recipe": "phlf-swe", **changes})[0].problems
 
 
 def test_splenomegaly_follows_the_spleens_column_and_unit():
