@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from multiprocessing import Pool
 
+import levels
 import numpy as np
 import situations
 import truths
@@ -116,6 +117,7 @@ SITUATIONS = {
     "The default model in new patients": Situation(situations.calibration_in_new_patients, Limit(0.9, 1.15, "median")),
     "What the report says": Situation(situations.what_the_report_says, ALWAYS),
     **CELLS,
+    **levels.situations(Situation, Limit),
 }
 
 

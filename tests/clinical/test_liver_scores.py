@@ -15,6 +15,7 @@ SI = US | {"bilirubin": "umol/l", "albumin": "g/L", "creatinine": "μmol/L", "pl
 IN_SI = {"bilirubin": 34.2, "albumin": 30, "creatinine": 106.08, "platelets": 100_000, "spleen": 130}
 EXPECTED = {"albi": -1.538, "albi_grade": 2, "meld": 15.336, "meld_unos": 15, "meld_na": 19, "meld_3": 20}
 EXPECTED |= {"child_pugh": 7, "child_pugh_class": 2, "fib4": 6, "apri": 2, "csph": 0, "remnant_ratio": 0.6}
+EXPECTED |= {"splenomegaly": 1, "remnant_volume": 900}
 
 
 def score(name, units=US, **changes):

@@ -22,7 +22,7 @@ RECIPES = {
         "(‘tumour_tree’) and a random forest of 300 trees (‘tumour_forest’)",
         "lasso logistic regression (‘rad_score’)",
         "the best of 12 models in inner cross-validation and the variables that ‘clinical’ kept",
-        "a univariable p < 0.05 and then by backward stepwise",
+        "a univariable p < 0.05 and then by backward stepwise selection at p < 0.05",
         "5-fold cross-validation, repeated 10 times",
     ],
     "mvi-mri": [
@@ -38,7 +38,7 @@ RECIPES = {
         "elimination with a random forest, keeping the set of at most 20 that did best in out-of-bag patients",
         "a random forest of 300 trees (‘radiomics’)",
         "alone we fitted logistic regression (‘MELD’)",
-        "two-way stepwise",
+        "two-way stepwise selection at p < 0.05",
         "the median over their cases",
     ],
     "recurrence-ct": [

@@ -30,7 +30,7 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
         return study, []
 
     changes: dict[str, Any] = {
-        "clinical": {one.name: one for one in study.clinical.variables if one.name not in lacking},
+        "clinical": {name: one for name, one in study.clinical.root.items() if name not in lacking},
         "models": models,
         "comparisons": comparisons,
     }

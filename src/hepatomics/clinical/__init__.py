@@ -14,6 +14,8 @@ from hepatomics.clinical.scores import (
     meld_na,
     meld_unos,
     remnant_ratio,
+    remnant_volume,
+    splenomegaly,
 )
 from hepatomics.clinical.variables import are_grades, derive, design_columns, reference_level, resolve
 
@@ -34,6 +36,8 @@ __all__ = [
     "meld_unos",
     "reference_level",
     "remnant_ratio",
+    "remnant_volume",
     "require_repeated",
     "resolve",
+    "splenomegaly",
 ]

@@ -169,8 +169,8 @@ def csph(
 ) -> Floats:
     """1 for clinically significant portal hypertension: varices, or platelets under 100 with a spleen over 12 cm."""
     count = standard("platelets", platelets, platelets_unit)
-    length = standard("spleen", spleen, spleen_unit)
-    return _given(np.maximum(grade("varices", varices), (count < 100) & (length > 12)), count + length)
+    enlarged = splenomegaly(spleen, spleen_unit=spleen_unit)
+    return _given(np.maximum(grade("varices", varices), (count < 100) * enlarged), count + enlarged)
 
 
 def remnant_ratio(total_volume: ArrayLike, resected_volume: ArrayLike) -> Floats:
@@ -180,6 +180,17 @@ def remnant_ratio(total_volume: ArrayLike, resected_volume: ArrayLike) -> Floats
         problem = f"In {np.sum(ratio <= 0)} of {ratio.size} cases the resected volume is not less than the total."
         raise InputError(problem, "Check that the columns are not swapped, and share a unit.", Cause.IMPLAUSIBLE_VALUE)
     return ratio
+
+
+def remnant_volume(total_volume: ArrayLike, resected_volume: ArrayLike) -> Floats:
+    """What is left of the liver after resection, in the unit of both volumes."""
+    return remnant_ratio(total_volume, resected_volume) * standard("total_volume", total_volume)
+
+
+def splenomegaly(spleen: ArrayLike, *, spleen_unit: str) -> Floats:
+    """1 for a spleen that is over 12 cm long."""
+    length = standard("spleen", spleen, spleen_unit)
+    return _given(length > 12, length)
 
 
 def _meld(bilirubin: Floats, creatinine: Floats, inr: Floats) -> Floats:

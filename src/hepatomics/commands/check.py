@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hepatomics.analysis.circumstances import by_field, scan_facts
+from hepatomics.analysis.outlook import Outlook, outlook
 from hepatomics.analysis.results.cohort import ScanFact
 from hepatomics.assembly.assemble import assemble, require_ready, usable_cases
 from hepatomics.assembly.exclusions import Excluded
@@ -48,6 +49,8 @@ class Checked:
     grey_levels: dict[str, int] = field(default_factory=dict)
     extraction_seconds: float | None = None
     unmatched: Sequence[Unmatched] = ()
+    outlook: Outlook | None = None
+    """The patients needed and the interval to expect, for a study that can run."""
 
     @property
     def by_cause(self) -> dict[str, list[Excluded]]:
@@ -80,10 +83,13 @@ def check_study(study: Study, options: RunOptions, needs_outcome: bool = True) -
         if extraction := plan.study.extraction:
             with plan.attempt():
                 measurers = _check_images(plan, extraction, session, checked)
+        dataset = None
         for measurer in measurers:
             if can_run and not plan.problems:
                 with plan.attempt():
-                    assemble(plan, session, measurer)
+                    _, dataset = assemble(plan, session, measurer)
+        if dataset and not plan.problems:
+            checked.outlook = outlook(dataset, plan.study)
         listed = {one.case for one in checked.case_problems}
         checked.case_problems += [one for one in plan.exclusions.in_order() if one.case not in listed]
         session.notes[:] = _without_repeats(session.notes)

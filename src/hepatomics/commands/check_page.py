@@ -45,7 +45,11 @@ def as_lines(checked: Checked) -> list[str]:
         lines += [f"  {one.case}: {one.reason}" for one in cases[:_CASES_LISTED]]
         if rest := cases[_CASES_LISTED:]:
             lines.append(f"  Likewise: {', '.join(one.case for one in rest)}")
-    return [*lines, *_unmatched(checked), *(f"{name}: {text}" for name, text in overview(checked)), verdict(checked)]
+    lines += _unmatched(checked)
+    lines += [f"{name}: {text}" for name, text in overview(checked)]
+    if checked.outlook:
+        lines += checked.outlook.sentences
+    return [*lines, verdict(checked)]
 
 
 def write_check_page(checked: Checked, path: Path) -> None:
@@ -60,6 +64,8 @@ def write_check_page(checked: Checked, path: Path) -> None:
         sections.append(Section("Cases with a problem", [table]))
     if checked.unmatched:
         sections.append(Section("Identifiers without a partner", [Bullets(_unmatched(checked))]))
+    if checked.outlook:
+        sections.append(Section("Sample size", [Bullets(checked.outlook.sentences)]))
     if checked.notes:
         sections.append(Section("Notes", [Bullets(list(map(str, checked.notes)))]))
     if facts := overview(checked):

@@ -97,5 +97,7 @@ SCORES = {
     "csph": LiverScore(
         "Clinically significant portal hypertension", ("varices", "platelets", "spleen"), levels=("no", "yes")
     ),
+    "splenomegaly": LiverScore("Splenomegaly", ("spleen",), levels=("no", "yes")),
+    "remnant_volume": LiverScore("Liver remnant volume", ("total_volume", "resected_volume"), direction=-1),
     "remnant_ratio": LiverScore("Liver remnant ratio", ("total_volume", "resected_volume"), direction=-1),
 }

@@ -9,6 +9,7 @@ from typing import Any
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming, nearest_match
 from hepatomics.study.features import FeatureSettings
+from hepatomics.study.liver_scores import SCORES
 from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
 from hepatomics.study.selection import spelt_out_selection
@@ -114,6 +115,12 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], parent: str = "
             merged[key] = _merged(merged[key], value, key)
         else:
             merged[key] = value
+    if parent == "clinical":
+        # A score such as splenomegaly only restates one variable, and goes with it.
+        removed_inputs = [(name,) for name in base if name not in merged]
+        for name in base.keys() & SCORES.keys() - changes.keys():
+            if SCORES[name].needs in removed_inputs:
+                del merged[name]
     if (
         not parent
         and "comparisons" not in changes

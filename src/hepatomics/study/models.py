@@ -39,6 +39,9 @@ class ModelSettings(Settings):
     stepwise: Literal["none", "backward", "forward", "both"] = Field(
         "none", description="Then drop or add variables one by one, by AIC."
     )
+    stepwise_p: float | None = Field(
+        None, gt=0, lt=1, description="In place of AIC, stepwise selection keeps variables with a p below this."
+    )
     comparator: str | None = Field(None, description="One clinical variable or liver score alone, or 'size'.")
 
     @model_validator(mode="after")

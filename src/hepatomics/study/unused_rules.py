@@ -207,6 +207,7 @@ RULES = (
     Rule(Univariable, ("correction",), lambda step, _: step.p == 1, "with 'p: 1' every feature passes"),
     Rule(Elimination, ("folds",), lambda step, _: step.by == "forest", "a forest uses out-of-bag patients"),
     Rule(ModelSettings, ("trees",), _grows_no_forest, "the model is not a forest"),
+    Rule(ModelSettings, ("stepwise_p",), lambda model, _: model.stepwise == "none", "there is no 'stepwise'"),
     # Clinical variables
     Rule(Variable, ("at_cut",), lambda variable, _: not variable.cuts, "there are no 'cuts'"),
     Rule(Variable, ("coding",), lambda variable, _: variable.score, "a score's codes go under 'using'"),

@@ -131,7 +131,8 @@ def _rules_for_variables(model: ModelSettings) -> Iterator[str]:
     if model.screen_p:
         yield f"a univariable p < {model.screen_p:g}"
     if model.stepwise != "none":
-        yield f"{model.stepwise.replace('both', 'two-way')} stepwise selection by AIC"
+        rule = f"at p < {model.stepwise_p:g}" if model.stepwise_p else "by AIC"
+        yield f"{model.stepwise.replace('both', 'two-way')} stepwise selection {rule}"
 
 
 def _classifiers(model: ModelSettings, details: ModelDetails) -> list[Classifier]:
