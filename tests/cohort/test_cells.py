@@ -4,6 +4,32 @@ from support.refusals import noted, refusal
 from support.sheets import cohort_from_rows
 
 NAN = np.nan
+WORDS_FOR_AN_OUTCOME = [
+    *(
+        "阳性|阴性|不详|阳性",
+        "陽性|陰性|不明|陽性",
+        "あり|なし||あり",
+        "有|無||有",
+        "양성|음성|미상|양성",
+        "있음|없음||있음",
+    ),
+    *("Positive|NEG|not available|pos.", "present|absent|#REF!|Present", "positiv|negativ|k.A.|positiv"),
+    *(
+        "positif|négatif||oui",
+        "Sí|No||si",
+        "sim|não||sim",
+        "1.00e+00|0e+00||1",
+        "+|-||+",
+        "＋|－||+",
+        "+|–|n/a|+",
+        "（+）|(-)||(+)",
+    ),
+]
+NO_VALUE = [
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/A", "#SPILL!", "#WERT!", "#NV", "#BEZUG!"),
+    *("#VALEUR!", "#NOM?", "#¡DIV/0!", "#¿NOMBRE?", "#N/D", "#DEEL/0!", "#N/B", "#ДЕЛ/0!", "#Н/Д", "Err:502"),
+    *("not available", "[Not Available]", "Not_reported", "N.A.", "Ｎ／Ａ", "unbekannt", "inconnu", "未測定", "不详"),
+]
 
 
 def column(cells, beside=""):
@@ -88,6 +114,21 @@ def test_categories(cells, labels):
     assert column(cells).variable("x").labels == tuple(labels.split("|"))
 
 
+@pytest.mark.parametrize("cell", NO_VALUE)
+def test_errors_and_words_for_no_value_are_missing(cell):
+    np.testing.assert_array_equal(column(f"1.5|{cell}|7").variable("x").values, [1.5, NAN, 7])
+    assert column(f"HBV|{cell}|HCV").variable("x").labels == ("HBV", "", "HCV")
+
+
+def test_a_variable_keeps_its_own_words():
+    assert column("absent|present|none|#2").variable("x").labels == ("absent", "present", "none", "#2")
+    assert column("阳性|阴性").variable("x").labels == ("阳性", "阴性")
+
+
+def test_korean_for_benign_is_not_taken_for_positive():
+    refusal("unclear outcome", column("양성|악성").outcome, "x")
+
+
 def test_groups_are_not_numbers():
     refusal("unreadable cell", column("<400|>=400").numbers, "x")
 
@@ -96,6 +137,9 @@ def test_groups_are_not_numbers():
     ("cells", "positive"),
     [
         *[(cells, None) for cells in ("Yes|NO||yes", "true|FALSE|n/a|True", "1|0||1.0", "是|否||是")],
+        *[(cells, None) for cells in WORDS_FOR_AN_OUTCOME],
+        ("阴性|阳性||阴性", "阴性"),
+        ("양성|악성||양성", "양성"),
         ("2|1||2.0", 2),
         ("no|yes||0", False),
         ("Malignant|benign||malignant", "malignant"),
@@ -132,13 +176,18 @@ def test_unclear_outcomes():
         "2/1/2024 3:00 PM|3/25/2024|",
         "1-Feb-2024|March 25, 2024|",
         "20240201|2024年3月25日|",
+        "2024. 2. 1.|2024년 3월 25일|#N/A",
+        "45323|45376.75|",
+        "45323,5|25.03.2024|",
     ],
 )
 def test_dates(cells):
     assert column(cells).dates("x").astype(str).tolist() == ["2024-02-01", "2024-03-25", "NaT"]
 
 
-@pytest.mark.parametrize("cells", ["01/02/2024|03/04/2024", "25/03/2024|03/25/2024", "1/2/24", "2024-02-30", "44280"])
+@pytest.mark.parametrize(
+    "cells", ["01/02/2024|03/04/2024", "25/03/2024|03/25/2024", "1/2/24", "2024-02-30", "2024", "99999"]
+)
 def test_doubtful_dates(cells):
     assert "Row 1, column 'x'" in refusal("unreadable cell", column(cells).dates, "x")
 

@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +12,31 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.cohort.numbers import CellError, is_missing
 from hepatomics.errors import InputError, nearest_match, note
+from hepatomics.study.vocabulary import NO, YES
 from hepatomics.wording import abridged
 
 Positive = str | int | float | bool | Sequence[str | int | float | bool]
 
-_TRUTH = dict.fromkeys(("1", "yes", "y", "true", "wahr", "ja", "vrai", "oui", "是"), 1.0) | dict.fromkeys(
-    ("0", "no", "n", "false", "falsch", "nein", "faux", "non", "否"), 0.0
-)
+# A variable's other words stay as they are, since a study or a model may name them as its levels.
+_PLAIN_TRUTH = {
+    **dict.fromkeys(("1", "yes", "y", "true", "wahr", "ja", "vrai", "oui", "是"), 1.0),
+    **dict.fromkeys(("0", "no", "n", "false", "falsch", "nein", "faux", "non", "否"), 0.0),
+}
+_TRUTH = dict.fromkeys((*YES, "+", "(+)"), 1.0) | dict.fromkeys((*NO, "-", "(-)"), 0.0)
+_DASHES = ("-", "–", "—", "−")
 
 
 def key(cell: str) -> str:
     """Equal for cells that differ only in letter case or width, blanks, a final full stop or a trailing `.0`."""
     words = unicodedata.normalize("NFKC", cell).casefold().split()
-    return re.sub(r"(?<=\w)[.。]$|(?<=\d)[.,]0+$", "", " ".join(words))
+    return re.sub(r"(?<=\w)[.。]$|(?<=\d)([.,]0+|([.,]0+)?e\+00)$", "", " ".join(words))
 
 
 def _keys(cells: Sequence[str]) -> list[str]:
     """Blank where missing. Beside a plus sign, a minus sign means negative."""
-    signed = any(cell.startswith("+") and not cell.strip("+") for cell in cells)
-    known = {cell: "" if is_missing(cell) and not (signed and cell == "-") else key(cell) for cell in set(cells)}
+    known = {cell: "" if is_missing(cell) else key(cell) for cell in set(cells)}
+    if any(set(word) == {"+"} for word in known.values()):
+        known |= {cell: "-" for cell in known if key(cell) in _DASHES}
     return [known[cell] for cell in cells]
 
 
@@ -49,15 +55,23 @@ def categories(cells: Sequence[str]) -> tuple[str, ...]:
 
 
 def yes_or_no(cells: Sequence[str]) -> NDArray[np.float64] | None:
-    """1, 0 or NaN, if every cell is a known word for these."""
-    keys = _keys(cells)
-    return np.array([_TRUTH.get(word, np.nan) for word in keys]) if set(keys) <= {"", *_TRUTH} else None
+    """1, 0 or NaN, if every cell is a plain yes or no."""
+    return _by_words(_keys(cells), _PLAIN_TRUTH)
+
+
+def reads_as_outcome(cells: Sequence[str]) -> bool:
+    """Whether it is clear which value is the event, as with 'positive' and 'negative'."""
+    return _by_words(_keys(cells), _TRUTH) is not None
+
+
+def _by_words(keys: Sequence[str], truth: Mapping[str, float]) -> NDArray[np.float64] | None:
+    return np.array([truth.get(word, np.nan) for word in keys]) if set(keys) <= {"", *truth} else None
 
 
 def parse_outcome(cells: Sequence[str], column: str, positive: Positive | None) -> NDArray[np.float64]:
     keys = _keys(cells)
     counts = Counter(filter(None, keys))
-    truth = yes_or_no(cells)
+    truth = _by_words(keys, _TRUTH)
     if positive is None:
         if truth is not None:
             return truth

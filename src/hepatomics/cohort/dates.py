@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 from hepatomics.cohort.numbers import CellError, is_missing
 
 _TIME = re.compile(r"[T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d\d)?$", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年년] ?(\d\d?)[-/.月월] ?(\d\d?)[日일.]?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})")
 _DAY_NAME_YEAR = re.compile(r"(?P<day>\d\d?)(?:st|nd|rd|th)?[-. ]*(?P<month>[a-z]{3,9})[-., ]*(?P<year>\d{4})")
 _NAME_DAY_YEAR = re.compile(r"(?P<month>[a-z]{3,9})[-. ]*(?P<day>\d\d?)(?:st|nd|rd|th)?[-, ]+(?P<year>\d{4})")
+# Excel's count of days, which shows where a cell has lost its format. A fraction is the time of day.
+_SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?")
+_DAY_ZERO = datetime.date(1899, 12, 30)
+_SERIALS = range(10_000, 54_789)
 _MONTHS = "january february march april may june july august september october november december"
 _REMEDY = "Write dates as year-month-day, such as 2024-03-01."
 
@@ -35,6 +39,7 @@ def parse_dates(cells: Sequence[str]) -> NDArray[np.datetime64]:
     month_first = any(int(found[3]) > 12 for found in year_last)
     dates = np.full(len(cells), np.datetime64("NaT", "D"))
     for index, text in texts.items():
+        parts: Sequence[str]
         if found := _YEAR_LAST.fullmatch(text):
             if day_first == month_first and int(found[1]) != int(found[3]):
                 raise CellError(index, "is ambiguous: the column does not show whether day or month is first", _REMEDY)
@@ -44,6 +49,8 @@ def parse_dates(cells: Sequence[str]) -> NDArray[np.datetime64]:
         elif found := _DAY_NAME_YEAR.fullmatch(text) or _NAME_DAY_YEAR.fullmatch(text):
             months = (number for number, name in enumerate(_MONTHS.split(), 1) if name.startswith(found["month"]))
             parts = (found["year"], str(next(months, 0)), found["day"])
+        elif (found := _SERIAL.fullmatch(text)) and int(found[1]) in _SERIALS:
+            parts = (_DAY_ZERO + datetime.timedelta(int(found[1]))).isoformat().split("-")
         else:
             raise CellError(index, "is not a date with a four-digit year", _REMEDY)
         try:

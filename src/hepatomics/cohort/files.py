@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from hepatomics.causes import Cause
+from hepatomics.cohort.encodings import note_encoding
+from hepatomics.cohort.layout import Row
 from hepatomics.errors import InputError, note
 from hepatomics.text import decode
 
@@ -24,18 +26,29 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 25_000_000
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Hospital systems export these under the name .xls.
+_NOT_TABLES = {
+    "a web page (HTML)": r"\s*(<[?!][^>]*>\s*)*<(html|head|meta|style|body|div|table)[\s>]|mime-version:",
+    "XML": r"\s*<(\?xml|workbook)\s",
+}
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
-Row = tuple[int, list[str]]
 Cell = tuple[int, int]
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows that hold anything, each with the number that a spreadsheet shows beside it."""
+def read_rows(path: Path, encoding: str | None = None) -> list[Row]:
+    """The rows that hold anything, each with the number that a spreadsheet shows beside it.
+
+    `encoding` is for a text file that is not in Unicode.
+    """
     try:
-        rows = _workbook_rows(path) if path.suffix.lower() in _WORKBOOKS else _text_rows(_text(_content(path)))
-        return list(_within_limits(rows))
+        if _is_workbook(path):
+            return list(_within_limits(_workbook_rows(path)))
+        text, taken = decode(_content(path), encoding)
+        rows = list(_within_limits(_text_rows(_table_text(text))))
+        note_encoding(rows, taken, path.name)
+        return rows
     except (FileNotFoundError, NotADirectoryError):
         raise InputError("There is no such file.", "Check the path of the sheet.", Cause.MISSING_FILE) from None
     except (PermissionError, IsADirectoryError):
@@ -44,6 +57,14 @@ def read_rows(path: Path) -> list[Row]:
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError):
         raise _damaged() from None
+
+
+def _is_workbook(path: Path) -> bool:
+    """By its content, since many an .xls is text. A pipe can be read only once."""
+    if path.suffix.lower() == ".zip" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in _WORKBOOK_STARTS
 
 
 def _content(path: Path) -> bytes:
@@ -66,14 +87,19 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _text(content: bytes) -> str:
-    if "\0" in (text := decode(content)):
+def _table_text(text: str) -> str:
+    text = text.lstrip("\ufeff")
+    for kind, start in _NOT_TABLES.items():
+        if re.match(start, text[:2000], re.IGNORECASE):
+            remedy = "Open it in Excel, and save it as xlsx or CSV UTF-8."
+            raise InputError(f"Whatever its name says, this file is {kind}.", remedy, Cause.UNKNOWN_FORMAT)
+    if "\0" in text:
         raise InputError(
             "The file holds NUL bytes, so it is damaged or is not a sheet.",
             "Save it again as CSV (UTF-8) or xlsx.",
             Cause.DAMAGED_SHEET,
         )
-    return text.lstrip("\ufeff")
+    return text
 
 
 def _text_rows(text: str) -> Iterator[Row]:

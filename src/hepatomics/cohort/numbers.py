@@ -10,12 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
+from hepatomics.cohort.missing import MISSING_WORDS, SPREADSHEET_ERROR
 from hepatomics.errors import note
 
-_MISSING = {
-    *("", "na", "n/a", "n.a.", "n.a", "nan", "null", "nd", "n.d.", "missing", "unknown", "not done", "not available"),
-    *("?", ".", "-", "--", "–", "—", "/", "#n/a", "<na>", "k.a.", "未查", "未知", "未做", "缺失"),
-}
 _NUMBER = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])? *(?P<sign>[+-]?) *(?P<digits>\d+(?:[ '’]\d{3})*(?:[.,]\d+)*[.,]?|[.,]\d+)"
     r"(?P<exponent>[eE][+-]?\d+)? *(?P<unit>(?:[%‰°]|[^\W\d_]|/|[x×*] ?10)[^\s]*(?: ?/ ?\S+)?)?",
@@ -36,7 +33,17 @@ class CellError(Exception):
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    """
+    >>> [is_missing(cell) for cell in ("[Not Available]", "N.A.", "#¡DIV/0!", "#3", "none", "0")]
+    [True, True, True, False, False, False]
+    """
+    if cell[:1].isdigit():
+        return False
+    word = unicodedata.normalize("NFKC", cell).casefold()
+    if word in MISSING_WORDS or SPREADSHEET_ERROR.fullmatch(word):
+        return True
+    bare = word.strip("[]").removesuffix(".").replace("_", " ")
+    return len(bare) > 1 and bare in MISSING_WORDS
 
 
 def match_number(cell: str) -> re.Match[str] | None:

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.cohort.numbers import CellError, match_number
 from hepatomics.errors import note
+from hepatomics.study.vocabulary import MISSING_CODES
 
 _FEWEST_VALUES = 10
 _SMALLEST_GROUP = 3
 # Units differ by a factor of ten or more, and leave the spread of the logarithms as it is.
 _SMALLEST_FACTOR = 7
 _RARE = 0.05
+_HIGHEST_USUAL_COUNT = 900
 _CELL_COUNT = re.compile("platelet|plt|thrombo[cz]y|leu[ck]o|wbc|neutrophil|lympho[cz]y|血小板|白细胞", re.IGNORECASE)
 
 
@@ -23,8 +25,10 @@ def on_one_scale(values: NDArray[np.float64], cells: Sequence[str], column: str)
     """Two groups far apart get a note, and are refused if both are tight, as albumin in g/dL and in g/L is.
 
     Only blood counts are converted: per µL and per nL are their only units, and no illness spans a thousandfold.
+    Codes such as 999 are in no unit.
     """
-    order = np.flatnonzero(values > 0)
+    codes = [code for code in MISSING_CODES if code > _HIGHEST_USUAL_COUNT or not _CELL_COUNT.search(column)]
+    order = np.flatnonzero((values > 0) & ~np.isin(values, codes))
     order = order[np.argsort(values[order], kind="stable")]
     logs = np.log(values[order])
     if len(np.unique(logs)) < _FEWEST_VALUES or ((match := match_number(cells[order[0]])) and match["unit"]):

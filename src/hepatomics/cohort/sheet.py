@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
-from hepatomics.cohort.files import Row
+from hepatomics.cohort.layout import Row, column_names, filled, header_rows
 from hepatomics.cohort.numbers import decimal_marks
 from hepatomics.cohort.writing import unescaped
 from hepatomics.errors import InputError, nearest_match, note
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060")) | {0xA0: " ", 0x202F: " "}
-_USUAL_NAMES = {"patient", "id", "image", "mask", "outcome"}
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"}
 
 
@@ -83,47 +81,26 @@ def sheet_from(rows: list[Row], path: Path) -> Spreadsheet:
     if not rows:
         raise InputError("The sheet is empty.", "Give it a header and one row for each case.", Cause.EMPTY_SHEET)
     rows = [(number, _tidied(cells)) for number, cells in rows if not cells[0].startswith("```")] or rows
-    start = _header_index(rows)
-    header = rows[start][1]
-    body = _without_footer([row for row in rows[start + 1 :] if row[1] != header], header)
+    headers, start = header_rows(rows)
+    names = column_names(headers, key=folded)
+    named = [not name.startswith("unnamed_") or name in headers[-1] for name in names]
+    body = _without_footer([row for row in rows[start:] if row[1] not in headers], sum(named))
     if not body:
         raise InputError("The sheet has a header but no rows.", "Add one row for each case.", Cause.EMPTY_SHEET)
-    width = len(header)
+    width = len(names)
     for number, cells in body:
         if any(cells[width:]):
             raise InputError(
                 f"Row {number} has {len(cells)} cells, but the header has {width}.",
-                "Put quotation marks around a cell that holds a comma, or give the column a name.",
+                "Put quotation marks around a cell that holds a comma, or give each column a name, R's row names too.",
                 Cause.DAMAGED_SHEET,
             )
     block = np.empty((len(body), width), dtype=object)
     for target, (_, cells) in zip(block, body, strict=True):
         target[:] = cells[:width] + [""] * (width - len(cells))
-    kept = [position for position, name in enumerate(header) if name or any(block[:, position])]
-    names = column_names(header, above=rows[start - 1][1] if start else [])
+    kept = [position for position in range(width) if named[position] or any(block[:, position])]
     block = block if len(kept) == width else block[:, kept]
     return Spreadsheet(path, tuple(names[position] for position in kept), block, tuple(number for number, _ in body))
-
-
-def column_names(header: list[str], above: list[str]) -> list[str]:
-    """Under a heading of two rows, a name may stand in the upper one. A column with none is named by its place.
-
-    >>> column_names(["", "", "a", "b"], above=["", "Patient", "Features", ""])
-    ['unnamed_1', 'Patient', 'a', 'b']
-    """
-    names = [" ".join(name.split()) for name in header]
-    if all(names):
-        return names
-    taken = set(map(folded, names))
-    upper = dict(enumerate(above)) if _filled(above) > 1 else {}
-    for position in [position for position, name in enumerate(names) if not name]:
-        name = " ".join(upper.get(position, "").split())
-        name = name if name and folded(name) not in taken else f"unnamed_{position + 1}"
-        while folded(name) in taken:
-            name += "_"
-        names[position] = name
-        taken.add(folded(name))
-    return names
 
 
 def _tidied(cells: list[str]) -> list[str]:
@@ -133,28 +110,13 @@ def _tidied(cells: list[str]) -> list[str]:
     return list(map(tidy, cells))
 
 
-def _filled(cells: list[str]) -> int:
-    return len(cells) - cells.count("")
-
-
-def _header_index(rows: list[Row]) -> int:
-    """Titles, and headings that span several columns, fill far fewer cells than the header below them."""
-    counts = [_filled(cells) for _, cells in rows[:50]]
-    usual = max(Counter(counts).items(), key=lambda entry: (entry[0] > 1, entry[1], entry[0]))[0]
-    full = next(index for index, count in enumerate(counts) if count >= usual)
-    if not _USUAL_NAMES.isdisjoint(map(str.casefold, rows[full][1])):
-        return full
-    nearly = (index for index in range(full) if counts[index] > max(1, usual * 0.6) and rows[index][1][0][:1] != "#")
-    return next(nearly, full)
-
-
-def _without_footer(body: list[Row], header: list[str]) -> list[Row]:
+def _without_footer(body: list[Row], width: int) -> list[Row]:
     """A line of totals, or a remark below the table, is no patient."""
-    while body and _filled(header) > 1:
+    while body and width > 1:
         number, cells = body[-1]
         first = next(filter(None, cells), "")
         apart = len(body) > 1 and number > body[-2][0] + 1
-        remark = _filled(cells) == 1 and (first.startswith(("#", "*")) or first.count(" ") >= (1 if apart else 3))
+        remark = filled(cells) == 1 and (first.startswith(("#", "*")) or first.count(" ") >= (1 if apart else 3))
         if not remark and first.casefold().rstrip(":") not in _TOTALS:
             break
         note(f"Row {number} is a total or a remark, and was left out.", Cause.ROW_LEFT_OUT)

@@ -1,9 +1,10 @@
 """What each liver score is made from, and the units that its inputs may come in."""
 
-import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+from hepatomics.study.units import spelling
+from hepatomics.study.vocabulary import NO, YES
 
 
 @dataclass(frozen=True)
@@ -18,19 +19,11 @@ class Quantity:
     def per_standard_unit(self, name: str, unit: str | None) -> float:
         if not self.units:
             return 1.0
-        factors = {_spelling(known): factor for known, factor in self.units.items()}
-        if unit is None or _spelling(unit) not in factors:
+        factors = {spelling(known): factor for known, factor in self.units.items()}
+        if unit is None or spelling(unit) not in factors:
             problem = f"The unit of {name} is needed" if unit is None else f"'{unit}' is not a unit of {name}"
             raise ValueError(f"{problem}. Choose from: {', '.join(self.units)}.")
-        return factors[_spelling(unit)]
-
-
-def _spelling(unit: str) -> str:
-    """
-    >>> _spelling("× 10⁹/L") == _spelling("10^9/l"), _spelling("µmol/L")
-    (True, 'umol/l')
-    """
-    return re.sub(r"[\s^*×]|^x", "", unicodedata.normalize("NFKC", unit).casefold()).replace("μ", "u")
+        return factors[spelling(unit)]
 
 
 _ENZYME = {"U/L": 1.0, "IU/L": 1.0, "µkat/L": 1 / 60}
@@ -51,19 +44,20 @@ QUANTITIES = {
     "resected_volume": Quantity((0, 1e8)),
 }
 
-_NO = ("no", "none", "absent", "negative", "false", "n", "0", "nein", "否", "无")
-_YES = ("yes", "present", "positive", "true", "y", "ja", "是", "有")
-YES_OR_NO = (_NO, (*_YES, "1"))
+YES_OR_NO = (NO, YES)
 
 # For each grade from the lowest, the words that mean it. A bare 1 is a grade only where no sheet uses it otherwise.
 GRADES: dict[str, tuple[tuple[str, ...], ...]] = {
-    "ascites": (_NO, ("mild", "slight", "controlled"), ("moderate", "severe", "refractory", "tense")),
+    "ascites": (NO, ("mild", "slight", "controlled"), ("moderate", "severe", "refractory", "tense")),
     "encephalopathy": (
-        _NO,
+        NO,
         ("mild", "i", "ii", "i-ii", "1-2", "grade 1", "grade 2", "grade 1-2"),
         ("severe", "iii", "iv", "iii-iv", "3-4", "grade 3", "grade 4", "grade 3-4"),
     ),
-    "sex": (("male", "m", "man", "男"), ("female", "f", "woman", "w", "女")),
+    "sex": (
+        ("male", "m", "man", "男", "男性", "남", "남자"),
+        ("female", "f", "woman", "w", "女", "女性", "여", "여자"),
+    ),
     "varices": YES_OR_NO,
     "dialysis": YES_OR_NO,
     "cholestatic_or_alcoholic": YES_OR_NO,
