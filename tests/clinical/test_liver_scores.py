@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from hepatomics import clinical
+from hepatomics.clinical.scores import bounds
 from hepatomics.errors import InputError
-from hepatomics.study.liver_scores import SCORES
+from hepatomics.study.liver_scores import GRADES, QUANTITIES, SCORES
 from hepatomics.study.schema import Study
 
 WOMAN = {"bilirubin": 2.0, "albumin": 3.0, "inr": 1.5, "creatinine": 1.2, "sodium": 132, "age": 60, "sex": "female"}
@@ -30,8 +31,65 @@ def test_the_worked_example_in_either_system_of_units(name):
 
 
 @pytest.mark.parametrize("name", SCORES)
-def test_a_missing_input_gives_a_missing_score(name):
-    assert all(np.isnan(score(name, **{needed: None})) for needed in SCORES[name].needs)
+def test_a_missing_input_that_matters_gives_a_missing_score(name):
+    # Two more points leave her in class B, and with 100 platelets the spleen does not count.
+    unknown = [needed for needed in SCORES[name].needs if np.isnan(score(name, **{needed: None}))]
+    settled = {"child_pugh_class": {"ascites", "encephalopathy", "inr"}, "csph": {"spleen"}}.get(name, set())
+    assert set(unknown) == set(SCORES[name].needs) - settled
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "expected"),
+    [
+        ("csph", {"varices": "yes", "spleen": None, "platelets": None}, 1),
+        ("csph", {"varices": None, "platelets": 80}, 1),
+        ("csph", {"platelets": None, "spleen": 11}, 0),
+        ("csph", {"platelets": 80, "spleen": None}, np.nan),
+        ("child_pugh_class", {"bilirubin": 4, "albumin": 2, "inr": 2, "ascites": None}, 3),
+        ("albi_grade", {"albumin": 1.2, "bilirubin": None}, 3),
+        ("meld_unos", {"dialysis": "yes", "creatinine": None}, 27),
+        ("meld_unos", {"dialysis": None, "creatinine": 5}, 27),
+        ("meld_unos", {"dialysis": None}, np.nan),
+        ("meld_na", {"bilirubin": 1, "creatinine": 1, "inr": 1, "sodium": None}, 6),
+        ("remnant_ratio", {"resected_volume": 0, "total_volume": None}, 1),
+    ],
+)
+def test_known_inputs_can_settle_a_score(name, changes, expected):
+    np.testing.assert_equal(score(name, **changes), expected)
+
+
+@pytest.mark.parametrize("name", SCORES)
+def test_the_true_score_lies_within_the_bounds_whatever_is_hidden(name):
+    rng = np.random.default_rng(0)
+    full = {}
+    for key in SCORES[name].needs + SCORES[name].optional:
+        if key in GRADES:
+            full[key] = rng.choice([words[0] for words in GRADES[key]], 400).astype(object)
+        else:
+            full[key] = np.clip(WOMAN[key] * rng.uniform(0.65, 1.4, 400), *QUANTITIES[key].possible)
+    blank = {key: "" if key in GRADES else np.nan for key in full}
+    hidden = {key: np.where(rng.random(400) < 0.25, blank[key], values) for key, values in full.items()}
+    truth, same = bounds(name, full, US)
+    low, high = bounds(name, hidden, US)
+    assert np.array_equal(truth, same)
+    assert ((low <= truth) & (truth <= high)).all()
+    assert 0 < (low == high).sum() < 400
+
+
+@pytest.mark.parametrize(
+    ("bilirubin", "albumin", "points"),
+    [(33.9, 36, 5), (34, 36, 6), (50, 36, 6), (50.1, 36, 7), (20, 35.1, 5), (20, 35, 6), (20, 28, 6), (20, 27.9, 7)],
+)
+def test_child_pugh_at_its_boundaries_in_si_units(bilirubin, albumin, points):
+    assert score("child_pugh", SI, bilirubin=bilirubin, albumin=albumin) == points
+    assert clinical.child_pugh(bilirubin, albumin, 1, 0, 0, bilirubin_unit="µmol/L", albumin_unit="g/L") == points
+
+
+def test_each_function_equals_its_declared_score():
+    for name in SCORES.keys() - {"albi_grade", "child_pugh_class"}:
+        inputs = {key: (WOMAN | IN_SI)[key] for key in SCORES[name].needs}
+        units = {f"{key}_unit": SI[key] for key in inputs if key in SI}
+        assert getattr(clinical, name)(**inputs, **units) == pytest.approx(EXPECTED[name], abs=5e-4), name
 
 
 @pytest.mark.parametrize(

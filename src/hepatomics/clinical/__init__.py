@@ -15,11 +15,12 @@ from hepatomics.clinical.scores import (
     meld_unos,
     remnant_ratio,
 )
-from hepatomics.clinical.variables import are_grades, derive, design_columns, reference_level, resolve
+from hepatomics.clinical.variables import allowed_values, are_grades, derive, design_columns, reference_level, resolve
 
 __all__ = [
     "albi",
     "albi_grade",
+    "allowed_values",
     "apri",
     "are_grades",
     "child_pugh",

@@ -1,18 +1,21 @@
-"""Liver scores, for one patient or for arrays of them. A missing input gives a missing score.
+"""Liver scores, for one patient or for arrays of them. A score is missing unless its known inputs settle it.
 
 The examples are for one woman of 60. Signs are given in words: ascites as none, mild, moderate or severe, and
 encephalopathy as none, mild (grades 1 and 2) or severe.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics.causes import Cause
+from hepatomics.clinical import formulas
 from hepatomics.clinical.cells import grade
 from hepatomics.clinical.units import Floats, standard
 from hepatomics.errors import InputError
+from hepatomics.study.liver_scores import GRADES
 
 
 def albi(bilirubin: ArrayLike, albumin: ArrayLike, *, bilirubin_unit: str, albumin_unit: str) -> Floats:
@@ -21,14 +24,15 @@ def albi(bilirubin: ArrayLike, albumin: ArrayLike, *, bilirubin_unit: str, album
     >>> print(albi(2.0, 3.0, bilirubin_unit="mg/dL", albumin_unit="g/dL").round(3))
     -1.538
     """
-    micromolar = 17.1 * standard("bilirubin", bilirubin, bilirubin_unit)
-    return 0.66 * np.log10(micromolar) - 0.085 * 10 * standard("albumin", albumin, albumin_unit)
+    return _settled(
+        "albi", {"bilirubin": bilirubin_unit, "albumin": albumin_unit}, bilirubin=bilirubin, albumin=albumin
+    )
 
 
 def albi_grade(score: ArrayLike) -> Floats:
     """1, 2 or 3, from the score."""
-    value = np.asarray(score, dtype=np.float64).round(12)
-    return _given(1.0 + (value > -2.60) + (value > -1.39), value)
+    value = np.asarray(score, dtype=np.float64)
+    return _given(formulas.albi_grade(value), value)
 
 
 def meld(
@@ -45,9 +49,9 @@ def meld(
     >>> print(meld(2.0, 1.2, 1.5, bilirubin_unit="mg/dL", creatinine_unit="mg/dL").round(2))
     15.34
     """
-    b = standard("bilirubin", bilirubin, bilirubin_unit)
-    c = standard("creatinine", creatinine, creatinine_unit)
-    return _meld(b, c, standard("inr", inr)) - 6.43 * grade("cholestatic_or_alcoholic", cholestatic_or_alcoholic)
+    units = {"bilirubin": bilirubin_unit, "creatinine": creatinine_unit}
+    inputs = {"bilirubin": bilirubin, "creatinine": creatinine, "inr": inr}
+    return _settled("meld", units, **inputs, cholestatic_or_alcoholic=cholestatic_or_alcoholic)
 
 
 def meld_unos(
@@ -60,9 +64,8 @@ def meld_unos(
     creatinine_unit: str,
 ) -> Floats:
     """The score used to allocate organs: a whole number from 6 to 40."""
-    b = np.maximum(standard("bilirubin", bilirubin, bilirubin_unit), 1)
-    c = _held_creatinine(creatinine, creatinine_unit, dialysis, most=4)
-    return np.minimum(_whole(_meld(b, c, np.maximum(standard("inr", inr), 1))), 40)
+    units = {"bilirubin": bilirubin_unit, "creatinine": creatinine_unit}
+    return _settled("meld_unos", units, bilirubin=bilirubin, creatinine=creatinine, inr=inr, dialysis=dialysis)
 
 
 def meld_na(
@@ -76,10 +79,9 @@ def meld_na(
     creatinine_unit: str,
 ) -> Floats:
     """The UNOS score with sodium, in mmol/L (OPTN 2016)."""
-    base = meld_unos(
-        bilirubin, creatinine, inr, dialysis, bilirubin_unit=bilirubin_unit, creatinine_unit=creatinine_unit
-    )
-    return _whole(base + (base > 11) * _sodium_deficit(sodium) * (1.32 - 0.033 * base))
+    units = {"bilirubin": bilirubin_unit, "creatinine": creatinine_unit}
+    inputs = {"bilirubin": bilirubin, "creatinine": creatinine, "inr": inr, "sodium": sodium}
+    return _settled("meld_na", units, **inputs, dialysis=dialysis)
 
 
 def meld_3(
@@ -96,13 +98,9 @@ def meld_3(
     albumin_unit: str,
 ) -> Floats:
     """MELD 3.0 (Kim 2021), rounded. `sex` is "female" or "male"."""
-    b = np.log(np.maximum(standard("bilirubin", bilirubin, bilirubin_unit), 1))
-    c = np.log(_held_creatinine(creatinine, creatinine_unit, dialysis, most=3))
-    a = 3.5 - np.clip(standard("albumin", albumin, albumin_unit), 1.5, 3.5)
-    d = _sodium_deficit(sodium)
-    clotting = 9.09 * np.log(np.maximum(standard("inr", inr), 1))
-    liver = 4.56 * b + 0.82 * d - 0.24 * d * b + clotting
-    return _whole(1.33 * grade("sex", sex) + liver + 11.14 * c + 1.85 * a - 1.83 * a * c + 6)
+    units = {"bilirubin": bilirubin_unit, "creatinine": creatinine_unit, "albumin": albumin_unit}
+    inputs = {"bilirubin": bilirubin, "creatinine": creatinine, "inr": inr, "sodium": sodium}
+    return _settled("meld_3", units, **inputs, albumin=albumin, sex=sex, dialysis=dialysis)
 
 
 def child_pugh(
@@ -120,19 +118,15 @@ def child_pugh(
     >>> print(child_pugh(2.0, 3.0, 1.5, "none", "none", bilirubin_unit="mg/dL", albumin_unit="g/dL"))
     7.0
     """
-    b = standard("bilirubin", bilirubin, bilirubin_unit)
-    a = standard("albumin", albumin, albumin_unit)
-    ratio = standard("inr", inr)
-    signs = grade("ascites", ascites) + grade("encephalopathy", encephalopathy)
-    return _given(
-        5 + signs + (b >= 2) + (b > 3) + (a <= 3.5) + (a < 2.8) + (ratio >= 1.7) + (ratio > 2.3), a + b + ratio
-    )
+    units = {"bilirubin": bilirubin_unit, "albumin": albumin_unit}
+    inputs = {"bilirubin": bilirubin, "albumin": albumin, "inr": inr}
+    return _settled("child_pugh", units, **inputs, ascites=ascites, encephalopathy=encephalopathy)
 
 
 def child_pugh_class(points: ArrayLike) -> Floats:
     """1 for class A, 2 for B and 3 for C, from the points."""
     value = np.asarray(points, dtype=np.float64)
-    return _given(1.0 + (value > 6) + (value > 9), value)
+    return _given(formulas.child_pugh_class(value), value)
 
 
 def fib4(
@@ -146,8 +140,8 @@ def fib4(
     alt_unit: str = "U/L",
 ) -> Floats:
     """The fibrosis-4 index, with age in years."""
-    below = standard("platelets", platelets, platelets_unit) * np.sqrt(standard("alt", alt, alt_unit))
-    return standard("age", age) * standard("ast", ast, ast_unit) / below
+    units = {"ast": ast_unit, "alt": alt_unit, "platelets": platelets_unit}
+    return _settled("fib4", units, age=age, ast=ast, alt=alt, platelets=platelets)
 
 
 def apri(
@@ -160,42 +154,38 @@ def apri(
     ast_limit_unit: str | None = None,
 ) -> Floats:
     """The AST to platelet ratio index. `ast_limit` is the upper limit of normal, by default in AST's unit."""
-    raised = standard("ast", ast, ast_unit) / standard("ast_limit", ast_limit, ast_limit_unit or ast_unit)
-    return 100 * raised / standard("platelets", platelets, platelets_unit)
+    units = {"ast": ast_unit, "ast_limit": ast_limit_unit or ast_unit, "platelets": platelets_unit}
+    return _settled("apri", units, ast=ast, ast_limit=ast_limit, platelets=platelets)
 
 
 def csph(
     varices: ArrayLike, platelets: ArrayLike, spleen: ArrayLike, *, platelets_unit: str, spleen_unit: str
 ) -> Floats:
     """1 for clinically significant portal hypertension: varices, or platelets under 100 with a spleen over 12 cm."""
-    count = standard("platelets", platelets, platelets_unit)
-    length = standard("spleen", spleen, spleen_unit)
-    return _given(np.maximum(grade("varices", varices), (count < 100) & (length > 12)), count + length)
+    units = {"platelets": platelets_unit, "spleen": spleen_unit}
+    return _settled("csph", units, varices=varices, platelets=platelets, spleen=spleen)
 
 
 def remnant_ratio(total_volume: ArrayLike, resected_volume: ArrayLike) -> Floats:
     """The share of the liver that is left after resection. Both volumes are in the same unit."""
-    ratio = 1 - standard("resected_volume", resected_volume) / standard("total_volume", total_volume)
-    if (ratio <= 0).any():
-        problem = f"In {np.sum(ratio <= 0)} of {ratio.size} cases the resected volume is not less than the total."
+    return _settled("remnant_ratio", {}, total_volume=total_volume, resected_volume=resected_volume)
+
+
+def bounds(score: str, inputs: Mapping[str, Any], units: Mapping[str, str | None]) -> tuple[Floats, Floats]:
+    """The lowest and highest score that the known inputs allow."""
+    values = {
+        name: grade(name, given) if name in GRADES else standard(name, given, units.get(name))
+        for name, given in inputs.items()
+    }
+    if score == "remnant_ratio" and (wrong := values["resected_volume"] >= values["total_volume"]).any():
+        problem = f"In {wrong.sum()} of {wrong.size} cases the resected volume is not less than the total."
         raise InputError(problem, "Check that the columns are not swapped, and share a unit.", Cause.IMPLAUSIBLE_VALUE)
-    return ratio
+    return formulas.score_range(score, values, units.get("bilirubin"))
 
 
-def _meld(bilirubin: Floats, creatinine: Floats, inr: Floats) -> Floats:
-    return 9.57 * np.log(creatinine) + 3.78 * np.log(bilirubin) + 11.2 * np.log(inr) + 6.43
-
-
-def _held_creatinine(creatinine: ArrayLike, unit: str, dialysis: ArrayLike, most: float) -> Floats:
-    return np.clip(standard("creatinine", creatinine, unit) + most * grade("dialysis", dialysis), 1, most)
-
-
-def _sodium_deficit(sodium: ArrayLike) -> Floats:
-    return 137 - np.clip(standard("sodium", sodium), 125, 137)
-
-
-def _whole(score: Floats) -> Floats:
-    return np.floor(score + 0.5)
+def _settled(score: str, units: Mapping[str, str], **inputs: ArrayLike) -> Floats:
+    low, high = bounds(score, inputs, units)
+    return np.where(low == high, low, np.nan)[()]
 
 
 def _given(score: Any, inputs: Floats) -> Floats:

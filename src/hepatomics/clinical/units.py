@@ -23,7 +23,7 @@ def standard(name: str, values: ArrayLike, unit: str | None = None) -> Floats:
         factor = quantity.per_standard_unit(name, unit)
     except ValueError as error:
         raise InputError(str(error), cause=Cause.UNKNOWN_UNIT) from None
-    # Rounded, so that 51.3 µmol/L is exactly the 3 mg/dL at which a grade changes.
+    # Rounded, so that 28 g/L is exactly the 2.8 g/dL at which a grade changes.
     converted = np.round(given / factor, 12)
     low, high = quantity.possible
     in_unit = f" {unit}" if quantity.units else ""

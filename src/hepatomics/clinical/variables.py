@@ -1,7 +1,7 @@
 """From a sheet's raw columns to the variables that a study declares. Training and prediction share `derive`."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Protocol
@@ -10,16 +10,13 @@ import numpy as np
 
 from hepatomics.causes import Cause
 from hepatomics.clinical import cells, scores
+from hepatomics.clinical.formulas import GRADED
 from hepatomics.clinical.units import Floats
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.study.clinical import Variable
-from hepatomics.study.liver_scores import GRADES, QUANTITIES, SCORES
+from hepatomics.study.liver_scores import GRADES, SCORES
 
 MOST_LEVELS = 20
-_GRADED: dict[str, tuple[Callable[..., Floats], Callable[[Floats], Floats]]] = {
-    "albi_grade": (scores.albi, scores.albi_grade),
-    "child_pugh_class": (scores.child_pugh, scores.child_pugh_class),
-}
 
 
 class ClinicalTable(Protocol):
@@ -117,21 +114,21 @@ def _levels_seen(variable: Variable, table: ClinicalTable) -> tuple[str, ...]:
 
 
 def _derived(variable: Variable, table: ClinicalTable) -> Floats:
-    is_category = variable.levels and not variable.cuts
+    column = variable.column or variable.name
     if variable.score:
-        values = _score(variable, variable.score, table)
-        if is_category and (names := SCORES[variable.score].levels):
-            first = 1 if variable.score in _GRADED else 0
-            return _positions(variable, ["" if np.isnan(value) else names[int(value) - first] for value in values])
-        if is_category:
-            return _positions(variable, cells.words(values, {}))
-    elif is_category:
-        return _positions(variable, cells.words(column_named(table, variable.inputs[0]), variable.coding))
+        low, high = _score_bounds(variable, variable.score, table)
+        if variable.cuts:
+            low, high = _groups(variable, low), _groups(variable, high)
+            return np.where(low == high, low, np.nan)
+        values = np.where(low == high, low, np.nan)
+        if variable.levels:
+            return _positions(variable, _score_words(variable.score, values))
+    elif variable.levels and not variable.cuts:
+        return _positions(variable, cells.words(column_named(table, column), variable.coding))
     else:
-        values = cells.numbers(column_named(table, variable.inputs[0]), variable.inputs[0], variable.coding)
+        values = cells.numbers(column_named(table, column), column, variable.coding)
     if variable.cuts:
-        group = np.searchsorted(variable.cuts, values, side="left" if variable.at_cut == "below" else "right")
-        return np.where(np.isnan(values), np.nan, group)
+        return _groups(variable, values)
     if variable.log and (values <= 0).any():
         problem = f"'{variable.name}' has the value {values[values <= 0][0]:g}, which has no logarithm."
         raise InputError(
@@ -140,30 +137,66 @@ def _derived(variable: Variable, table: ClinicalTable) -> Floats:
     return np.log(values) if variable.log else values
 
 
+def allowed_values(variable: Variable, table: ClinicalTable) -> Floats:
+    """What each row's known inputs allow a resolved score to be: (lowest, highest), or 0 or 1 for each level."""
+    assert variable.score
+    low, high = (end[:, None] for end in _score_bounds(variable, variable.score, table))
+    if not variable.levels:
+        ends = np.hstack([low, high])
+        return np.log(np.maximum(ends, np.finfo(np.float64).tiny)) if variable.log else ends
+    if variable.cuts:
+        low, high = _groups(variable, low), _groups(variable, high)
+        at_level = np.arange(len(variable.levels), dtype=np.float64)
+    else:
+        at_level = np.array([_score_at(variable.score, level) for level in variable.levels])
+    is_allowed = (low <= at_level) & (at_level <= high)
+    # The study may list only the levels that its own patients have. Then the nearest stands in.
+    distance = np.nan_to_num(np.maximum(low - at_level, at_level - high), nan=np.inf)
+    is_nearest = distance == distance.min(axis=1, keepdims=True)
+    return np.where(is_allowed.any(axis=1, keepdims=True), is_allowed, is_nearest).astype(np.float64)
+
+
+def _groups(variable: Variable, values: Floats) -> Floats:
+    group = np.searchsorted(variable.cuts, values, side="left" if variable.at_cut == "below" else "right")
+    return np.where(np.isnan(values), np.nan, group)
+
+
 def _positions(variable: Variable, words: list[str]) -> Floats:
     remedy = "Correct the value, or leave the cell empty."
     return cells.positions(words, [(level,) for level in variable.levels], variable.name, remedy)
 
 
-def _score(variable: Variable, score: str, table: ClinicalTable) -> Floats:
-    arguments: dict[str, Any] = {}
+def _named_scores(score: str) -> dict[float, str]:
+    return dict(enumerate(SCORES[score].levels, start=1 if score in GRADED else 0))
+
+
+def _score_words(score: str, values: Floats) -> list[str]:
+    names = _named_scores(score)
+    return [names.get(value) or cells.text(value) for value in values.tolist()]
+
+
+def _score_at(score: str, level: str) -> float:
+    if names := _named_scores(score):
+        at = cells.position(level, [(name,) for name in names.values()])
+        return np.nan if at is None else list(names)[at]
+    return np.nan if (number := cells.as_number(level)) is None else number
+
+
+def _score_bounds(variable: Variable, score: str, table: ClinicalTable) -> tuple[Floats, Floats]:
+    inputs: dict[str, Any] = {}
     for name, source in variable.sources.items():
         column = source.column or name
         given = column_named(table, column) if source.value is None else [source.value]
-        if name in GRADES:
-            arguments[name] = cells.words(given, source.coding)
-        else:
-            arguments[name] = cells.numbers(given, column, source.coding)
-            if QUANTITIES[name].units:
-                arguments[f"{name}_unit"] = source.unit
-    formula, grading = _GRADED.get(score) or (getattr(scores, score), None)
+        inputs[name] = (
+            cells.words(given, source.coding) if name in GRADES else cells.numbers(given, column, source.coding)
+        )
     try:
-        values = formula(**arguments)
+        low, high = scores.bounds(score, inputs, {name: source.unit for name, source in variable.sources.items()})
     except InputError as error:
         columns = ", ".join(f"'{column}'" for column in variable.inputs)
         raise replace(error, problem=f"For '{variable.name}', from the columns {columns}: {error.problem}") from None
     # Rounded, so that a ratio of 1 - 0.7 lies exactly on a cut at 0.3.
-    return np.asarray(grading(values) if grading else values, dtype=np.float64).round(12)
+    return low.round(12), high.round(12)
 
 
 def column_named(table: ClinicalTable, name: str) -> Any:
