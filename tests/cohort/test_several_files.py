@@ -46,6 +46,13 @@ def test_each_stacked_file_keeps_its_own_marks_dates_and_folder(file, tmp_path):
     assert rooted.paths("image")[1:3] == (tmp_path / "g/y.png", tmp_path / "x.png")
 
 
+def test_each_centre_may_have_its_own_encoding(tmp_path):
+    for name, encoding, word in (("t", "big5", "肝"), ("k", "cp949", "간")):
+        (tmp_path / f"{name}.csv").write_bytes(f"patient,organ\n{name}1,{word}".encode(encoding))
+    sheets = {"Taipei": tmp_path / "t.csv", "Seoul": tmp_path / "k.csv"}
+    assert read_cohort(sheets, encoding={"Taipei": "big5", "Seoul": "cp949"}).text("organ") == ("肝", "간")
+
+
 def test_a_bad_cell_is_named_by_its_own_file_and_row(file):
     sheets = [file("a.csv", "patient,x,y / A,1,yes / B,2,no"), file("b.csv", "patient,x,y / C,3,no / D,many,no")]
     assert "b.csv: Row 3, column 'x'" in refusal("unreadable cell", read_cohort(sheets).numbers, "x")
@@ -55,9 +62,9 @@ def test_a_bad_cell_is_named_by_its_own_file_and_row(file):
 
 def test_a_column_that_one_file_calls_otherwise_is_not_taken_as_blank(file):
     sheets = [file("a.csv", "patient,sex,f_1,f_2 / A,m,1,2"), file("b.csv", "MRN,Geschlecht,f_1 / B,f,3")]
-    assert "MRN" in refusal("unknown column", read_cohort, sheets)
+    assert "MRN" in refusal("missing column", read_cohort, sheets)
     cohort = read_cohort(sheets, rename={"MRN": "patient"})
-    assert "Geschlecht" in refusal("unknown column", cohort.variable, "sex")
+    assert "Geschlecht" in refusal("missing column", cohort.variable, "sex")
     cohort = read_cohort(sheets, rename={"MRN": "patient", "geschlecht": "sex"})
     assert cohort.text("sex") == ("m", "f")
     assert cohort.matching("f_*") == ["f_1"]

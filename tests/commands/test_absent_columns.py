@@ -46,7 +46,7 @@ def test_a_score_and_its_comparator_go_with_an_input(tmp_path):
     assert "ascites" in plan.study.clinical.columns and "meld (needs" in said
 
 
-@pytest.mark.parametrize("header", ["AFP (ng/mL)", "tumor_size_cm", "Center"])
+@pytest.mark.parametrize("header", ["AFP (preoperative)", "tumor_size_cm", "Center"])
 def test_another_spelling_is_refused_and_not_skipped(tmp_path, header):
     plan, _ = planned(tmp_path, "vetc-ct", VETC | {header: [1, 2, 3]})
     assert [f"Did you mean '{header}'?" in str(problem) for problem in plan.problems] == [True]

@@ -11,6 +11,9 @@ from support.commands import hepatomics, read_rows, write_rows
 from support.refusals import refusal
 
 import hepatomics as api
+from hepatomics.assembly.planning import plan_study
+from hepatomics.runtime.session import RunOptions, open_session
+from hepatomics.study.loading import load_study
 from hepatomics.study.yaml_file import format_yaml
 
 QUICK = {"validation": {"repeats": 1, "folds": 3, "interval_samples": 100}}
@@ -145,6 +148,17 @@ def test_a_patient_without_a_row_of_features_is_left_out_and_listed(table, tmp_p
     assert [row["case"] for row in read_rows(tmp_path / "out/excluded.csv")] == ["P0", "P1"]
     assert [row["identifier"] for row in read_rows(tmp_path / "out/unmatched.csv")] == ["P0", "P1", "Q77"]
     assert "Q77" not in (tmp_path / "out/results.json").read_text(encoding="utf-8")
+
+
+def test_stacked_files_may_state_different_units(tmp_path):
+    files = {"G": ("albumin", 35), "L": ("Albumin (g/dL)", 4.1), "A": ("Albumin [g/L]", 29)}
+    sheets = {
+        name: str(write_rows(tmp_path / f"{name}.csv", [{"patient": name, "outcome": 1, header: value}]))
+        for name, (header, value) in files.items()
+    }
+    study = load_study({"cohort": {"sheet": sheets}, "clinical": {"albumin": {"unit": "g/L"}}})
+    with open_session(RunOptions(1)) as session:
+        assert plan_study(study, session, tmp_path).cohort.numbers("albumin").tolist() == [35, 41, 29]
 
 
 def test_image_columns_and_root_on_the_command_line(tmp_path):

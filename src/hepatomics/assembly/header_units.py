@@ -44,7 +44,7 @@ def _with_column(cohort: Cohort, measured: MeasuredColumn, kept: Collection[str]
     for part, lines in enumerate(cohort.lines):
         for header, unit in _stand_ins(sheets[part], measured):
             sheet = sheets[part]
-            position = sheet.position(header)
+            position = sheet.columns.index(header)
             has_value = _has_value(sheet, position, lines)
             if (has_value & is_given).any():
                 continue

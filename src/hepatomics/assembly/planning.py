@@ -5,14 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hepatomics import clinical
 from hepatomics.assembly.absent_columns import without_absent_columns
+from hepatomics.assembly.clinical_values import check_variable, note_missing_codes
 from hepatomics.assembly.columns import usual_source, without_absent_masks
 from hepatomics.assembly.exclusions import Exclusions
+from hepatomics.assembly.header_units import in_declared_units
 from hepatomics.assembly.inclusion import excluded_by_name, not_included
-from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of
+from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of, sheet_columns
 from hepatomics.assembly.mask_volumes import with_mask_volumes
-from hepatomics.assembly.tables import RowErrors, raw_columns, ready_made_columns, unusable_rows, without_features
+from hepatomics.assembly.tables import RowErrors, ready_made_columns, unusable_rows, without_features
 from hepatomics.assembly.withholding import withholding
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, hints, open_sheets
@@ -82,7 +83,7 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
 
 def plan_cases(study: Study, session: Session, folder: Path) -> StudyPlan:
     """The part that needs no outcome: which cases there are, which are included, and where their images are."""
-    whole = open_sheets(study.cohort)
+    whole, unconverted = in_declared_units(open_sheets(study.cohort), study.clinical.variables, sheet_columns(study))
     study, misspelt = without_absent_columns(study, whole)
     kind = kind_of(study)
     withheld: RowErrors = {}
@@ -93,7 +94,7 @@ def plan_cases(study: Study, session: Session, folder: Path) -> StudyPlan:
     cohort, unmeasured = with_mask_volumes(listed, study.clinical.columns, session)
     cases = kind.prepare(study, cohort, session, folder)
     cases = replace(cases, errors={**cases.errors, **_by_case(withheld, whole, cases.cohort)})
-    plan = StudyPlan(study, kind, cases, Exclusions(cases.cohort), problems=misspelt)
+    plan = StudyPlan(study, kind, cases, Exclusions(cases.cohort), problems=unconverted or misspelt)
     with plan.attempt():
         _exclude_by_name(plan, listed)
     plan.exclusions.add(cases.cohort, cases.errors)
@@ -165,6 +166,7 @@ def _check_columns(plan: StudyPlan, with_outcome: bool) -> None:
         with plan.attempt():
             plan.ready_made = ready_made_columns(cohort, study.cohort.columns, reserved_columns(study, cohort))
             plan.exclusions.add(cohort, without_features(cohort, plan.ready_made))
+    note_missing_codes(plan.cohort, [*study.clinical.columns, *filter(None, [study.outcome.time]), *plan.ready_made])
 
 
 @contextmanager
@@ -182,8 +184,7 @@ def _check_variable(study: Study, cohort: Cohort, variable: Variable) -> None:
     for column in variable.inputs:
         if variable.modelled and column.casefold() in answers:
             raise InputError(f"'{column}' is the outcome, so it cannot also predict it.", "Remove it.", Cause.LEAK)
-    table = raw_columns(cohort, variable.inputs)
-    clinical.derive(clinical.resolve([variable], table), table)
+    check_variable(cohort, variable)
 
 
 def _default_images(study: Study, cohort: Cohort) -> dict[str, ImageSource]:

@@ -81,7 +81,7 @@ def apri(ast: Floats, ast_limit: Floats, platelets: Floats) -> Floats:
 
 
 def splenomegaly(spleen: Floats) -> Floats:
-    return 1.0 * (spleen > 12)
+    return (spleen > 12).astype(np.float64)
 
 
 def csph(varices: Floats, platelets: Floats, spleen: Floats) -> Floats:
@@ -110,7 +110,20 @@ def _whole(score: Floats) -> Floats:
 
 _FORMULAS: dict[str, Callable[..., Floats]] = {
     formula.__name__: formula
-    for formula in (albi, meld, meld_unos, meld_na, meld_3, child_pugh, fib4, apri, splenomegaly, csph, remnant_ratio, remnant_volume)
+    for formula in (
+        albi,
+        meld,
+        meld_unos,
+        meld_na,
+        meld_3,
+        child_pugh,
+        fib4,
+        apri,
+        splenomegaly,
+        csph,
+        remnant_ratio,
+        remnant_volume,
+    )
 }
 GRADED = {"albi_grade": ("albi", albi_grade), "child_pugh_class": ("child_pugh", child_pugh_class)}
 

@@ -70,7 +70,6 @@ def joined(
         cohort,
         sheets=(*cohort.sheets, *(sheet.without(repeated) for sheet in table.sheets)),
         lines=np.vstack([cohort.lines, lines]),
-        gaps={**table.gaps, **cohort.gaps},
         unmatched=(*cohort.unmatched, *unmatched),
     )
 

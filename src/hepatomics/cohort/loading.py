@@ -91,7 +91,7 @@ def _read(table: Files, settings: CohortSettings) -> Sheets:
         if root and not Path(root).is_dir():
             raise InputError("There is no such folder.", "Check `root` under `cohort`.", Cause.MISSING_FILE, root)
         with blaming(path := Path(name)):
-            sheet = sheet_from(read_rows(path), path)
+            sheet = sheet_from(read_rows(path, _for_centre(settings.encoding, centre)), path)
         sheets.append((centre, SheetPart.of(sheet, Path(root) if root else None)))
     return sheets
 

@@ -22,6 +22,8 @@ class SheetPart(Spreadsheet):
     """A file's table, or its rows for one phase. The paths in its cells start at `root`."""
 
     root: Path
+    stack: tuple[object, ...] = ()
+    """The same for parts that should have the same columns."""
     overrides: bool = False
     """Whether its cells take the place of those in earlier parts."""
 

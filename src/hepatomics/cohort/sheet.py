@@ -13,7 +13,7 @@ from hepatomics.causes import Cause
 from hepatomics.cohort.layout import Row, column_names, filled, header_rows
 from hepatomics.cohort.numbers import decimal_marks
 from hepatomics.cohort.writing import unescaped
-from hepatomics.errors import InputError, nearest_match, note
+from hepatomics.errors import InputError, note
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060")) | {0xA0: " ", 0x202F: " "}
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"}
@@ -53,15 +53,6 @@ class Spreadsheet:
                 f"{len(matches)} columns are named '{name}'.", "Rename all but one.", Cause.REPEATED_COLUMN, self.path
             )
         return matches[0] if matches else None
-
-    def position(self, name: str) -> int:
-        if (position := self.find(name)) is None:
-            raise unknown_column(name, self.columns, self.path)
-        return position
-
-
-def unknown_column(name: str, columns: tuple[str, ...], path: Path) -> InputError:
-    return InputError(f"There is no column '{name}'.", nearest_match(name, columns), Cause.UNKNOWN_COLUMN, path)
 
 
 def folded(name: str) -> str:

@@ -40,9 +40,8 @@ def spread(rows: Cohort, by: Sequence[str], keys: Sequence[str]) -> Cohort:
             if (taken >= 0).any():
                 sheets.append(_part(sheet.without(by), taken[taken >= 0], phase, own))
                 lines.append(np.where(taken < 0, -1, np.cumsum(taken >= 0) - 1))
-    gaps = {name: gap for name, gap in rows.gaps.items() if name not in own}
     cases = rows.subset(np.where(members < 0, len(rows), members).min(axis=0))
-    return replace(cases, sheets=tuple(sheets), lines=np.array(lines), gaps=gaps)
+    return replace(cases, sheets=tuple(sheets), lines=np.array(lines))
 
 
 def _prefixes(rows: Cohort, by: Sequence[str]) -> list[str]:
@@ -81,7 +80,7 @@ def _of_one_phase(rows: Cohort, members: NDArray[np.intp]) -> set[str]:
     """The folded names of the columns that belong to a phase. The others hold a value of the whole case."""
     compared = members[:, (members >= 0).sum(axis=0) > 1]
     compared = compared[:, :: compared.shape[1] // _CASES_COMPARED + 1]
-    lenient = replace(rows, gaps={})
+    lenient = replace(rows, sheets=tuple(replace(sheet, stack=()) for sheet in rows.sheets))
     own = set()
     for name in rows.columns:
         is_measured = is_feature_name(name) or folded(name) in ("image", "mask")
@@ -103,4 +102,7 @@ def _part(sheet: SheetPart, lines: NDArray[np.intp], phase: str, own: set[str]) 
     is_dropped = is_own & (np.array(list(map(is_identifier, sheet.columns))) | (cells == "").all(axis=0))
     kept = np.flatnonzero(~is_dropped)
     names = tuple(f"{phase}_{sheet.columns[at]}" if is_own[at] else sheet.columns[at] for at in kept)
-    return replace(sheet, columns=names, cells=cells[:, kept], rows=tuple(sheet.rows[line] for line in lines))
+    numbers = tuple(sheet.rows[line] for line in lines)
+    return replace(
+        sheet, columns=names, cells=cells[:, kept], rows=numbers, stack=sheet.stack and (*sheet.stack, phase)
+    )

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,21 +12,25 @@ from hepatomics.cohort.categories import categories
 from hepatomics.cohort.identifiers import PATIENT_COLUMNS, is_unnamed
 from hepatomics.cohort.parts import SheetPart
 from hepatomics.cohort.sheet import folded
-from hepatomics.cohort.table import Cohort, Gap
+from hepatomics.cohort.table import Cohort
 from hepatomics.errors import InputError, note
 from hepatomics.wording import abridged
 
 
 def stacked(sheets: Sequence[SheetPart], patient: str | None = None) -> Cohort:
     """A case for each row, named by its number."""
-    sheets = _spelt_alike(sheets, [*filter(None, [patient]), *PATIENT_COLUMNS])
+    if len(sheets) > 1:
+        stack = tuple(sheet.path for sheet in sheets)
+        sheets = _spelt_alike(sheets, [*filter(None, [patient]), *PATIENT_COLUMNS])
+        sheets = [replace(sheet, stack=stack) for sheet in sheets]
+        _note_lacking(sheets)
     lines = np.full((len(sheets), sum(len(sheet.rows) for sheet in sheets)), -1, np.intp)
     names: list[str] = []
     for part, sheet in enumerate(sheets):
         lines[part, len(names) : len(names) + len(sheet.rows)] = np.arange(len(sheet.rows))
         file = f"file{part + 1}_" if len(sheets) > 1 else ""
         names += [f"{file}row{number}" for number in sheet.rows]
-    return Cohort(tuple(sheets), lines, tuple(names), tuple(names), gaps=_gaps(sheets))
+    return Cohort(tuple(sheets), lines, tuple(names), tuple(names))
 
 
 def renamed(sheet: SheetPart, names: Mapping[str, str]) -> SheetPart:
@@ -51,8 +56,6 @@ def of_centre(sheet: SheetPart, column: str, centre: str) -> SheetPart:
 
 def _spelt_alike(sheets: Sequence[SheetPart], patient_columns: Sequence[str]) -> list[SheetPart]:
     """R writes `AFP (ng/mL)` as `AFP..ng.mL.`, and one hospital's `patient` is another's `Patient ID`."""
-    if len(sheets) == 1:
-        return list(sheets)
     spellings: dict[str, str] = {}
     alike = []
     for sheet in sheets:
@@ -75,20 +78,10 @@ def _letters(name: str) -> str:
     return re.sub(r"[^\w|+<>≤≥%]|_", "", parted)
 
 
-def _gaps(sheets: Sequence[SheetPart]) -> dict[str, Gap]:
-    if len(sheets) == 1:
-        return {}
-    names = [{folded(name): name for name in sheet.columns if not is_unnamed(name)} for sheet in sheets]
-    everywhere = {name: spelling for own in reversed(names) for name, spelling in own.items()}
-    gaps: dict[str, Gap] = {}
-    for sheet, own in zip(sheets, names, strict=True):
-        lacking = [name for name in everywhere if name not in own]
-        for name in lacking:
-            holder = next(other for other in names if name in other)
-            spare = tuple(own[other] for other in own.keys() - holder.keys())
-            if name not in gaps or spare:
-                gaps[name] = Gap(sheet.path, tuple(sorted(spare)))
-        if lacking:
-            shown = abridged([everywhere[name] for name in lacking], 8)
-            note(f"{sheet.path.name} lacks columns that another stacked file has: {shown}.", Cause.MISSING_COLUMN)
-    return gaps
+def _note_lacking(sheets: Sequence[SheetPart]) -> None:
+    names = dict.fromkeys(name for sheet in sheets for name in sheet.columns if not is_unnamed(name))
+    for sheet in sheets:
+        own = set(map(folded, sheet.columns))
+        if lacking := [name for name in names if folded(name) not in own]:
+            text = f"{sheet.path.name} lacks columns that another stacked file has: {abridged(lacking, 8)}."
+            note(text, Cause.MISSING_COLUMN)

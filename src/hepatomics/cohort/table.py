@@ -3,7 +3,7 @@
 import fnmatch
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -44,14 +44,6 @@ class SheetColumn:
 
 
 @dataclass(frozen=True)
-class Gap:
-    """One of several stacked files lacks a column. `spare` are its columns that the others lack."""
-
-    file: Path
-    spare: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Unmatched:
     """An identifier that is in one sheet, and has no partner in another."""
 
@@ -71,8 +63,6 @@ class Cohort:
     patient_column: str | None = None
     case_column: str | None = None
     identity: Identity = "assumed"
-    gaps: Mapping[str, Gap] = field(default_factory=dict)
-    """By the column's folded name."""
     unmatched: tuple[Unmatched, ...] = ()
     second_reading: "Cohort | None" = None
     """The second reader's sheets, for all cases under the same names."""
@@ -138,7 +128,7 @@ class Cohort:
         if spare := [name for name in identifiers if name not in (self.patient_column, self.case_column)]:
             note(f"Columns that name or number rows are not features: {', '.join(spare[:5])}.", Cause.NOT_FEATURES)
         matched.difference_update(identifiers)
-        if partial := [name for name in self.columns if name in matched and folded(name) in self.gaps]:
+        if partial := [name for name in self.columns if name in matched and self._gaps(name)]:
             note(f"Columns that some of the files lack are not features: {abridged(partial, 5)}.", Cause.NOT_FEATURES)
             matched.difference_update(partial)
         return [name for name in self.columns if name in matched or name.casefold() in exact]
@@ -155,8 +145,7 @@ class Cohort:
         cells = np.array(list(columns.values()), dtype=object).T
         added = SheetPart(self.path, tuple(columns), cells, self.rows, root=self.sheets[0].root)
         sheets = (*(sheet.without(added.columns) for sheet in self.sheets), added)
-        gaps = {name: gap for name, gap in self.gaps.items() if added.find(name) is None}
-        return replace(self, sheets=sheets, lines=np.vstack([self.lines, np.arange(len(self))]), gaps=gaps)
+        return replace(self, sheets=sheets, lines=np.vstack([self.lines, np.arange(len(self))]))
 
     def has_row(self, name: str) -> NDArray[np.bool_]:
         """For each case, whether it has a row in any sheet with that column."""
@@ -188,7 +177,7 @@ class Cohort:
         """The numbers of many columns, shaped (case, column)."""
         values = np.full((len(self), len(names)), np.nan)
         times_read = np.zeros(values.shape, np.uint8)
-        is_slow = np.array([folded(name) in self.gaps for name in names], np.bool_)
+        is_slow = np.array([bool(self._gaps(name)) for name in names], np.bool_)
         for sheet, lines in zip(self.sheets, self.lines, strict=True):
             held = {index: position for index, name in enumerate(names) if (position := sheet.find(name)) is not None}
             cases = np.flatnonzero(lines >= 0)
@@ -267,13 +256,21 @@ class Cohort:
         if not (pieces := self._pieces(name)):
             remedy = hints.hint(name, content, self.samples())
             raise InputError(f"There is no column '{name}'.", remedy, Cause.UNKNOWN_COLUMN, self.path)
-        if self.gaps and (gap := self.gaps.get(folded(name))) and gap.spare:
-            raise InputError(
-                f"Unlike {pieces[0].sheet.path.name}, this file has no column '{name}'. "
-                f"Only it has: {abridged(gap.spare, 8)}.",
-                f"If one of those is meant, write `rename: {{ITS NAME: {name}}}` under `cohort`. "
-                "If the values were not recorded there, add an empty column.",
-                Cause.UNKNOWN_COLUMN,
-                gap.file,
-            )
+        for lacking, holder in self._gaps(name):
+            if spare := [other for other in lacking.columns if holder.find(other) is None and not is_unnamed(other)]:
+                raise InputError(
+                    f"Unlike {holder.path.name}, this file has no column '{name}'. Only it has: {abridged(spare, 8)}.",
+                    f"If one of those is meant, write `rename: {{ITS NAME: {name}}}` under `cohort`. "
+                    "If the values were not recorded there, add an empty column.",
+                    Cause.MISSING_COLUMN,
+                    lacking.path,
+                )
         return WholeColumn(pieces)
+
+    def _gaps(self, name: str) -> list[tuple[SheetPart, SheetPart]]:
+        """Each stacked file that lacks a column, with one that has it."""
+        stacked = [sheet for sheet in self.sheets if sheet.stack]
+        holders = {sheet.stack: sheet for sheet in stacked if sheet.find(name) is not None}
+        return [
+            (sheet, holders[sheet.stack]) for sheet in stacked if sheet.stack in holders and sheet.find(name) is None
+        ]

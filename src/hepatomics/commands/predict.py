@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical
+from hepatomics.assembly.clinical_values import check_new_values
 from hepatomics.assembly.columns import misspelling, spare_columns
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.feature_table import measure_cases
+from hepatomics.assembly.header_units import in_declared_units
 from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
@@ -109,6 +111,9 @@ def score_cohort(
     overlays_for: Sequence[int] = (),
 ) -> ScoredCohort:
     """Features are measured as in training, and no more than the model needs. Without scans, the sheet's are taken."""
+    cohort, unconverted = in_declared_units(cohort, model.variables, model.features)
+    if unconverted:
+        raise unconverted[0]
     _require_clinical_columns(model, cohort)
     given = _given_features(model, cohort)
     needs_size = model.needs_size and model.facts.size_feature not in given
@@ -120,6 +125,7 @@ def score_cohort(
     with blaming(cohort.path):
         table = number_columns(cohort, given)
         table |= raw_columns(cohort, model.columns)
+        check_new_values(cohort, model)
         calibrating = calibration_rows(cohort, calibration)
         if model.needs_centre:
             column = model.facts.centre_column

@@ -14,6 +14,7 @@ from hepatomics.model.facts import ModelFacts
 from hepatomics.model.predictor import Inputs, Link, Predictor, Term
 from hepatomics.model.scorers import Linear
 from hepatomics.model.table import REGION_SIZE, InputTable, count_rows, pool, require_columns
+from hepatomics.model.unsettled import allowed_columns
 from hepatomics.study.clinical import Variable
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.outcome import Outcome
@@ -49,6 +50,7 @@ def clinical_columns(variables: Iterable[Variable], table: InputTable) -> dict[s
     variables = tuple(variables)
     columns = clinical.derive(variables, table)
     for variable in variables:
+        columns |= allowed_columns(variable, columns[variable.name], table)
         columns |= clinical.design_columns(variable, columns[variable.name])
     return columns
 

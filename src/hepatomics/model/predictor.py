@@ -15,6 +15,7 @@ from hepatomics.model.preparation import Harmonisation, Scaling
 from hepatomics.model.scorers import Scorer
 from hepatomics.model.steps import FeatureColumns, FittedStep, apply_steps, measured_for, steps_for
 from hepatomics.model.table import CENTRE, REGION_SIZE, InputTable, numbers, require_columns
+from hepatomics.model.unsettled import with_scores_imputed
 
 Link = Literal["logistic", "cox"]
 
@@ -141,7 +142,8 @@ class Predictor:
         return x
 
     def standardised(self, inputs: Inputs) -> Floats:
-        z = self.scaling.standardise(self.values(inputs))
+        x = with_scores_imputed(self.values(inputs), self.terms, self.scaling.fill, inputs.clinical)
+        z = self.scaling.standardise(x)
         if np.isnan(z).any():
             row, column = np.argwhere(np.isnan(z))[0]
             problem = f"Row {row + 1} has no value for '{self.terms[column].name}', and the formula cannot do without."

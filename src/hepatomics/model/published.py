@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from hepatomics import clinical
 from hepatomics.causes import Cause
+from hepatomics.clinical.known import require_units_to_agree
 from hepatomics.errors import InputError, nearest_match
 from hepatomics.model.archive import FORMAT, refuse_other_format
 from hepatomics.model.model import Model
@@ -69,6 +70,8 @@ class PublishedFormula(Settings):
 
     def to_model(self, default_name: str) -> Model:
         variables = clinical.resolve(map(_declared, self.clinical.variables), {})
+        for variable in variables:
+            require_units_to_agree(variable)
         owners = {name: v.name for v in variables for name in clinical.design_columns(v, np.empty(0))}
         for name in self.coefficients.keys() - owners.keys():
             if name.partition("=")[0] in self.clinical.root:

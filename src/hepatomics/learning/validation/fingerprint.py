@@ -8,6 +8,7 @@ import numpy as np
 from hepatomics.code_version import code_version
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.model import CENTRE, REGION_SIZE
+from hepatomics.model.unsettled import allowed_of
 from hepatomics.parts import CLASSIFIERS, FOLD_STEPS
 from hepatomics.stats.sample import codes_of
 from hepatomics.study.models import SIZE
@@ -40,6 +41,7 @@ def _parts(data: TrainingData, name: str) -> Iterator[object]:
         yield data[REGION_SIZE]
     for variable in model.clinical_inputs:
         yield from (data.variables[variable], variable in data.ordered, data.clinical[variable])
+        yield allowed_of(variable, data.clinical)
     for other in model.builds_on:
         yield from _parts(data, other)
 

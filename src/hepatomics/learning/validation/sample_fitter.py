@@ -19,6 +19,7 @@ from hepatomics.model import Term
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Predictor
 from hepatomics.model.table import pool
+from hepatomics.model.unsettled import allowed_of, with_scores_imputed
 from hepatomics.study.models import ModelSettings
 from hepatomics.study.selection import Elimination, Lasso, Univariable
 
@@ -69,7 +70,8 @@ class SampleFitter:
             usable, scaling = fit_scaling(x, _yes_or_no(terms, by_row))
             given = x[:, usable]
             usable_terms = [terms[place] for place in usable]
-            self._chosen[name] = choose_variables(model, usable_terms, given, scaling.standardise(given), target)
+            z = scaling.standardise(self._scores_imputed(given, terms, by_row, usable, scaling.fill, by_patient=True))
+            self._chosen[name] = choose_variables(model, usable_terms, given, z, target)
         return Choices(classifier, offered=offered, kept=self._chosen[name])
 
     def fit(self, model: ModelSettings, choices: Choices, terms: list[Term], by_row: Floats) -> Fit:
@@ -91,7 +93,10 @@ class SampleFitter:
             target = target.take(has_it)
         is_level = _yes_or_no(terms, by_row)
         usable, scaling = fit_scaling(x, is_level)
-        z = scaling.standardise(x.take(usable, axis=1))
+        given = x.take(usable, axis=1)
+        if model.role != "comparator":
+            given = self._scores_imputed(given, terms, by_row, usable, scaling.fill, by_patient=not selected)
+        z = scaling.standardise(given)
         features = len(selected.names) if selected else 0
         if selected:
             z[:, usable < features] = selected.z.take(usable[usable < features], axis=1)
@@ -118,6 +123,16 @@ class SampleFitter:
         if selected:
             predictor = predictor.after(selected.fold_steps)
         return Fit(predictor, choices, notes=tuple(notes), tuning_scores=fitted.out_of_fold)
+
+    def _scores_imputed(
+        self, x: Floats, terms: Sequence[Term], by_row: Floats, usable: Integers, fill: Floats, *, by_patient: bool
+    ) -> Floats:
+        """`x` is the usable columns of `by_row`, perhaps pooled. A liver score is imputed before the pooling."""
+        if not any(allowed_of(name, self._data.clinical) is not None for name in self._data.variables):
+            return x
+        columns = self._data.inputs(self._rows).clinical
+        imputed = with_scores_imputed(by_row[:, usable], [terms[place] for place in usable], fill, columns)
+        return self._by_patient(imputed)[0] if by_patient else imputed
 
     def _tuning(self, model: ModelSettings) -> Tuning:
         steps = model.selection.steps if model.selection else ()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hepatomics.cohort import Cohort
-from hepatomics.cohort.categories import yes_or_no
+from hepatomics.cohort.categories import reads_as_outcome
 from hepatomics.cohort.guessing import meanings_of
 from hepatomics.cohort.sheet import folded
 from hepatomics.readers.formats import format_by_name
@@ -60,7 +60,7 @@ def _facts_of(cohort: Cohort, column: str) -> ColumnFacts:
     return ColumnFacts(
         preview=" · ".join(filter(None, parts)),
         levels=tuple(value for value, _ in counts.most_common()) if is_few else (),
-        is_yes_or_no=is_few and yes_or_no(list(counts)) is not None,
+        is_yes_or_no=is_few and reads_as_outcome(list(counts)),
         has_paths=has_paths,
     )
 
