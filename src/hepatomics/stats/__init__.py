@@ -2,6 +2,8 @@
 
 `y` is 1 for an event and 0 for none. `groups` names each row's patient, and makes intervals and tests allow for
 patients with several rows. `weights` are inverse probability of censoring weights, as from `horizon_outcome`.
+With follow-up times, `event` is 0 for censoring, 1 for the event and 2 for a competing event. `cox`, `kaplan_meier` and
+`logrank` refuse a 2: their counterparts are `fine_gray`, `cumulative_incidence` and `gray_test`.
 Rows that lack a value are left out, and what cannot be estimated is NaN.
 """
 
@@ -11,10 +13,12 @@ from hepatomics.stats.bootstrap import RocIntervals, bootstrap_roc
 from hepatomics.stats.c_index import concordance
 from hepatomics.stats.calibrate import Calibration, HosmerLemeshow, brier, calibration, hosmer_lemeshow
 from hepatomics.stats.estimate import Estimate, Significance
-from hepatomics.stats.hazards import baseline_hazard, cox, cox_score_p
+from hepatomics.stats.hazards import baseline_hazard, cox, cox_score_p, fine_gray, hazard_regression
+from hepatomics.stats.incidence import CumulativeIncidence, cumulative_incidence, gray_test
 from hepatomics.stats.logit import logistic
 from hepatomics.stats.nomogram import Nomogram, nomogram, round_ticks
 from hepatomics.stats.optimism import Corrected, correct_optimism, out_of_bag, permutation_p
+from hepatomics.stats.proportionality import Proportionality, proportional_hazards
 from hepatomics.stats.ranks import spearman
 from hepatomics.stats.reclassification import Reclassification, nri_idi
 from hepatomics.stats.regression import Regression
@@ -33,11 +37,13 @@ __all__ = [
     "Calibration",
     "Classification",
     "Corrected",
+    "CumulativeIncidence",
     "Estimate",
     "HosmerLemeshow",
     "KaplanMeier",
     "LogRank",
     "Nomogram",
+    "Proportionality",
     "Reclassification",
     "Regression",
     "Riley",
@@ -62,10 +68,14 @@ __all__ = [
     "correct_optimism",
     "cox",
     "cox_score_p",
+    "cumulative_incidence",
     "delong",
     "delong_paired",
     "delong_unpaired",
+    "fine_gray",
     "fisher_p",
+    "gray_test",
+    "hazard_regression",
     "horizon_outcome",
     "hosmer_lemeshow",
     "icc",
@@ -81,6 +91,7 @@ __all__ = [
     "nri_idi",
     "out_of_bag",
     "permutation_p",
+    "proportional_hazards",
     "ranks_within",
     "reader_shift_p",
     "riley",

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics.stats.estimate import Estimate
+from hepatomics.stats.events import of_interest, times_at_risk
 from hepatomics.stats.sample import Flags, Floats, Ints, Sample, codes_of, floats
 
 
@@ -17,12 +18,13 @@ def concordance(
     """Of the pairs whose order of events is known, the share in which the earlier has the higher risk.
 
     The standard error is the infinitesimal jackknife's, as in R. With a second score to set it `against`, it is the
-    difference of the two, on the rows that have both.
+    difference of the two, on the rows that have both. A row with a competing event outlasts every event.
 
     >>> concordance([1, 2, 3], [1, 1, 0], [0.9, 0.5, 0.1]).value
     1.0
     """
-    sample = Sample.of(event, None, groups, time, risk, risk if against is None else against)
+    sample = Sample.of(of_interest(event), None, groups, time, risk, risk if against is None else against)
+    time = times_at_risk(time, event)
     value, influence = _c_and_influence(sample, time, risk)
     if against is None:
         return Estimate.normal(value, sample.variance(influence), null=0.5, within=(0, 1))

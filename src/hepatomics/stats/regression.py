@@ -165,6 +165,7 @@ def regress(
     row_scores: Callable[[Floats], Floats],
     firth: Firth,
     profile: bool,
+    robust: bool = False,
 ) -> Regression:
     """The three functions take coefficients. `row_scores` gives each row's unweighted term in the score equations."""
     start = np.zeros(design.basis.shape[1])
@@ -174,7 +175,7 @@ def regress(
         best = maximise(penalised, start, _FIRTH_TOLERANCE)._replace(separated=best.separated)
 
     covariance = solve(best.at.information, np.eye(len(start)))
-    if not sample.plain:
+    if robust or not sample.plain:
         scores = row_scores(best.coef)
         if is_firth:  # Separated rows leave almost no residual, so a sandwich would claim false precision.
             covariance *= sample.design_effect(scores)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from hepatomics.stats.c_index import pairs_of_each_row
 from hepatomics.stats.estimate import Estimate
+from hepatomics.stats.events import of_interest, times_at_risk
 from hepatomics.stats.ranks import midranks
 from hepatomics.stats.roc import placements
 from hepatomics.stats.sample import Flags, Floats, Sample, codes_of, floats
@@ -55,10 +56,11 @@ def concordance_within(
 ) -> Estimate:
     """Harrell's C within strata or, with a second score to set it `against`, the difference of the two."""
     scores = [risk] if against is None else [risk, against]
-    sample = Sample.of(event, None, groups, time, *scores)
+    sample = Sample.of(of_interest(event), None, groups, time, *scores)
+    times = sample.take(times_at_risk(time, event))
 
     def pairs(rows: Flags, values: Floats) -> tuple[Floats, Floats]:
-        right, wrong, tied = pairs_of_each_row(sample.take(time)[rows], values, sample.y[rows])
+        right, wrong, tied = pairs_of_each_row(times[rows], values, sample.y[rows])
         return floats(right + wrong + tied), right + tied / 2
 
     return _over_strata(sample, scores, strata, pairs)

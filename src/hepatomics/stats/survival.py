@@ -1,11 +1,13 @@
 """Kaplan-Meier curves, the log-rank test, and weights that turn follow-up times into a binary outcome."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics.stats.estimate import Z95, Significance
+from hepatomics.stats.events import COMPETING, of_any_kind
 from hepatomics.stats.sample import Floats, Ints, Sample, codes_of, floats, ratio
 
 
@@ -43,6 +45,15 @@ class LogRank:
     observed: Floats
     expected: Floats
 
+    @classmethod
+    def of(cls, observed: Floats, expected: Floats, covariance: Floats) -> Self:
+        """`covariance` is that of observed less expected."""
+        excess = (observed - expected)[1:]
+        covariance = covariance[1:, 1:]
+        df = int(np.linalg.matrix_rank(covariance)) if len(excess) else 0
+        test = Significance.chi_square(float(excess @ np.linalg.pinv(covariance) @ excess) if df else np.nan, df)
+        return cls(test.statistic, df, test.p, observed, expected)
+
 
 def kaplan_meier(time: ArrayLike, event: ArrayLike) -> KaplanMeier:
     """
@@ -73,28 +84,27 @@ def logrank(time: ArrayLike, event: ArrayLike, arm: ArrayLike) -> LogRank:
     died = deaths.sum(axis=1)
     share = at_risk / total[:, None]
     spread = died * (total - died) / np.maximum(total - 1, 1)
-    observed = deaths.sum(axis=0)
-    expected = died @ share
-    covariance = (np.diag(spread @ share) - (share.T * spread) @ share)[1:, 1:]
-    excess = (observed - expected)[1:]
-    df = int(np.linalg.matrix_rank(covariance)) if len(excess) else 0
-    test = Significance.chi_square(excess @ np.linalg.pinv(covariance) @ excess if df else np.nan, df)
-    return LogRank(test.statistic, df, test.p, observed, expected)
+    return LogRank.of(deaths.sum(axis=0), died @ share, np.diag(spread @ share) - (share.T * spread) @ share)
 
 
 def horizon_outcome(time: ArrayLike, event: ArrayLike, horizon: float) -> tuple[Floats, Floats]:
     """Whether each row had its event by the horizon, and the inverse of its chance of being followed that long.
 
     Rows censored earlier weigh 0 and pass their weight to those followed for longer, so the weighted share of
-    events is Kaplan and Meier's. A row followed to the horizon itself counts as free of the event.
+    events is the cumulative incidence. A row followed to the horizon itself counts as free of the event, and so does
+    one with a competing event.
 
     >>> [part.round(9).tolist() for part in horizon_outcome([1, 2, 3, 9], [1, 0, 1, 0], horizon=5)]
     [[1.0, 0.0, 1.0, 0.0], [1.0, 0.0, 1.5, 1.5]]
     """
     times = floats(time)
-    curve = kaplan_meier(time, event)
+    curve = kaplan_meier(time, of_any_kind(event))
     y = (floats(event) == 1) & (times <= horizon)
     followed = np.cumprod(1 - curve.censored / np.maximum(curve.at_risk - curve.events, 1))
     just_before = np.maximum(np.searchsorted(curve.times, np.fmin(times, horizon)) - 1, 0)
-    known = y | ((times >= horizon) & ~np.isnan(floats(event)))
+    reached = (times >= horizon) & ~np.isnan(floats(event))
+    known = y | reached
+    # Where censoring leaves nobody to reach the horizon, competing events cannot stand for all who are event-free.
+    if reached.any() or not curve.censored.any():
+        known |= (floats(event) == COMPETING) & ~np.isnan(times)
     return floats(y), np.where(known, ratio(1.0, followed[just_before]), 0.0)

@@ -1,0 +1,121 @@
+"""The partial likelihood of Cox's model and of Fine and Gray's, by running totals over the risk sets."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hepatomics.stats.events import COMPETING, uncensored_before
+from hepatomics.stats.regression import Likelihood, solve
+from hepatomics.stats.sample import Floats, Sample, floats, sum_by
+
+Ties = Literal["efron", "breslow"]
+
+
+class RiskSets:
+    """Sums over those at risk at each death, and over the deaths that each row was at risk for.
+
+    After a competing event a row stays at risk, weighted by its chance of having escaped censoring since.
+    Ties are then Breslow's.
+    """
+
+    def __init__(self, sample: Sample, time: ArrayLike, event: ArrayLike, ties: Ties) -> None:
+        self.time = sample.take(time)
+        self.event = sample.take(event)
+        self.has_competing = bool((self.event == COMPETING).any())
+        self.latest_first = np.argsort(-self.time, kind="stable")
+        self.deaths = self.latest_first[sample.y[self.latest_first]][::-1]
+        death_times = self.time[self.deaths]
+        self.last_at_risk = np.searchsorted(-self.time[self.latest_first], -death_times, side="right") - 1
+        self.deaths_seen = np.searchsorted(death_times, self.time, side="right")
+        _, first, self.tie, sizes = np.unique(death_times, return_index=True, return_inverse=True, return_counts=True)
+        self.tie_size = sizes[self.tie][:, None]
+        # Efron lets tied deaths leave the risk set by equal shares.
+        is_efron = ties == "efron" and not self.has_competing
+        self.gone = (np.arange(len(self.deaths)) - first[self.tie])[:, None] / self.tie_size * is_efron
+        if self.has_competing:
+            uncensored = uncensored_before(self.time, self.event)[:, None]
+            self.staying = (self.event == COMPETING)[:, None] / uncensored
+            self.fading = uncensored[self.deaths]
+
+    def over_ties(self, of_deaths: Floats) -> Floats:
+        return sum_by(self.tie, of_deaths)[self.tie]
+
+    def sums(self, of_rows: Floats) -> Floats:
+        running = np.cumsum(of_rows[self.latest_first], axis=0)
+        sums = floats(running[self.last_at_risk] - self.gone * self.over_ties(of_rows[self.deaths]))
+        if self.has_competing:
+            sums += self.fading * _from_here_on((self.staying * of_rows)[self.latest_first])[self.last_at_risk + 1]
+        return sums
+
+    def exposure(self, of_deaths: Floats) -> Floats:
+        running = np.vstack([np.zeros(of_deaths.shape[1]), np.cumsum(of_deaths, axis=0)])[self.deaths_seen]
+        running[self.deaths] -= self.over_ties(self.gone * of_deaths)
+        if self.has_competing:
+            running += self.staying * _from_here_on(self.fading * of_deaths)[self.deaths_seen]
+        return running
+
+    def means(self, x: Floats, hazard: Floats) -> tuple[Floats, Floats]:
+        sums = self.sums(np.column_stack([hazard, x * hazard[:, None]]))
+        return sums[:, 0], sums[:, 1:] / sums[:, :1]
+
+    def likelihood(self, x: Floats, coef: Floats) -> Likelihood:
+        predictor = _relative(x @ coef)
+        total, means = self.means(x, hazard := np.exp(predictor))
+        expected = hazard * self.exposure(1 / total[:, None])[:, 0]
+        value = float(predictor[self.deaths].sum() - np.log(total).sum())
+        return Likelihood(value, (x[self.deaths] - means).sum(axis=0), (x.T * expected) @ x - means.T @ means)
+
+    def penalised(self, x: Floats, coef: Floats) -> Likelihood:
+        """With half the log-determinant of the information, whose slope sums each risk set's third moments."""
+        plain = self.likelihood(x, coef)
+        sign, log_determinant = np.linalg.slogdet(plain.information)
+        if sign <= 0:
+            return plain._replace(value=-np.inf)
+        inverse = solve(plain.information, np.eye(len(coef)))
+        total, means = self.means(x, hazard := relative_hazards(x, coef))
+        step = 1 / total[:, None]
+        lengths = ((x @ inverse) * x).sum(axis=1)
+        mean_lengths = self.means(lengths[:, None], hazard)[1][:, 0]
+        turned = means @ inverse
+        of_rows = hazard * (lengths * self.exposure(step)[:, 0] - 2 * (x * self.exposure(turned * step)).sum(axis=1))
+        of_deaths = 2 * (turned * means).sum(axis=1) - mean_lengths
+        slope = of_rows @ x + of_deaths @ means
+        return Likelihood(plain.value + log_determinant / 2, plain.score + slope / 2, plain.information)
+
+    def score_residuals(self, x: Floats, coef: Floats, emphasis: Floats | float = 1.0) -> Floats:
+        """`emphasis` is a column with a weight for each death."""
+        total, means = self.means(x, hazard := relative_hazards(x, coef))
+        step = emphasis / total[:, None]
+        residuals = -hazard[:, None] * (x * self.exposure(step) - self.exposure(means * step))
+        residuals[self.deaths] += emphasis * (x[self.deaths] - self.over_ties(means) / self.tie_size)
+        if self.has_competing:
+            residuals += self._through_censoring(x, hazard, means, step)
+        return residuals
+
+    def _through_censoring(self, x: Floats, hazard: Floats, means: Floats, step: Floats) -> Floats:
+        """Fine and Gray's ψ: each row's effect on the score by way of the estimated censoring weights."""
+        times, moment, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
+        at_risk = leaving[::-1].cumsum()[::-1, None]
+        is_censored = self.event == 0
+        staying = sum_by(moment, self.staying * np.column_stack([hazard, x * hazard[:, None]]))
+        earlier = np.cumsum(staying, axis=0) - staying
+        of_deaths = self.fading * step * np.column_stack([np.ones(len(means)), means])
+        later = _from_here_on(of_deaths)[np.searchsorted(self.time[self.deaths], times)]
+        jump = (earlier[:, 1:] * later[:, :1] - earlier[:, :1] * later[:, 1:]) / at_risk
+        expected = np.cumsum(jump * np.bincount(moment, is_censored)[:, None] / at_risk, axis=0)
+        return floats(is_censored[:, None] * jump[moment] - expected[moment])
+
+
+def relative_hazards(x: Floats, coef: Floats) -> Floats:
+    return np.exp(_relative(x @ coef))
+
+
+def _from_here_on(rows: Floats) -> Floats:
+    """The sum of each row and all after it, and a last row of 0."""
+    return np.vstack([np.cumsum(rows[::-1], axis=0)[::-1], np.zeros(rows.shape[1])])
+
+
+def _relative(predictor: Floats) -> Floats:
+    """The same hazard ratios, in the range where exp neither overflows nor gives 0."""
+    return floats(np.maximum(predictor - predictor.max(initial=0), -600))
