@@ -16,6 +16,7 @@ from multiprocessing import Pool
 import numpy as np
 import situations
 import truths
+import verdicts_follow_up as follow_up
 from harness import Table
 from scipy import stats
 from situations import adds, coverage, nothing_but_origin
@@ -115,6 +116,14 @@ SITUATIONS = {
     "Comparators": Situation(situations.comparators, ALWAYS),
     "The default model in new patients": Situation(situations.calibration_in_new_patients, Limit(0.9, 1.15, "median")),
     "What the report says": Situation(situations.what_the_report_says, ALWAYS),
+    "Follow-up: equal cumulative incidence": Situation(follow_up.equal_incidence),
+    "Follow-up: constant hazard ratios": Situation(follow_up.constant_ratios),
+    "Follow-up: a hazard ratio that fades": Situation(follow_up.fading_ratio, FOUND),
+    "Follow-up: intervals": Situation(follow_up.intervals, Limit(low=0.93)),
+    "Trained with competing events: bias": Situation(follow_up.bias, Limit(-0.03, 0.03, "mean")),
+    "Trained with competing events: distance": Situation(follow_up.distance, Limit(high=0.03, of="mean")),
+    "Trained with competing events: noise": Situation(follow_up.noise),
+    "Trained on noise, with a prognosis": Situation(follow_up.prognosis_of_noise),
     **CELLS,
 }
 

@@ -9,9 +9,10 @@ from pytest import approx
 from scipy.special import expit, logit
 
 from hepatomics import stats
-from hepatomics.analysis.added_value import _martingale_residuals, added_value
+from hepatomics.analysis.added_value import added_value
 from hepatomics.analysis.covariates import Baseline, adjustment
 from hepatomics.analysis.scored import Cases, Scored
+from hepatomics.stats.hazards import martingale_residuals
 from hepatomics.study.clinical import Variable
 
 
@@ -91,7 +92,7 @@ def test_odds_and_hazard_ratios_are_never_taken_together():
 
 
 def test_martingale_residuals_are_events_less_the_cumulative_hazard():
-    found = _martingale_residuals(np.array([3, 1, 1, 2.0]), np.array([1, 1, 0, 1.0]))
+    found = martingale_residuals(np.array([3, 1, 1, 2.0]), np.array([1, 1, 0, 1.0]))
     assert found == approx([1 - 1.75, 1 - 0.25, -0.25, 1 - 0.75])
 
 

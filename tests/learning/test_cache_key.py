@@ -58,6 +58,7 @@ FIELDS = {
     "second_rows": (swapped(DATA.second_rows), FEATURES),
     "cases": (DATA.cases[::-1], set()),
     "knows_patients": (False, set()),
+    "prognosis": ([(DATA.time, DATA.outcome)], set()),
 }
 VALIDATION = {"folds": 4, "repeats": 3, "inner_folds": 4, "pool": "mean", "bootstrap": 1, "permutations": 1}
 SELECTION = {"missing": "neighbours", "neighbours": 3, "harmonise": "combat", "steps": ["agreement", "lasso"]}
@@ -95,6 +96,12 @@ def test_each_kind_of_column(column, expected):
     assert missed(keys(), keys(replace(DATA, table=table))) == expected
 
 
+def test_an_event_that_competes_in_place_of_a_censored_one():
+    outcome = {**OUTCOME, "competing": "died"}
+    competing = replace(DATA, outcome=np.where(DATA.outcome == 0, 2, 1))
+    assert missed(keys(outcome=outcome), keys(competing, outcome=outcome)) == ALL
+
+
 def test_a_features_name():
     table = DATA.table | {"f9": DATA.table["f5"]}
     second = DATA.second_reading | {"f9": DATA.second_reading["f5"]}
@@ -124,6 +131,8 @@ def test_combats_centres_and_reference():
         ({"seed": 1}, ALL),
         ({"outcome": {**OUTCOME, "horizon": 21}}, ALL),
         ({"outcome": {**OUTCOME, "analysis": "survival"}}, ALL),
+        ({"outcome": {**OUTCOME, "horizon": [20, 10]}}, set()),
+        ({"outcome": {**OUTCOME, "prognosis": {"column": "died", "time": "days"}}}, set()),
         *[({"validation": {key: value}}, ALL) for key, value in VALIDATION.items()],
         ({"validation": {"interval_samples": 100}}, set()),
         ({"selection": [{"step": "agreement", "icc": 0.6}]}, FEATURES),

@@ -17,6 +17,7 @@ from hepatomics import report as report_package
 from hepatomics.report.contents import compose
 
 BLUE, VERMILION = "#0072B2", "#D55E00"
+RATIO_FIGURES = {"survival": "hazard-ratios", "competing": "subdistribution-hazard-ratios"}
 
 
 def same(drawn, expected):
@@ -126,6 +127,8 @@ def patient_flow(results, pages):
         text = (
             f"{size.events} events ({size.events / size.cases:.0%}{'' if size.cases == size.patients else ' of cases'})"
         )
+        if size.competing:
+            text += f" {size.competing} competing events"
         return f"{text} {size.censored} censored earlier" if size.censored else text
 
     flow = results.flow
@@ -146,6 +149,9 @@ def patient_flow(results, pages):
     heights = sorted({round(centre[1]) for centre, _ in drawn})
     assert [[text for centre, text in drawn if round(centre[1]) == height] for height in heights] == levels
     name, horizon = results.outcome.name, results.outcome.horizon
+    if results.outcome.competing:
+        name += " = recurred"
+        assert pages[0].note.endswith("A competing event is ‘status = died’ by that time.")
     event = f"‘{name}’ by {horizon:g} months" if horizon else f"‘{name} = 1’"
     captioned(pages, "Patient flow.", f"An event is {event}.…")
     assert ("No case was excluded" in pages[0].note) == (not flow.exclusions)
@@ -298,31 +304,68 @@ def decision_curves(results, pages):
 
 def kaplan_meier(results, pages):
     model = results.primary_model
-    captioned(
-        pages, f"Kaplan-Meier curves by risk group: {model}.", "…Bands are 95% CIs, and ticks mark censored patients."
-    )
-    page = only(pages)
-    for panel, name in zip(page.panels, unseen(results), strict=True):
-        groups = results.models[model][name].risk_groups
-        assert Shows("{} Log-rank p {}", SET_TITLES[name], groups.logrank_p) == panel.title
-        assert (panel.x_title, panel.y_title) == ("Time (months)", "Share free of event")
+    curves = "Cumulative incidence" if results.outcome.competing else "Kaplan-Meier curves"
+    captioned(pages, f"{curves} by risk group: {model}.", "…Bands are 95% CIs, and ticks mark censored patients.")
+    by_set = {name: results.models[model][name].risk_groups for name in unseen(results)}
+    curves_of_two_groups(only(pages), by_set, "Time (months)", results.outcome.competing)
+
+
+def prognosis(results, pages):
+    model = results.primary_model
+    captioned(pages, f"Kaplan-Meier curves of ‘dead’ by predicted class: {model}.", "…fixed without them. Bands…")
+    curves_of_two_groups(only(pages), only(results.prognosis).models[model], "Time (days)", competing=False)
+
+
+def curves_of_two_groups(page, by_set, time_title, competing):
+    def heights(shares):
+        return 1 - np.array(shares) if competing else np.array(shares)
+
+    for panel, (name, groups) in zip(page.panels, by_set.items(), strict=True):
+        test = ("Gray’s", groups.gray_p) if competing else ("Log-rank", groups.logrank_p)
+        assert Shows("{} {} p {}", SET_TITLES[name], *test) == panel.title
+        assert panel.x_title == time_title
+        assert panel.y_title == ("Cumulative incidence" if competing else "Share free of event")
         for curve in groups.curves:
             colour = page.looks[curve.label.capitalize()][0]
             band, steps, censored = (panel.values(mark) for mark in panel.marks if mark.colour == colour)
             same(steps[0, ::2], curve.times)
-            same(steps[1, ::2], curve.survival)
+            same(steps[1, ::2], heights(curve.survival))
             # A step keeps its level up to the next event.
-            same(steps[1, 1::2], curve.survival[:-1])
+            same(steps[1, 1::2], heights(curve.survival[:-1]))
             low, high = np.split(band[1], 2)
             for drawn, ends in [(low, curve.ci_low), (high[::-1], curve.ci_high)]:
-                same(drawn[::2], [own if end is None else end for end, own in zip(ends, curve.survival, strict=True)])
+                known = [own if end is None else end for end, own in zip(ends, curve.survival, strict=True)]
+                same(drawn[::2], heights(known))
             same(censored[0, ::2], curve.censored_times)
-            same(censored[1].reshape(-1, 2).mean(axis=1), curve.censored_survival)
-            word = curve.label.split()[0].capitalize()
+            same(censored[1].reshape(-1, 2).mean(axis=1), heights(curve.censored_survival))
+            word = {"Negative": "Neg.", "Positive": "Pos."}.get(curve.label, curve.label.split()[0].capitalize())
             row = only(label for label in page.labels if label.text == word and 0 < panel.left - label.x < 40)
             counts = [label for label in page.beside(row) if label.x < panel.right + 1]
             assert [int(label.text) for label in counts] == curve.at_risk
             same(panel.x([label.x for label in counts]), groups.risk_times)
+
+
+def auc_over_time(results, pages):
+    captioned(pages, "AUC over time.", f"…The band is the 95% CI of ‘{results.primary_model}’…")
+    page = only(pages)
+    for panel, name in zip(page.panels, unseen(results), strict=True):
+        assert (panel.title, panel.x_title, panel.y_title) == (SET_TITLES[name], "Time (months)", "AUC")
+        horizons = [panel.x(mark.points[0, 0]) for mark in panel.with_look(page.looks["Horizon"])]
+        same(horizons, [results.outcome.horizon, *results.outcome.other_horizons])
+        for model, sets in results.models.items():
+            times, areas = panel.values(only(panel.with_look(page.looks[model])))
+            same(times, [point.time for point in sets[name].auc_over_time])
+            same(areas, [point.auc for point in sets[name].auc_over_time])
+        low, high = np.split(panel.values(only(mark for mark in panel.marks if mark.kind == "area"))[1], 2)
+        points = results.models[results.primary_model][name].auc_over_time
+        same(np.column_stack([low, high[::-1]]), [point.auc_ci for point in points])
+
+
+def calibration_horizons(results, pages):
+    model = results.primary_model
+    captioned(pages, f"Calibration at each horizon: {model}.", f"{SET_TITLES[results.headline_set]}. Below…")
+    horizons = results.models[model][results.headline_set].horizons
+    calibration_panels(pages, {f"By {found.horizon:g} months": found.calibration for found in horizons})
 
 
 def permutation(results, pages):
@@ -432,11 +475,12 @@ def feature_roc(details, results, pages):
 def nomogram(details, results, pages):
     page, found = only(pages), details.nomogram
     names = [label for label in page.labels if label.anchor == "start"]
+    risk_ticks = {axis.label: axis.ticks for axis in found.risk_by_horizon} or {"Probability": found.risk}
     assert [name.text for name in names] == [
         "Points",
         *(axis.label for axis in found.axes),
         "Total points",
-        "Probability",
+        *risk_ticks,
     ]
     rulers = []
     for name in names:
@@ -444,10 +488,11 @@ def nomogram(details, results, pages):
         places = [stroke[0, 0] for stroke in line.strokes[1:] if abs(np.ptp(stroke[:, 1]) - 2.88) < 0.1]
         labels = [label.text for label in page.labels if label.anchor == "middle" and abs(label.y - name.y) < 9]
         rulers.append(dict(zip(labels, places, strict=True)))
-    points, *axes, totals, risks = rulers
+    points, *axes, totals = rulers[: -len(risk_ticks)]
+    risks = rulers[-len(risk_ticks) :]
     for scale, ruler, ticks in [
         *zip([points] * len(axes), axes, (axis.ticks for axis in found.axes), strict=True),
-        (totals, risks, found.risk),
+        *zip([totals] * len(risks), risks, risk_ticks.values(), strict=True),
     ]:
         read = np.poly1d(np.polyfit(list(scale.values()), [as_number(text) for text in scale], 1))
         expected = {tick.label: tick.points for tick in ticks}
@@ -541,8 +586,14 @@ def expected_figures(kind):
         "calibration": (calibration, True),
         "decision-curves": (decision_curves, True),
         "subgroups": (subgroups, results.subgroups),
-        "kaplan-meier": (kaplan_meier, results.outcome.horizon),
-        "hazard-ratios" if kind == "survival" else "odds-ratios": (ratios, results.ratios),
+        "cumulative-incidence" if results.outcome.competing else "kaplan-meier": (
+            kaplan_meier,
+            results.outcome.horizon,
+        ),
+        "auc-over-time": (auc_over_time, results.outcome.horizon and kind != "invented"),
+        "calibration-horizons": (calibration_horizons, results.outcome.other_horizons),
+        "prognosis-dead": (prognosis, results.prognosis),
+        RATIO_FIGURES.get(kind, "odds-ratios"): (ratios, results.ratios),
         "pipeline": (pipeline, results.study),
     }
     for name in results.sets.keys() & {results.headline_set, "train"}:

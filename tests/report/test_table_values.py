@@ -246,15 +246,55 @@ def survival(results):
         for row, found in each(results, sets if results.outcome.horizon else []):
             groups = found.risk_groups
             row |= {"C-index (95% CI)": bounded(found, "c_index"), "Cut": groups.cut}
-            row |= {"Hazard ratio (95% CI)": estimate(groups.hazard_ratio), "Log-rank p": groups.logrank_p}
+            row |= {"Hazard ratio (95% CI)": estimate(groups.hazard_ratio)}
+            row |= {"Gray’s p": groups.gray_p} if results.outcome.competing else {"Log-rank p": groups.logrank_p}
             if has_centres(results):
                 row["C-index within centres"] = bounded(found, "c_index_within_centres")
                 row["Hazard ratio within centres"] = estimate(groups.hazard_ratio_within_centres)
             yield row
 
     note = "The hazard ratio is of the high-risk group against the low-risk group."
+    if results.outcome.competing:
+        note += " It is Fine and Gray’s subdistribution hazard ratio."
     yield "survival", "Time to the event.", note, list(rows_of(unseen(results)))
     yield "survival-training", "Time to the event, in the training set.", APPARENT, list(rows_of(["train"]))
+
+
+def horizons(results):
+    rows = []
+    for names, performance in each(results, unseen(results)):
+        for found in performance.horizons:
+            row = {"Horizon": f"By {found.horizon:g} months", "Events": found.events}
+            row |= {"AUC (95% CI)": bounded(found, "auc"), "Mean risk": found.predicted, "Observed": found.observed}
+            row["Within centres (95% CI)"] = bounded(found, "auc_within_centres")
+            row["Brier score (95% CI)"] = bounded(found, "brier")
+            row["Calibration slope (95% CI)"] = bounded(found, "calibration_slope")
+            rows.append(names | row)
+    yield "horizons", "Results at each horizon.", "All come from one fit of each model.…", rows
+
+
+def proportional_hazards(results):
+    rows = [
+        {"Set": names["Set"], "Tested": f"The score of ‘{names['Model']}’", "p": found.proportional_hazards_p}
+        for names, found in each(results, unseen(results))
+        if found.proportional_hazards_p is not None
+    ]
+    if table := results.ratios_as_modelled or results.ratios:
+        title = "The multivariable regression, in the training set"
+        rows += [{"Set": title, "Tested": test.label, "p": test.p} for test in table.proportional_hazards]
+    yield "proportional-hazards", "Tests of proportional hazards.", "A small p says that…", rows
+
+
+def prognosis(results):
+    for later in results.prognosis:
+        rows = []
+        for model, sets in later.models.items():
+            groups = sets["cv"]
+            row = {"Set": SET_TITLES["cv"], "Model": model}
+            row |= {f"{curve.label}: events / n": f"{curve.events} / {curve.n}" for curve in groups.curves}
+            row |= {"Hazard ratio (95% CI)": estimate(groups.hazard_ratio), "Log-rank p": groups.logrank_p}
+            rows.append(row | {"Hazard ratio within centres": estimate(groups.hazard_ratio_within_centres)})
+        yield "prognosis-dead", "Time to ‘dead’ by predicted class.", "…for lack of follow-up: 6 cases.", rows
 
 
 def ratios(results):
@@ -316,7 +356,7 @@ def single_features(results):
 
 
 TABLES = [summary, data_checks, baseline, metrics, added_value, comparisons, overfitting, calibration, subgroups]
-TABLES += [survival, ratios, selection, inputs, single_features]
+TABLES += [survival, horizons, proportional_hazards, prognosis, ratios, selection, inputs, single_features]
 
 
 def expected_tables(results):

@@ -11,7 +11,7 @@ d$time <- ceiling(pmin(first, other, leaving))
 d$event <- ifelse(leaving < pmin(first, other), 0, ifelse(first < other, 1, 2))
 d$risk <- round(plogis(d$a - 0.5), 2)
 x <- cbind(d$a, d$b, d$arm == 1, d$arm == 2)
-horizons <- c(6.5, 12.5, 24.5)
+horizons <- c(6.5, 12.5, 18.5)
 out <- list(cohort = d, horizons = horizons)
 out$versions <- sapply(c("survival", "cmprsk", "riskRegression"), function(p) as.character(packageVersion(p)), simplify = FALSE)
 
@@ -28,6 +28,9 @@ fit <- crr(d$time, d$event, x, gtol = 1e-12, maxiter = 50)
 predicted <- predict(fit, x[1:5, ])
 out$fine_gray <- list(coef = fit$coef, covariance = fit$var, loglik = fit$loglik,
                       risks = predicted[findInterval(horizons, predicted[, 1]), -1])
+
+apart_by_arm <- crr(d$time, d$event, x, cengroup = d$arm, gtol = 1e-12, maxiter = 50)
+out$censoring_strata <- list(coef = apart_by_arm$coef, covariance = apart_by_arm$var)
 
 outlasting <- concordance(Surv(ifelse(event == 2, 1000, time), event == 1) ~ risk, d, reverse = TRUE)
 out$c_index <- list(value = outlasting$concordance, se = sqrt(outlasting$var))

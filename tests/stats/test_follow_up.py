@@ -52,6 +52,11 @@ def test_fine_gray_regression_and_its_risks():
     same(-np.expm1(-np.outer(hazards, np.exp(X[:5] @ fit.coef))), R["fine_gray"]["risks"])
 
 
+@pytest.mark.parametrize("part", ["coef", "covariance"])
+def test_fine_gray_with_censoring_that_differs_between_groups(part):
+    same(getattr(stats.fine_gray(X, TIME, EVENT, censoring_strata=ARM), part), R["censoring_strata"][part])
+
+
 def test_the_score_test_with_competing_events():
     same(stats.cox_score_p(A, APART, EVENT), [chi2.sf(R["score_competing"], 1)])
 

@@ -24,7 +24,7 @@ from hepatomics.report.render import painting
 from hepatomics.study.schema import Study
 
 ANALYSED = ("binary", "survival", "pooled", "evaluate", "validate")
-REPORTED = (*ANALYSED, "invented")
+REPORTED = (*ANALYSED, "invented", "competing")
 SET_TITLES = {
     "train": "Training set (apparent)",
     "cv": "Cross-validation",
@@ -120,6 +120,20 @@ def _survival():
     return _run(_cohort(300, 1, timed=True), {}, settings)
 
 
+def _competing():
+    """With several horizons, and a later event that some patients have no follow-up for."""
+    dataset = _cohort(240, 6, timed=True)
+    random = np.random.default_rng(6)
+    rival = random.exponential(45, 240)
+    later = dataset.time + random.exponential(20, 240), np.where(np.arange(240) % 40, random.random(240) < 0.7, np.nan)
+    event = np.where(rival < dataset.time, 2, dataset.outcome)
+    dataset = replace(dataset, outcome=event, time=np.minimum(rival, dataset.time), prognosis=[later])
+    outcome = {"column": "status", "positive": "recurred", "competing": "died", "time": "months"}
+    outcome |= {"horizon": [18, 6, 30], "analysis": "survival", "prognosis": {"column": "dead", "time": "days"}}
+    models = {name: MODELS[name] for name in ("radiomics", "clinical", "combined")}
+    return _run(dataset, {}, {"outcome": outcome, "models": models, "cohort": {"centre": "centre"}})
+
+
 def _repeated(dataset, copies):
     rows = np.repeat(np.arange(len(dataset.patients)), copies)
     table = {name: values[rows] for name, values in dataset.table.items()}
@@ -164,7 +178,9 @@ def _invented():
 
 @cache
 def analysed(kind):
-    return dict(zip(REPORTED, (_binary, _survival, _pooled, _evaluate, _validate, _invented), strict=True))[kind]()
+    return dict(zip(REPORTED, (_binary, _survival, _pooled, _evaluate, _validate, _invented, _competing), strict=True))[
+        kind
+    ]()
 
 
 def edited(kind, changes):

@@ -8,8 +8,9 @@ from hepatomics import stats
 from hepatomics.analysis.covariates import Baseline
 from hepatomics.analysis.results.performance import AddedValue
 from hepatomics.analysis.scored import FEWEST_EACH_WAY, Scored
-from hepatomics.analysis.survival import as_ratio
+from hepatomics.analysis.survival import as_ratio, ratio_name
 from hepatomics.stats.calibrate import finite_logit
+from hepatomics.stats.hazards import martingale_residuals
 from hepatomics.stats.regression import Firth
 from hepatomics.stats.sample import Floats, floats, indicators
 
@@ -41,7 +42,7 @@ def added_value(
             sets=sets,
             decides=sets == together,
             patients=sum(scores[name].cases.count_patients() for name in sets),
-            measure="hazard ratio" if by_hazard[sets[0]] else "odds ratio",
+            measure=ratio_name(scores[sets[0]].cases, by_hazard[sets[0]]),
             ratio=as_ratio(estimate),
         )
 
@@ -62,14 +63,14 @@ def _effect(scored: Scored, baseline: Baseline, unit: float, by_hazard: bool) ->
     score = finite_logit(scored.score[rows]) / unit
     patients = len(np.unique(groups))
     time = cases.time[rows] if by_hazard and cases.time is not None else None
-    outcome = event if time is None else _martingale_residuals(time, event)
+    outcome = event if time is None else martingale_residuals(time, event)
     x = np.column_stack([stats.adjustment_columns(known, score, outcome, patients), score])
-    events = event.sum() if by_hazard else min(event.sum(), len(event) - event.sum())
+    events = (event == 1).sum() if by_hazard else min(event.sum(), len(event) - event.sum())
     firth: Firth = True if events * patients / len(event) < _EVENTS_FOR_A_PARAMETER * x.shape[1] else "auto"
     if time is None:
         fit = stats.logistic(x, event, cases.weights[rows], groups, firth=firth)
     else:
-        fit = stats.cox(x, time, event, groups=groups, firth=firth)
+        fit = stats.hazard_regression(x, time, event, groups, firth=firth)
     spare = patients - fit.parameters
     if spare < _FEWEST_SPARE_PATIENTS or not np.isfinite(fit.se[-1]):
         return stats.Estimate()
@@ -82,11 +83,6 @@ def _lacks_a_covariate(own: Floats, cohort: Floats) -> bool:
     """Nothing can be adjusted for a variable that much of the cohort has, and that this set has next to none of."""
     is_usual = np.isfinite(cohort).mean(axis=0) >= 0.25
     return bool((is_usual & (np.isfinite(own).sum(axis=0) < FEWEST_EACH_WAY)).any())
-
-
-def _martingale_residuals(time: Floats, event: Floats) -> Floats:
-    curve = stats.kaplan_meier(time, event)
-    return floats(event - np.cumsum(curve.events / np.maximum(curve.at_risk, 1))[curve.index(time)])
 
 
 def _combined(estimates: Sequence[stats.Estimate]) -> stats.Estimate:

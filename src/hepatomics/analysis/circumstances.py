@@ -18,14 +18,26 @@ _EXAMPLE_NOTES = 5
 _MOST_VALUES = 8
 
 
+def time_unit(column: str | None) -> str:
+    """As far as the column's name tells it."""
+    named = re.search(r"(?<![a-z])(day|week|month|year)s?(?![a-z])", (column or "").casefold())
+    return f"{named[1]}s" if named else ""
+
+
 def describe_outcome(outcome: settings.Outcome) -> OutcomeRecord:
     if outcome.horizon is not None:
-        named = re.search(r"(?<![a-z])(day|week|month|year)s?(?![a-z])", (outcome.time or "").casefold())
-        unit = f"{named[1]}s" if named else ""
+        unit = time_unit(outcome.time)
         by = f"by {time_phrase(outcome.horizon, unit)}"
         groups = {"event": f"Event {by}", "nonevent": f"No event {by}"}
         return OutcomeRecord(
-            name=outcome.column, positive=outcome.positive, horizon=outcome.horizon, time_unit=unit, **groups
+            name=outcome.column,
+            positive=outcome.positive,
+            competing=outcome.competing,
+            censored=outcome.censored,
+            horizon=outcome.horizon,
+            other_horizons=outcome.other_horizons,
+            time_unit=unit,
+            **groups,
         )
     if outcome.positive:
         return OutcomeRecord(
@@ -43,6 +55,7 @@ def set_size(cases: Cases, role: Literal["train", "cv", "test", "all"], external
         patients_with_event=cases.count_patients(cases.y == 1),
         patients_without_event=cases.count_patients(cases.event_free),
         censored=int((~cases.known).sum()),
+        competing=0 if cases.time is None else int((cases.competes & (cases.time <= (cases.horizon or 0))).sum()),
         external=external,
         centres=cases.centre_count,
         compared=cases.count_patients(cases.comparable(cases.centres, by_time=cases.measure == "C-index")),

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from hepatomics import stats
+from hepatomics.analysis.circumstances import time_unit
 from hepatomics.analysis.explanations import feature_alone, shap_summary
 from hepatomics.analysis.nomograms import nomogram
+from hepatomics.analysis.phrases import hazard_model, time_phrase
 from hepatomics.analysis.results.models import (
     Correlations,
     FormulaRecord,
@@ -68,7 +70,7 @@ class Inspector:
 
         total = sum(weights.values())
         classifier = classifier_named(choices.classifier)
-        link = "Cox" if model.predictor.link == "cox" else "logistic"
+        link = hazard_model(self.train.has_competing) if model.predictor.link == "cox" else "logistic"
         compared = model.variables[0].title if trained.role == "comparator" and model.variables else None
         return ModelDetails(
             kind=trained.role,
@@ -92,7 +94,7 @@ class Inspector:
                 for name in heaviest
             ],
             frequency=dict(list(trained.frequency.items())[:_FREQUENT]),
-            formula=formula and _formula(formula, heaviest, labels, _recodings(model, labels)),
+            formula=formula and _formula(formula, heaviest, labels, [*_recodings(model, labels), *_horizons(model)]),
             lasso=choices.lasso and _lasso_path(choices.lasso),
             permutation=_permutation(trained, cv),
             without_images=trained.role == "combined" and all(term.variable for term in model.terms),
@@ -129,7 +131,7 @@ def _labels(trained: Trained) -> dict[str, str]:
     return labels
 
 
-def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], recodings: list[str]) -> FormulaRecord:
+def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], remarks: list[str]) -> FormulaRecord:
     # Features with a large mean and a small spread nearly cancel the intercept, so many digits matter.
     coefficients = {name: formula.coefficients[name] for name in order}
     lines = [f"score = {formula.intercept:.8g}"]
@@ -137,8 +139,19 @@ def _formula(formula: Formula, order: list[str], labels: Mapping[str, str], reco
         sign = "-" if value < 0 else "+"
         lines.append(f"    {sign} {abs(value):.8g} × [{labels[name]}]")
     risk = "1 / (1 + exp(-score))" if formula.link == "logistic" else "1 - exp(-exp(score))"
-    text = "\n".join([*lines, f"probability = {risk}", *recodings])
+    text = "\n".join([*lines, f"probability = {risk}", *remarks])
     return FormulaRecord(intercept=formula.intercept, coefficients=coefficients, text=text)
+
+
+def _horizons(model: Model) -> list[str]:
+    if not model.horizon_shifts:
+        return []
+    primary, *others = (time_phrase(horizon, time_unit(model.outcome.time)) for horizon in model.outcome.horizons)
+    shifts = zip(others, model.horizon_shifts, strict=True)
+    return [
+        f"That probability is by {primary}.",
+        *(f"By {other}, first add {shift:.8g} to the score." for other, shift in shifts),
+    ]
 
 
 def _recodings(model: Model, labels: Mapping[str, str]) -> list[str]:

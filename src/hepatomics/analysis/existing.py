@@ -14,11 +14,13 @@ from hepatomics.analysis.common import Context, assemble, located
 from hepatomics.analysis.contests import Contest
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.performance import performance
+from hepatomics.analysis.prognosis import FollowUp, prognoses
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.models import ModelDetails
 from hepatomics.analysis.scored import Cases, Scored
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note
+from hepatomics.stats.events import of_interest
 from hepatomics.stats.sample import Floats, Sample, floats
 from hepatomics.study.outcome import Outcome
 
@@ -59,6 +61,9 @@ def evaluate(
     if not 0 < len(scores) <= MOST_SCORES:
         raise InputError(f"There are {len(scores)} scores to evaluate.", f"Name from 1 to {MOST_SCORES}.")
     settings = settings or Outcome()
+    if settings.prognosis:
+        problem = "A 'prognosis' needs a threshold that was fixed without these patients, and a score alone has none."
+        raise InputError(problem, "Remove it, or validate a saved model with predict.", Cause.INVALID_SETTING)
     cases = _cases(outcome, time, settings, extras.get("patients"), *scores.values())
     scored = {}
     details = {}
@@ -74,6 +79,8 @@ def evaluate(
         threshold = stats.youden_threshold(part.y, values, part.weights)
         cut = None if np.isnan(threshold) else threshold
         scored[name] = Scored(part, values, cut, float(np.median(values)), is_probability, chose_threshold=True)
+        if is_probability and settings.horizon and settings.other_horizons:
+            scored[name] = replace(scored[name], by_horizon={settings.horizon: values})
         source = "Youden’s on these same patients"
         details[name] = ModelDetails(
             kind="comparator", label=name, is_probability=is_probability, threshold_source=source
@@ -89,9 +96,15 @@ def validate(
     *,
     time: ArrayLike | None = None,
     settings: Outcome | None = None,
+    by_horizon: Mapping[float, Floats] = {},
+    prognosis: Sequence[FollowUp] = (),
     **extras: Unpack[Extras],
 ) -> Results:
-    """A saved model's probabilities for each row of a new cohort, pooled and cut as the model says."""
+    """A saved model's probabilities for each row of a new cohort, pooled and cut as the model says.
+
+    `by_horizon` is from `predict_by_horizon`.
+    `prognosis` has the times and events of each later event in the `settings`, or of none.
+    """
     settings = settings or model.outcome
     cases = _cases(outcome, time, settings, extras.get("patients"), probability)
     rows, pooled = model.pool(floats(probability), cases.patients)
@@ -105,7 +118,14 @@ def validate(
         pooled=model.pooling != "none",
         threshold_source="" if model.threshold is None else "the one saved with the model",
     )
-    scored = Scored(cases.take(rows), pooled, model.threshold, model.threshold)
+    scored = Scored(
+        cases.take(rows),
+        pooled,
+        model.threshold,
+        model.threshold,
+        is_hazard=model.predictor.link == "cox",
+        by_horizon=model.pool_by_horizon(by_horizon, cases.patients),
+    )
     return _results(
         "validate",
         cases,
@@ -115,16 +135,18 @@ def validate(
         extras,
         title=f"Validation of the model ‘{model.name}’",
         simulated=model.facts.simulated,
+        prognosis=prognosis,
     )
 
 
 def _cases(
     outcome: ArrayLike, time: ArrayLike | None, settings: Outcome, patients: Sequence[str] | None, *scores: ArrayLike
 ) -> Cases:
-    Sample.of(outcome, None, patients, *scores)
-    if not len(floats(outcome)) or not Sample.of(outcome, None, None, *([] if time is None else [time])).kept.all():
+    event = of_interest(outcome) if settings.competing else floats(outcome)
+    Sample.of(event, None, patients, *scores)
+    if not len(event) or not Sample.of(event, None, None, *([] if time is None else [time])).kept.all():
         raise InputError("Some rows have no outcome, or there are no rows.", "Leave those rows out.", Cause.NO_OUTCOME)
-    return Cases.of(outcome, patients, time, settings.horizon)
+    return Cases.of_outcome(settings, outcome, patients, time)
 
 
 def _is_probability(values: Floats) -> bool:
@@ -141,6 +163,7 @@ def _results(
     extras: Extras,
     title: str,
     simulated: bool = False,
+    prognosis: Sequence[FollowUp] = (),
 ) -> Results:
     first, *others = list(scores)[:_SCORES_IN_FINDINGS]
     patients = extras.get("patients")
@@ -150,9 +173,10 @@ def _results(
     scores = {name: replace(scored, cases=cohort.cases.take(scored.cases.rows)) for name, scored in scores.items()}
     contests = [Contest("beats_comparator", first, other) for other in others]
     unscored = {name: len(cases) - len(scored.cases) for name, scored in scores.items()}
+    by_set = {name: {"all": scored} for name, scored in scores.items()}
     return assemble(
         cohort,
-        {name: {"all": scored} for name, scored in scores.items()},
+        by_set,
         combinations(scores, 2),
         Questions(dict.fromkeys([first, *others], 1), contests),
         task=task,
@@ -161,6 +185,7 @@ def _results(
         outcome=circumstances.describe_outcome(settings),
         headline_set="all",
         models={name: {"all": performance(scored, BOOTSTRAP_SAMPLES, seed=0)} for name, scored in scores.items()},
+        prognosis=list(prognoses(settings.prognosis, prognosis, by_set, cohort.cases)) if prognosis else (),
         details=details,
         sets={"all": circumstances.set_size(cohort.cases, "all")},
         missing={name: count for name, count in unscored.items() if count and task == "evaluate"},

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from hepatomics import stats
+from hepatomics.analysis.circumstances import time_unit
+from hepatomics.analysis.phrases import time_phrase
 from hepatomics.analysis.results.models import NomogramAxis, NomogramRecord, Tick
 from hepatomics.model import Formula, Model, Term
 from hepatomics.model.model import at_each_level
+from hepatomics.model.predictor import to_score
 from hepatomics.stats.sample import Floats, floats
 from hepatomics.study.clinical import Variable
 
@@ -44,15 +46,26 @@ def nomogram(model: Model, inputs: Mapping[str, Floats], labels: Mapping[str, st
     if not np.isfinite(scale.points_per_unit):
         return None
     most = sum(points.max() for points in scale.points.values())
-    scores = logit(_RISKS) if formula.link == "logistic" else np.log(-np.log1p(-_RISKS))
-    risks = _ticks(_RISKS, tuple(f"{risk:g}" for risk in _RISKS), scale.total_points(scores))
+    scores = to_score(_RISKS, formula.link)
+
+    def risks(shift: float) -> list[Tick]:
+        ticks = _ticks(_RISKS, tuple(f"{risk:g}" for risk in _RISKS), scale.total_points(scores - shift))
+        return [tick for tick in ticks if 0 <= tick.points <= most]
+
+    shifts = dict(zip(model.outcome.other_horizons, model.horizon_shifts, strict=True))
+    unit = time_unit(model.outcome.time)
     return NomogramRecord(
         axes=[
             NomogramAxis(label=ruler.title, ticks=_ticks(ruler.values, ruler.labels, scale.points[name]))
             for name, ruler in rulers.items()
         ],
         total_points=most,
-        risk=[tick for tick in risks if 0 <= tick.points <= most],
+        risk=risks(0),
+        risk_by_horizon=[
+            NomogramAxis(label=f"Probability by {time_phrase(horizon, unit)}", ticks=risks(shifts.get(horizon, 0)))
+            for horizon in sorted(model.outcome.horizons)
+            if shifts
+        ],
     )
 
 

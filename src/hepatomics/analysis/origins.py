@@ -68,13 +68,13 @@ def followed(tests: Sequence[Confounder], settings: Collection[str]) -> list[Con
 
 
 def confounders(cases: Cases, columns: Columns) -> Iterator[Confounder]:
-    """Whether the outcome follows each column: by the log-rank test where there are follow-up times."""
+    """Whether the outcome follows each column: by the log-rank test, or Gray's, where there are follow-up times."""
     for name, cells in columns.items():
         labels = np.asarray(cells, dtype=str)[cases.rows]
         part = cases.take(labels != "")
         levels, level_of = np.unique(labels[labels != ""], return_inverse=True)
         if 1 < len(levels) <= _MOST_LEVELS:
-            test = _by_counts if part.time is None else _by_log_rank
+            test = _by_counts if part.time is None else _by_time
             yield test(name, levels.tolist(), level_of, part)
 
 
@@ -88,10 +88,9 @@ def _by_counts(name: str, levels: list[str], level_of: Ints, cases: Cases) -> Co
     return Confounder(name=name, levels=levels, cases=sizes.tolist(), events=events.tolist(), p=p)
 
 
-def _by_log_rank(name: str, levels: list[str], level_of: Ints, cases: Cases) -> Confounder:
-    assert cases.time is not None
+def _by_time(name: str, levels: list[str], level_of: Ints, cases: Cases) -> Confounder:
     once = cases.first_of_each(level_of)
-    test = stats.logrank(cases.time[once], cases.event[once], codes_of(level_of[once]))
+    test = cases.take(once).equal_incidence(level_of[once])
     return Confounder(
         name=name,
         levels=levels,

@@ -7,7 +7,9 @@ import numpy as np
 
 from hepatomics import stats
 from hepatomics.analysis.discrimination import discrimination
+from hepatomics.analysis.over_time import at_horizon, over_time
 from hepatomics.analysis.results.performance import (
+    AtHorizon,
     CalibrationBin,
     CalibrationCurve,
     Confusion,
@@ -27,7 +29,7 @@ _DECISION_THRESHOLDS = np.arange(1, 100) / 100
 _HISTOGRAM_BINS = 40
 
 
-def performance(scored: Scored, samples: int, seed: int) -> Performance:
+def performance(scored: Scored, samples: int, seed: int, is_unseen: bool = True) -> Performance:
     """`samples` is the number of bootstrap samples, or 0 for none."""
     cases = scored.cases
     score = scored.score
@@ -55,7 +57,21 @@ def performance(scored: Scored, samples: int, seed: int) -> Performance:
         **(_at_threshold(scored) if has_rates else {}),
         **(_calibration(scored) if scored.is_probability and has_rates and cases.known.any() else {}),
         risk_groups=risk_groups(scored),
+        **(over_time(scored) if is_unseen else {}),
+        horizons=[_by(horizon, scored) for horizon in sorted(cases.horizons) if is_unseen and cases.other_horizons],
     )
+
+
+def _by(horizon: float, scored: Scored) -> AtHorizon:
+    then = at_horizon(scored, horizon)
+    cases = then.cases
+    found = with_intervals(auc=discrimination(then), auc_within_centres=discrimination(then, within=True))
+    if cases.event_free.any():
+        found["observed"] = np.average(cases.y, weights=cases.weights)
+    if horizon in scored.by_horizon:
+        found["predicted"] = then.risk.mean()
+        found |= _calibration(then) if cases.event_free.any() else {}
+    return AtHorizon(horizon=horizon, events=int(cases.y.sum()), **found)
 
 
 def _chance_p(scored: Scored) -> float:

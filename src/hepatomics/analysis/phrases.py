@@ -45,6 +45,10 @@ def models_phrase(results: Results, models: Sequence[str]) -> str:
     return f"the models {listed(f'‘{model}’' for model in models)}"
 
 
+def hazard_model(has_competing: bool) -> str:
+    return "Fine-Gray" if has_competing else "Cox"
+
+
 def time_phrase(time: float, unit: str) -> str:
     """
     >>> time_phrase(24, "months"), time_phrase(1, "years"), time_phrase(2, "")

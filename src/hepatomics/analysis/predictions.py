@@ -11,19 +11,28 @@ from hepatomics.analysis.comparisons import ByModel
 from hepatomics.analysis.performance import over_folds, performance
 from hepatomics.analysis.results.performance import Optimism, Performance
 from hepatomics.analysis.scored import CV_WIDENING, Cases, Scored
+from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.exporting import risks_by_horizon
 from hepatomics.learning.training import Bootstrap, Trained, Training
 from hepatomics.study.schema import Study
 
 _CORRECTED_POINTS = 30
 
 
-def scores_by_set(trained: Trained, cohort: Cases) -> dict[str, Scored]:
+def scores_by_set(trained: Trained, cohort: Cases, dataset: Dataset) -> dict[str, Scored]:
     cv = trained.predictions["cv"]
     assert cv.folds is not None
     # The median has not seen the outcomes, as Youden's cut has, so the log-rank test of `cv` stays valid.
     cut = float(np.median(cv.probability))
     scores = {
-        name: Scored(cohort.take(predicted.rows), predicted.probability, trained.model.threshold, cut)
+        name: Scored(
+            cohort.take(predicted.rows),
+            predicted.probability,
+            trained.model.threshold,
+            cut,
+            is_hazard=trained.model.predictor.link == "cox",
+            by_horizon=risks_by_horizon(trained, name, dataset),
+        )
         for name, predicted in trained.predictions.items()
     }
     # One column ranks the rows alike whoever trains.
@@ -37,7 +46,8 @@ def performance_by_set(trained: Trained, scores: Mapping[str, Scored], study: St
     samples = study.validation.interval_samples
     cv = trained.predictions["cv"]
     found = {
-        name: performance(scored, 0 if name == "train" else samples, study.seed) for name, scored in scores.items()
+        name: performance(scored, 0 if name == "train" else samples, study.seed, is_unseen=name != "train")
+        for name, scored in scores.items()
     }
     if cv.by_repeat is not None and cv.folds is not None:
         found["cv"] = found["cv"].model_copy(update=over_folds(scores["cv"], cv.by_repeat, cv.folds))

@@ -1,18 +1,19 @@
 """Odds or hazard ratios of the clinical variables, from univariable and multivariable regression."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from hepatomics import clinical, stats
 from hepatomics.analysis.baseline import Values
 from hepatomics.analysis.results.cohort import (
+    ProportionalityRow,
     RatioRow,
     RatioTable,
 )
 from hepatomics.analysis.results.record import EstimateRecord
 from hepatomics.analysis.scored import Cases
-from hepatomics.analysis.survival import as_ratio
+from hepatomics.analysis.survival import as_ratio, ratio_name
 from hepatomics.learning.training import Training
-from hepatomics.stats.sample import floats
+from hepatomics.stats.sample import Floats, floats
 from hepatomics.study.clinical import Variable
 from hepatomics.study.schema import Study
 
@@ -49,7 +50,7 @@ def _table(
         inputs = {term: column for name in names for term, column in terms[name].items()}
         x = floats(list(inputs.values())).reshape(len(inputs), len(cases)).T
         if survival and cases.time is not None:
-            found = stats.cox(x, cases.time, cases.event, groups=cases.patients, firth="auto", profile=True)
+            found = stats.hazard_regression(x, cases.time, cases.event, cases.patients, firth="auto", profile=True)
         else:
             found = stats.logistic(x, cases.y, cases.weights, cases.patients, firth="auto", profile=True)
         first = len(found.coef) - len(inputs)
@@ -65,7 +66,7 @@ def _table(
             rows.append(
                 RatioRow(
                     variable=variable.name,
-                    label=f"ln {variable.title}" if variable.log else variable.title,
+                    label=_label(variable),
                     level=level,
                     reference=reference,
                     n=found.n,
@@ -74,5 +75,31 @@ def _table(
                     firth=found.firth or (term in adjusted and together.firth),
                 )
             )
-    measure = "hazard ratio" if survival else "odds ratio"
-    return RatioTable(measure=measure, model=model if adjusted else None, n=together.n, rows=rows)
+    tests = _proportionality(cases, [v for v in variables if v.name in kept], terms) if survival and adjusted else []
+    return RatioTable(
+        measure=ratio_name(cases, survival),
+        model=model if adjusted else None,
+        n=together.n,
+        rows=rows,
+        proportional_hazards=tests,
+    )
+
+
+def _proportionality(
+    cases: Cases, variables: Sequence[Variable], terms: Mapping[str, Mapping[str, Floats]]
+) -> list[ProportionalityRow]:
+    assert cases.time is not None
+    owners = [variable.name for variable in variables for _ in terms[variable.name]]
+    places = {name: [place for place, owner in enumerate(owners) if owner == name] for name in owners}
+    x = floats([column for variable in variables for column in terms[variable.name].values()]).T
+    found = stats.proportional_hazards(x, cases.time, cases.event, places, cases.patients)
+    rows = [
+        ProportionalityRow(variable=variable.name, label=_label(variable), p=found.terms[variable.name].p)
+        for variable in variables
+        if variable.name in places
+    ]
+    return [*rows, ProportionalityRow(variable=None, label="All together", p=found.overall.p)]
+
+
+def _label(variable: Variable) -> str:
+    return f"ln {variable.title}" if variable.log else variable.title

@@ -1,5 +1,6 @@
 """The rows of one set, and one model's scores for them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -7,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics import stats
+from hepatomics.stats.events import COMPETING
 from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, crossed_codes, floats
+from hepatomics.study.outcome import Outcome
 
 # Out of fold, two patients each train the model that scores the other. Without signal that doubles a variance.
 CV_WIDENING = 2**0.5
@@ -25,6 +28,9 @@ class Cases:
     horizon: float | None
     centres: Ints
     """Rows from one centre and scanner share a code."""
+    other_horizons: tuple[float, ...] = ()
+    has_competing: bool = False
+    """Whether the study has competing events, which `event` marks with 2. These rows may have none."""
     y: Floats = field(init=False)
     weights: Floats = field(init=False)
 
@@ -43,6 +49,11 @@ class Cases:
         codes = rows if patients is None else codes_of(patients)
         return cls(rows, codes, floats(event), None if time is None else floats(time), horizon, np.zeros_like(rows))
 
+    @classmethod
+    def of_outcome(cls, outcome: Outcome, event: ArrayLike, patients: ArrayLike | None, time: ArrayLike | None) -> Self:
+        cases = cls.of(event, patients, time, outcome.horizon)
+        return replace(cases, other_horizons=outcome.other_horizons, has_competing=bool(outcome.competing))
+
     def take(self, which: Any) -> Self:
         time = None if self.time is None else self.time[which]
         columns = {name: getattr(self, name)[which] for name in ("rows", "patients", "event", "centres")}
@@ -60,13 +71,30 @@ class Cases:
         return np.asarray(self.known & (self.y == 0))
 
     @property
+    def competes(self) -> Flags:
+        return np.asarray(self.event == COMPETING)
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        return () if self.horizon is None else (self.horizon, *self.other_horizons)
+
+    @property
     def centre_count(self) -> int:
         return len(np.unique(self.centres))
 
     @property
     def measure(self) -> Literal["AUC", "C-index"]:
-        fewest = min(self.count_patients(self.y == 1), self.count_patients(self.event_free))
-        return "C-index" if self.time is not None and fewest < FEWEST_EACH_WAY else "AUC"
+        if self.time is None or self.horizon is None:
+            return "AUC"
+        # Those who reach the horizon stand for all who were censored, however many had a competing event.
+        followed = self.event_free & ((self.time >= self.horizon) | self.known.all())
+        fewest = min(self.count_patients(self.y == 1), self.count_patients(followed))
+        return "C-index" if fewest < FEWEST_EACH_WAY else "AUC"
+
+    def equal_incidence(self, groups: ArrayLike) -> stats.LogRank:
+        """The log-rank test or, with competing events, Gray's."""
+        assert self.time is not None
+        return (stats.gray_test if self.has_competing else stats.logrank)(self.time, self.event, groups)
 
     def comparable(self, groups: Ints, by_time: bool) -> Flags:
         """The rows whose group has both outcomes or, by time, an event and a second patient."""
@@ -98,7 +126,7 @@ class Scored:
     score: Floats
     threshold: float | None = None
     risk_cut: float | None = None
-    """Above it is the high-risk group of Kaplan-Meier curves."""
+    """Above it is the high-risk group."""
     is_probability: bool = True
     chose_threshold: bool = False
     """Whether the threshold is Youden's in these very rows."""
@@ -108,6 +136,10 @@ class Scored:
     """For calibration, where `score` only ranks the rows."""
     widening: float = 1.0
     """The factor by which the usual standard errors fall short."""
+    is_hazard: bool = False
+    """Whether it comes from a model of proportional hazards."""
+    by_horizon: Mapping[float, Floats] = field(default_factory=dict)
+    """With several horizons, the probabilities by those that it has any for."""
     estimates: dict[tuple[str, bool], stats.Estimate] = field(default_factory=dict, init=False, repr=False)
     """What `discrimination` has found so far, since every comparison asks for it again."""
 
@@ -115,7 +147,10 @@ class Scored:
         own = None if self.fold_thresholds is None else self.fold_thresholds[which]
         cases = self.cases.take(which)
         score = self.score[which]
-        return replace(self, cases=cases, score=score, fold_thresholds=own, probability=self.risk[which])
+        risks = {horizon: risk[which] for horizon, risk in self.by_horizon.items()}
+        return replace(
+            self, cases=cases, score=score, fold_thresholds=own, probability=self.risk[which], by_horizon=risks
+        )
 
     @property
     def risk(self) -> Floats:

@@ -14,6 +14,7 @@ from hepatomics.analysis.covariates import adjustment
 from hepatomics.analysis.details import Inspector
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.predictions import after_choice, performance_by_set, scores_by_set
+from hepatomics.analysis.prognosis import prognoses
 from hepatomics.analysis.ratios import ratio_tables
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.cohort import OutcomeRecord
@@ -58,13 +59,13 @@ def analyse(
         dataset.knows_patients,
     )
     names = [TRAIN, *(name for name in dict.fromkeys(training.sets.tolist()) if name not in (TRAIN, CALIBRATION))]
-    everyone = Cases.of(dataset.outcome, dataset.patients, dataset.time, study.outcome.horizon)
+    everyone = Cases.of_outcome(study.outcome, dataset.outcome, dataset.patients, dataset.time)
     cohort = located(everyone, context, np.isin(training.sets, names))
     sets = {name: cohort.cases.take(training.sets == name) for name in names}
     sized = set_sizes(sets, dataset)
     outcome = outcome or circumstances.describe_outcome(study.outcome)
 
-    scores = {name: scores_by_set(trained, cohort.cases) for name, trained in training.models.items()}
+    scores = {name: scores_by_set(trained, cohort.cases, dataset) for name, trained in training.models.items()}
     models = {name: performance_by_set(trained, scores[name], study) for name, trained in training.models.items()}
     built_on = {name: trained.choices.score for name, trained in training.models.items()}
     sizes = lesion_sizes(dataset.table)
@@ -107,6 +108,7 @@ def analyse(
         details=details,
         sets=sized,
         added_value=added,
+        prognosis=list(prognoses(study.outcome.prognosis, dataset.prognosis, scores, cohort.cases)),
         baseline=list(baseline_tables(cohort.cases, sets, training.variables, values, outcome, risks)),
         **ratio_tables(sets["train"], values, training, study, primary),
         missing=_missing(values, dataset),

@@ -19,7 +19,9 @@ _MANY_CENSORED = 0.3
 
 
 def worries(results: Results) -> list[Worry]:
-    found = [worry for rule in (_size, _confounding, _losses, _fit, _models, _design) for worry in rule(results)]
+    found = [
+        worry for rule in (_size, _confounding, _losses, _fit, _hazards, _models, _design) for worry in rule(results)
+    ]
     return sorted(found, key=lambda worry: not worry.serious)
 
 
@@ -131,6 +133,18 @@ def _fit(results: Results) -> Iterator[Worry]:
             f"({p_phrase(found.unreliability_p)})."
         )
         yield Worry(code="miscalibration", text=text, model=model)
+
+
+def _hazards(results: Results) -> Iterator[Worry]:
+    model = results.primary_model
+    p = results.models[model][results.headline_set].proportional_hazards_p
+    if _has_signal(results, model) and p is not None and p < ALPHA:
+        text = (
+            f"Hazards are not proportional for {model_phrase(results, model)} in "
+            f"{set_phrase(results, results.headline_set)} ({p_phrase(p)}): its score tells more at some times than at "
+            "others. See the AUC over time, and the calibration at the horizon that matters."
+        )
+        yield Worry(code="non_proportional_hazards", text=text, model=model)
 
 
 def _models(results: Results) -> Iterator[Worry]:

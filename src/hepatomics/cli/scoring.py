@@ -9,6 +9,8 @@ from typer import Argument, Option
 from hepatomics.cli import common
 
 Sheet = Annotated[Path, Argument(metavar="SHEET", help="One row a case.")]
+Competing = Annotated[str | None, Option(metavar="A,B", help="The outcomes that rule the event out, such as death.")]
+Censored = Annotated[str | None, Option(metavar="A,B", help="The outcomes that only end follow-up.")]
 
 
 def predict(
@@ -21,6 +23,8 @@ def predict(
     report: Annotated[Path | None, Option(metavar="DIR", help="Also validate against the sheet's outcomes.")] = None,
     outcome: Annotated[str | None, Option(metavar="COL", help="The outcome column, if not as in training.")] = None,
     positive: common.Positive = None,
+    competing: Competing = None,
+    censored: Censored = None,
     patient: common.Patient = None,
     clinical_sheet: Annotated[
         Path | None, Option(metavar="FILE", help="A second sheet with one row a patient, joined by patient.")
@@ -52,6 +56,8 @@ def predict(
                 options,
                 outcome_column=outcome,
                 positive=common.names(positive),
+                competing=common.names(competing),
+                censored=common.names(censored),
                 patient=patient,
                 calibration=calibration,
                 clinical_sheet=clinical_sheet,
@@ -68,9 +74,13 @@ def evaluate(
     scores: Annotated[str, Option(metavar="A,B", help="Columns of probabilities. Each is compared with later ones.")],
     outcome: Annotated[str, Option(metavar="COL", help="The outcome column.")] = "outcome",
     positive: common.Positive = None,
+    competing: Competing = None,
+    censored: Censored = None,
     patient: common.Patient = None,
     time: Annotated[str | None, Option(metavar="COL", help="The time to the event or the last follow-up.")] = None,
-    horizon: Annotated[float | None, Option(metavar="TIME", help="The time that the scores predict for.")] = None,
+    horizon: Annotated[
+        str | None, Option(metavar="TIME", help="The time that the scores predict for, then any others: 24,12,36.")
+    ] = None,
     jobs: common.Jobs = None,
 ) -> None:
     """Statistics and a report for probabilities that you already have."""
@@ -78,7 +88,10 @@ def evaluate(
     from hepatomics.commands.reporting import summary
     from hepatomics.study.outcome import Outcome
 
-    settings = Outcome.parse({"column": outcome, "positive": common.names(positive), "time": time, "horizon": horizon})
+    lists = {"positive": positive, "competing": competing, "censored": censored, "horizon": horizon}
+    settings = Outcome.parse(
+        {"column": outcome, "time": time} | {key: common.names(text) for key, text in lists.items()}
+    )
     with common.options(jobs) as options:
         results = evaluate_scores(sheet, settings, common.names(scores), out, options, patient)
     common.say(summary(results, out))

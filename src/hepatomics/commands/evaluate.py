@@ -8,6 +8,7 @@ import numpy as np
 from hepatomics.analysis import existing
 from hepatomics.analysis.results import Results
 from hepatomics.assembly.exclusions import Exclusions
+from hepatomics.assembly.outcomes import event_codes, with_values_named
 from hepatomics.assembly.stand_ins import undeclared_origins
 from hepatomics.assembly.tables import outcomes, without_outcome
 from hepatomics.causes import Cause
@@ -30,11 +31,12 @@ def evaluate_scores(
     with open_session(options) as session, results_folder(out, session.monitor) as draft, blaming(sheet):
         refuse_to_overwrite([out / "excluded.csv", *out.glob("tables/*.csv")], [sheet])
         cohort = read_cohort(sheet, patient=patient)
+        outcome = with_values_named(cohort, outcome)
         exclusions = Exclusions(cohort)
         cohort = with_outcome(cohort, outcome, exclusions)
-        require_separate_patients(cohort, outcome=outcomes(cohort, outcome), ignored=[*answers(outcome), *scores])
+        require_separate_patients(cohort, outcome=outcomes(cohort, outcome), ignored=[*outcome.columns, *scores])
         results = existing.evaluate(
-            outcomes(cohort, outcome),
+            event_codes(cohort, outcome),
             {name: cohort.numbers(name) for name in scores},
             patients=cohort.patients,
             knows_patients=cohort.knows_patients,
@@ -48,10 +50,6 @@ def evaluate_scores(
             exclusions.write(draft / "excluded.csv")
             publish_report(results, (), draft, session)
     return results
-
-
-def answers(outcome: Outcome) -> list[str]:
-    return [name for name in (outcome.column, outcome.time) if name]
 
 
 def refuse_a_runs_folder(out: Path) -> None:

@@ -16,6 +16,7 @@ from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.feature_table import measure_cases
 from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
+from hepatomics.assembly.outcomes import horizon_columns
 from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort
@@ -50,10 +51,13 @@ class ScoredCohort:
     def records(self, explain: bool = False) -> Iterator[dict[str, Any]]:
         pooled = self.model.pooling != "none"
         extras = self._explanations() if explain else [{}] * len(self.rows)
-        for row, probability, extra in zip(self.rows, self.probability.tolist(), extras, strict=True):
+        by_row = self.model.predict_by_horizon(self.table)
+        by_horizon = horizon_columns(self.model.pool_by_horizon(by_row, self.cohort.patients))
+        for place, (row, extra) in enumerate(zip(self.rows, extras, strict=True)):
             patient = self.cohort.patients[row]
             case = patient if pooled else self.cohort.cases[row]
-            yield {"patient": patient, "case": case, "probability": probability, **extra}
+            risks = {name: values[place] for name, values in by_horizon.items()}
+            yield {"patient": patient, "case": case, "probability": float(self.probability[place]), **risks, **extra}
 
     def _explanations(self) -> list[dict[str, Any]]:
         """For a pooled patient, the mean over their rows."""

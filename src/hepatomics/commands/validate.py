@@ -10,19 +10,21 @@ from hepatomics.analysis.results import Results
 from hepatomics.assembly.assemble import OVERLAYS
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.grey_levels import spread
+from hepatomics.assembly.outcomes import event_codes, prognoses, with_values_named
 from hepatomics.assembly.stand_ins import undeclared_origins
 from hepatomics.assembly.tables import calibration_rows, outcomes
 from hepatomics.causes import Cause
-from hepatomics.cohort import write_table
+from hepatomics.cohort import Cohort, write_table
 from hepatomics.cohort.hidden import require_separate_patients
-from hepatomics.commands.evaluate import answers, refuse_a_runs_folder, with_outcome
+from hepatomics.commands.evaluate import refuse_a_runs_folder, with_outcome
 from hepatomics.commands.predict import ScoredCohort, read_for, score_cohort
 from hepatomics.commands.reporting import publish_report
-from hepatomics.errors import InputError, blaming
-from hepatomics.model import load_model
+from hepatomics.errors import InputError, blaming, note
+from hepatomics.model import Model, load_model
 from hepatomics.runtime.files import refuse_to_overwrite, writing_to
 from hepatomics.runtime.output import results_folder
 from hepatomics.runtime.session import RunOptions, open_session
+from hepatomics.study.outcome import Outcome
 
 
 def validate_model(
@@ -33,28 +35,34 @@ def validate_model(
     *,
     outcome_column: str | None = None,
     positive: Sequence[str] = (),
+    competing: Sequence[str] = (),
+    censored: Sequence[str] = (),
     patient: str | None = None,
     calibration: str | None = None,
     clinical_sheet: Path | None = None,
 ) -> tuple[ScoredCohort, Results]:
     """Every case is scored; those with an outcome are also judged."""
     model = load_model(model_file)
-    outcome = model.outcome
+    changes: dict[str, object] = {}
     if outcome_column or positive:
-        outcome = outcome.model_copy(update={"column": outcome_column or outcome.column, "positive": tuple(positive)})
+        changes |= {"column": outcome_column or model.outcome.column, "positive": positive}
+    if changes or competing or censored:
+        changes |= {"competing": competing, "censored": censored}
+    outcome = Outcome.parse({**dict(model.outcome), **changes})
     refuse_a_runs_folder(out)
     with open_session(options) as session, results_folder(out, session.monitor) as draft:
         sheets = filter(None, [sheet, clinical_sheet])
         refuse_to_overwrite([out / "excluded.csv", out / "predictions.csv", *out.glob("tables/*.csv")], sheets)
         cohort = read_for(model, sheet, patient, clinical_sheet)
         with blaming(sheet):
+            outcome = _for_this_sheet(outcome, model, cohort)
             known = with_outcome(cohort.subset(~calibration_rows(cohort, calibration)), outcome, Exclusions(cohort))
             centre = model.facts.centre_column
             require_separate_patients(
                 known,
                 features=list(filter(known.has, model.features)),
                 outcome=outcomes(known, outcome),
-                ignored=answers(outcome),
+                ignored=outcome.columns,
                 centre=centre,
             )
         overlays_for = spread(len(cohort), OVERLAYS)
@@ -62,11 +70,15 @@ def validate_model(
         with blaming(sheet):
             scored.exclusions.add(scored.cohort, _without_inputs(scored))
             judged = with_outcome(scored.cohort, outcome, scored.exclusions)
+            is_judged = np.isin(scored.cohort.cases, judged.cases)
+            risks = scored.model.predict_by_horizon(scored.table)
             results = existing.validate(
                 scored.model,
-                scored.model.predict(scored.table)[np.isin(scored.cohort.cases, judged.cases)],
-                outcomes(judged, outcome),
+                scored.model.predict(scored.table)[is_judged],
+                event_codes(judged, outcome),
                 settings=outcome,
+                by_horizon={horizon: risk[is_judged] for horizon, risk in risks.items()},
+                prognosis=prognoses(judged, outcome),
                 patients=judged.patients,
                 knows_patients=judged.knows_patients,
                 origins=undeclared_origins(judged, outcomes(judged, outcome), centre, model.columns),
@@ -81,6 +93,18 @@ def validate_model(
             write_table(scored.records(), draft / "predictions.csv")
             publish_report(results, scored.overlays, draft, session)
     return scored, results
+
+
+def _for_this_sheet(outcome: Outcome, model: Model, cohort: Cohort) -> Outcome:
+    """A new cohort need not have the later events that the model's study followed."""
+    later = tuple(endpoint for endpoint in outcome.prognosis if all(map(cohort.has, endpoint.columns)))
+    outcome = with_values_named(cohort, outcome.model_copy(update={"prognosis": later}))
+    if model.outcome.competing and not outcome.competing:
+        text = "The model allows for competing events. If this sheet counts them as censored, its risks seem too low."
+        note(text, Cause.COMPETING_EVENTS)
+    if outcome.competing and not model.outcome.competing:
+        note("The model was built without competing events, so it may overstate the risk.", Cause.COMPETING_EVENTS)
+    return outcome
 
 
 def _without_inputs(scored: ScoredCohort) -> dict[int, InputError]:

@@ -19,7 +19,10 @@ class Dataset:
     patients: Sequence[str]
     cases: Sequence[str]
     outcome: ArrayLike
-    """1 for an event, else 0. With `time`, an event at any time. Ignored for calibration cases."""
+    """1 for an event, else 0. With `time`, an event at any time, and 2 for a competing event.
+
+    Ignored for calibration cases.
+    """
     time: ArrayLike | None = None
     split: Sequence[str] | None = None
     """The values of the study's split column."""
@@ -37,3 +40,5 @@ class Dataset:
     """False where nothing tells whose each row is, so that each was taken for another patient."""
     image_kind: ImageKind | None = None
     """Of the images that the features were measured on. The table then has `REGION_SIZE`."""
+    prognosis: Sequence[tuple[ArrayLike, ArrayLike]] = ()
+    """Times and events for each entry of the outcome's `prognosis`, with NaN where unknown. They enter no model."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hepatomics import clinical, stats
 from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.horizons import final_shifts, out_of_fold_risks
 from hepatomics.learning.training import Bootstrap, Predictions, Trained
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation.splitting import CALIBRATION, CV, TRAIN, patient_codes
@@ -35,7 +36,7 @@ def export(
     fit = result.fit
     role = data.models[name].role
     training = np.flatnonzero(sets == TRAIN)
-    model = Model(name, fit.predictor, data.outcome, _used(variables, fit.predictor), pooling=data.validation.pool)
+    model = Model(name, fit.predictor, study.outcome, _used(variables, fit.predictor), pooling=data.validation.pool)
     if model.features or model.needs_size:
         model = replace(model, extraction=study.extraction)
     table = model_table(dataset, model)
@@ -63,6 +64,9 @@ def export(
     kept = judged[cv.rows]
     target = data.target(first[kept])
     threshold = stats.youden_threshold(target.label, predictions[CV].probability, target.weight)
+    if model.outcome.other_horizons:
+        _, score = model.pool(model.score(table)[training], data.patients)
+        model = replace(model, horizon_shifts=final_shifts(model, data, first[kept], score[kept], predictions[CV]))
     bootstrap = None
     if len(result.resampled):
         _, resampled = model.pool(result.resampled, data.patients)
@@ -80,6 +84,22 @@ def export(
         null_aucs=result.null_aucs if len(result.null_aucs) else None,
         notes=notes,
     )
+
+
+def risks_by_horizon(trained: Trained, name: str, dataset: Dataset) -> dict[float, Floats]:
+    """With several horizons, the probabilities by each of them for the rows that one set's predictions have."""
+    model = trained.model
+    found = trained.predictions[name]
+    if not model.horizon_shifts:
+        return {}
+    if name == CV:
+        return out_of_fold_risks(model, found, dataset)
+    risks = {}
+    for horizon, risk in model.predict_by_horizon(model_table(dataset, model)).items():
+        first, pooled = model.pool(risk, patient_codes(dataset))
+        risk[first] = pooled
+        risks[horizon] = risk[found.rows]
+    return risks
 
 
 def _used(variables: Sequence[Variable], predictor: Predictor) -> tuple[Variable, ...]:

@@ -14,6 +14,7 @@ from hepatomics.learning.target import first_rows
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation.splitting import CALIBRATION, outcomes_of, patient_codes
 from hepatomics.study.clinical import Variable
+from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
 
 MIN_PATIENTS_EACH_WAY = 3
@@ -27,6 +28,7 @@ def refuse_untrainable(
             for step in model.selection.fold_steps.values():
                 step.require_trainable(dataset, sets)
     _require_both_outcomes(data)
+    _require_follow_up(data, study.outcome)
     _require_room_for_rows(data)
     is_pooled = study.validation.pool != "none"
     if is_pooled:
@@ -51,6 +53,24 @@ def _require_both_outcomes(data: TrainingData) -> None:
             f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Check the outcome and the split.",
             Cause.TOO_FEW_PATIENTS,
         )
+
+
+def _require_follow_up(data: TrainingData, outcome: Outcome) -> None:
+    """A risk by a time that training did not reach would only repeat that of an earlier time."""
+    if data.time is None:
+        return
+    for horizon in outcome.horizons:
+        has_event = (data.event == 1) & (data.time <= horizon)
+        events = len(np.unique(data.patients[has_event]))
+        followed = len(np.unique(data.patients[~has_event & (data.time >= horizon)]))
+        if min(events, followed) < MIN_PATIENTS_EACH_WAY:
+            raise InputError(
+                f"By the horizon {horizon:g}, the training set has {events} patients with the event "
+                f"and {followed} who are still followed.",
+                f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Choose another horizon, "
+                f"in the unit of the column '{outcome.time}'.",
+                Cause.TOO_FEW_PATIENTS,
+            )
 
 
 def _require_room_for_rows(data: TrainingData) -> None:

@@ -22,7 +22,7 @@ class Target:
     """Inverse probability of censoring weights; 0 where the label is unknown."""
     patients: Integers
     survival: tuple[Floats, Floats] | None = None
-    """Times and events, when linear models are to be Cox's."""
+    """Times and events, when linear models are to be Cox's or, with competing events, Fine and Gray's."""
     draws: Floats | None = None
     """How often a bootstrap sample has each row."""
 
@@ -73,7 +73,7 @@ class Target:
     def regress(self, x: Floats, firth: bool = True) -> stats.Regression:
         """Unpenalised; Firth's where the outcome is separated."""
         if self.survival:
-            return stats.cox(x, *self.survival, groups=self.clusters)
+            return stats.hazard_regression(x, *self.survival, groups=self.clusters)
         return stats.logistic(x, self.label, self.unequal_weight, self.clusters, firth="auto" if firth else False)
 
     @cached_property

@@ -36,6 +36,7 @@ SIZE_TERM = Term("ln(size)", "size")
 class TrainingData:
     seed: int
     outcome: Outcome
+    """Without what no fit depends on."""
     validation: Validation
     models: dict[str, ModelSettings]
     """With the selection and the variables written out."""
@@ -116,7 +117,7 @@ def gather(dataset: Dataset, study: Study, variables: Sequence[Variable], rows: 
     event, time = outcomes_of(dataset)
     return TrainingData(
         seed=study.seed,
-        outcome=study.outcome,
+        outcome=study.outcome.model_copy(update={"other_horizons": (), "prognosis": ()}),
         validation=study.validation,
         models=models,
         patients=patient_codes(dataset)[rows],

@@ -1,17 +1,18 @@
 """A fitted model, with all that is needed to measure and score a new patient."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import ConfigDict, with_config
+from pydantic import ConfigDict, Field, with_config
 
 from hepatomics import clinical
 from hepatomics.model.archive import Floats, Integers, require
 from hepatomics.model.facts import ModelFacts
-from hepatomics.model.predictor import Inputs, Link, Predictor, Term
+from hepatomics.model.predictor import Inputs, Link, Predictor, Term, to_probability
 from hepatomics.model.scorers import Linear
 from hepatomics.model.table import REGION_SIZE, InputTable, count_rows, pool, require_columns
 from hepatomics.study.clinical import Variable
@@ -76,6 +77,8 @@ class Model:
     source: str = ""
     """For a typed-in formula, where it was published."""
     facts: ModelFacts = field(default_factory=ModelFacts)
+    horizon_shifts: Annotated[tuple[float, ...], Field(exclude_if=lambda shifts: not shifts)] = ()
+    """What to add to the score for each of the outcome's other horizons."""
 
     def with_facts(self, **facts: object) -> "Model":
         return replace(self, facts=ModelFacts.model_validate({**self.facts.model_dump(), **facts}))
@@ -132,8 +135,19 @@ class Model:
         )
 
     def predict(self, table: InputTable) -> Floats:
-        """Each row's probability of the event; with follow-up times, of an event by the horizon."""
+        """Each row's probability of the event; with follow-up times, of an event by the primary horizon."""
         return self.predictor.predict(self._read(table))
+
+    def predict_by_horizon(self, table: InputTable) -> dict[float, Floats]:
+        """With several horizons, each row's probability by each of them, the earliest first."""
+        if not self.horizon_shifts:
+            return {}
+        score = self.score(table)
+        shifts = sorted(zip(self.outcome.horizons, (0, *self.horizon_shifts), strict=True))
+        return {horizon: to_probability(score + shift, self.predictor.link) for horizon, shift in shifts}
+
+    def pool_by_horizon(self, risks: Mapping[float, Floats], patients: ArrayLike) -> dict[float, Floats]:
+        return {horizon: self.pool(risk, patients)[1] for horizon, risk in risks.items()}
 
     def score(self, table: InputTable) -> Floats:
         return self.predictor.score(self._read(table))
@@ -214,6 +228,8 @@ class Model:
         """Refuse a model whose parts do not fit together."""
         self.predictor.check()
         require(self.threshold is None or 0 <= self.threshold <= 1, "its threshold is no probability")
+        has_each_shift = len(self.horizon_shifts) == len(self.outcome.other_horizons)
+        require(has_each_shift and np.isfinite(self.horizon_shifts).all(), "its horizons do not fit")
         known = {(v.name, name) for v in self.variables for name in clinical.design_columns(v, np.empty(0))}
         used = {(t.variable, t.name) for t in self._all_terms if t.kind == "variable" and not t.is_recoded}
         require(used <= known, "a clinical variable is not declared")

@@ -65,10 +65,17 @@ class Inputs:
 
 
 def to_probability(score: Floats, link: Link) -> Floats:
-    """A score is the log-odds of the event or, for a Cox model, the log of its cumulative hazard at the horizon."""
+    """A score is the log-odds of the event or, for Cox and Fine-Gray models, its log cumulative hazard."""
     held = np.clip(score, -700, 700)
     probability: Floats = 1 / (1 + np.exp(-held)) if link == "logistic" else -np.expm1(-np.exp(held))
     return probability
+
+
+def to_score(probability: Floats, link: Link) -> Floats:
+    """The inverse of `to_probability`, and finite at 0 and 1."""
+    held = np.clip(probability, 1e-300, 1 - 1e-16)
+    score: Floats = np.log(held / (1 - held) if link == "logistic" else -np.log1p(-held))
+    return score
 
 
 @dataclass(frozen=True, eq=False)

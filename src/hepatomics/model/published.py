@@ -65,6 +65,8 @@ class PublishedFormula(Settings):
         refuse_other_format(self.format)
         if (self.intercept is None) == (self.baseline_survival is None):
             raise ValueError("Give 'intercept' for a logistic formula, or 'baseline_survival' for a Cox formula.")
+        if self.outcome.other_horizons:
+            raise ValueError("A formula has one 'horizon'. Write a file for each, with that horizon's constant.")
         return self
 
     def to_model(self, default_name: str) -> Model:

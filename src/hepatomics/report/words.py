@@ -1,13 +1,15 @@
 """How numbers and names are spelt, the same in text, tables and figures."""
 
 from hepatomics.analysis.phrases import ABSENT as ABSENT
+from hepatomics.analysis.phrases import hazard_model as hazard_model
 from hepatomics.analysis.phrases import p_phrase as p_phrase
 from hepatomics.analysis.phrases import p_value as p_value
 from hepatomics.analysis.phrases import set_phrase, time_phrase
 from hepatomics.analysis.phrases import sets_phrase as sets_phrase
 from hepatomics.analysis.phrases import within_phrase as within_phrase
 from hepatomics.analysis.results import Results
-from hepatomics.analysis.results.performance import Performance
+from hepatomics.analysis.results.cohort import OutcomeRecord
+from hepatomics.analysis.results.performance import Performance, PrognosisRecord
 from hepatomics.analysis.results.record import EstimateRecord, Interval
 from hepatomics.wording import capital as capital
 from hepatomics.wording import counted as counted
@@ -104,6 +106,19 @@ def event_definition(results: Results) -> str:
         return f"‘{group_name(results, True)}’"
     values = f" = {' or '.join(outcome.positive)}" if outcome.positive else ""
     return f"‘{outcome.name}{values}’ by {time_phrase(outcome.horizon, outcome.time_unit)}"
+
+
+def later_event(prognosis: PrognosisRecord) -> str:
+    values = f" = {' or '.join(prognosis.positive)}" if prognosis.positive else ""
+    return f"‘{prognosis.name}{values}’"
+
+
+def competing_events(outcome: OutcomeRecord | PrognosisRecord) -> str:
+    return f"‘{outcome.name} = {' or '.join(outcome.competing)}’"
+
+
+def curve_test(has_competing: bool) -> str:
+    return "Gray’s" if has_competing else "Log-rank"
 
 
 def events_in(results: Results, name: str) -> str:

@@ -29,9 +29,9 @@ def times_at_risk(time: ArrayLike, event: ArrayLike) -> Floats:
     return np.where((floats(event) == COMPETING) & np.isfinite(times), beyond, times)
 
 
-def uncensored_before(time: Floats, event: Floats) -> Floats:
-    """For each row, Kaplan and Meier's chance of escaping censoring until just before its time."""
-    _, moment, leaving = np.unique(time, return_inverse=True, return_counts=True)
+def uncensored_before(time: Floats, event: Floats, at: Floats) -> Floats:
+    """Kaplan and Meier's chance of escaping censoring until just before each time in `at`."""
+    times, moment, leaving = np.unique(time, return_inverse=True, return_counts=True)
     censored = np.bincount(moment, event == 0)
     at_risk = leaving[::-1].cumsum()[::-1]
-    return floats(np.append(1.0, np.cumprod(1 - censored / at_risk))[moment])
+    return floats(np.append(1.0, np.cumprod(1 - censored / at_risk))[np.searchsorted(times, at)])

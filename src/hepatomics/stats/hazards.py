@@ -37,10 +37,14 @@ def fine_gray(
     groups: ArrayLike | None = None,
     firth: Firth = False,
     profile: bool = False,
+    censoring_strata: ArrayLike | None = None,
 ) -> Regression:
-    """As `cox`, for the subdistribution hazard of event 1 where 2 competes. Standard errors are always robust."""
+    """As `cox`, for the subdistribution hazard of event 1 where 2 competes. Standard errors are always robust.
+
+    It assumes that rows are followed alike, or alike within `censoring_strata`.
+    """
     sample = Sample.of(of_interest(event), None, groups, x, time)
-    return _fit(x, sample, RiskSets(sample, time, event, "breslow"), firth, profile, robust=True)
+    return _fit(x, sample, RiskSets(sample, time, event, "breslow", censoring_strata), firth, profile, robust=True)
 
 
 def hazard_regression(
@@ -50,10 +54,12 @@ def hazard_regression(
     groups: ArrayLike | None = None,
     firth: Firth = False,
     profile: bool = False,
+    censoring_strata: ArrayLike | None = None,
 ) -> Regression:
     """Fine and Gray's if any event competes, and else Cox's, to which theirs then comes down."""
-    fit = fine_gray if has_competing(event) else cox
-    return fit(x, time, event, groups=groups, firth=firth, profile=profile)
+    if has_competing(event):
+        return fine_gray(x, time, event, groups, firth, profile, censoring_strata)
+    return cox(x, time, event, groups=groups, firth=firth, profile=profile)
 
 
 def _fit(x: ArrayLike, sample: Sample, risk_sets: RiskSets, firth: Firth, profile: bool, robust: bool) -> Regression:
@@ -64,18 +70,24 @@ def _fit(x: ArrayLike, sample: Sample, risk_sets: RiskSets, firth: Firth, profil
     return regress(sample, design, ordinary, penalised, row_scores, firth, profile, robust)
 
 
-def cox_score_p(x: ArrayLike, time: ArrayLike, event: ArrayLike, groups: ArrayLike | None = None) -> Floats:
+def cox_score_p(
+    x: ArrayLike,
+    time: ArrayLike,
+    event: ArrayLike,
+    groups: ArrayLike | None = None,
+    censoring_strata: ArrayLike | None = None,
+) -> Floats:
     """The score test of each column alone, as R's `coxph` gives it; the robust one when `groups` cluster rows.
 
     With competing events it is that of Fine and Gray's model.
     """
 
     def test(sample: Sample, values: Floats) -> Floats:
-        risk_sets = RiskSets(sample, time, event, "efron")
+        risk_sets = RiskSets(sample, time, event, "efron", censoring_strata)
         if not sample.y.any():
             return np.full(values.shape[1], np.nan)
         total, means = risk_sets.means(values, np.ones(len(values)))
-        if sample.clustered:
+        if sample.clustered or len(risk_sets.strata) > 1:
             residuals = risk_sets.score_residuals(values, np.zeros(values.shape[1]))
             variance = (sample.by_patient(residuals) ** 2).sum(axis=0)
         else:

@@ -1,28 +1,37 @@
 """The partial likelihood of Cox's model and of Fine and Gray's, by running totals over the risk sets."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hepatomics.stats.events import COMPETING, uncensored_before
+from hepatomics.stats.events import COMPETING, has_competing, uncensored_before
 from hepatomics.stats.regression import Likelihood, solve
-from hepatomics.stats.sample import Floats, Sample, floats, sum_by
+from hepatomics.stats.sample import Flags, Floats, Sample, floats, sum_by
 
 Ties = Literal["efron", "breslow"]
+
+
+class _CensoringStratum(NamedTuple):
+    """At a death after its competing event, a row weighs its own `staying` times that death's `fading`."""
+
+    rows: Flags
+    staying: Floats
+    fading: Floats
 
 
 class RiskSets:
     """Sums over those at risk at each death, and over the deaths that each row was at risk for.
 
     After a competing event a row stays at risk, weighted by its chance of having escaped censoring since.
-    Ties are then Breslow's.
+    That chance is estimated within `strata`, and ties are then Breslow's.
     """
 
-    def __init__(self, sample: Sample, time: ArrayLike, event: ArrayLike, ties: Ties) -> None:
+    def __init__(
+        self, sample: Sample, time: ArrayLike, event: ArrayLike, ties: Ties, strata: ArrayLike | None = None
+    ) -> None:
         self.time = sample.take(time)
         self.event = sample.take(event)
-        self.has_competing = bool((self.event == COMPETING).any())
         self.latest_first = np.argsort(-self.time, kind="stable")
         self.deaths = self.latest_first[sample.y[self.latest_first]][::-1]
         death_times = self.time[self.deaths]
@@ -31,12 +40,16 @@ class RiskSets:
         _, first, self.tie, sizes = np.unique(death_times, return_index=True, return_inverse=True, return_counts=True)
         self.tie_size = sizes[self.tie][:, None]
         # Efron lets tied deaths leave the risk set by equal shares.
-        is_efron = ties == "efron" and not self.has_competing
+        is_efron = ties == "efron" and not has_competing(self.event)
         self.gone = (np.arange(len(self.deaths)) - first[self.tie])[:, None] / self.tie_size * is_efron
-        if self.has_competing:
-            uncensored = uncensored_before(self.time, self.event)[:, None]
-            self.staying = (self.event == COMPETING)[:, None] / uncensored
-            self.fading = uncensored[self.deaths]
+        stratum = np.zeros(len(self.time)) if strata is None else np.asarray(strata)[sample.kept]
+        self.strata = [self._stratum(stratum == name) for name in np.unique(stratum[self.event == COMPETING])]
+
+    def _stratum(self, rows: Flags) -> _CensoringStratum:
+        uncensored = uncensored_before(self.time[rows], self.event[rows], self.time)
+        competes = rows & (self.event == COMPETING)
+        staying = np.divide(1, uncensored, out=np.zeros(len(rows)), where=competes)
+        return _CensoringStratum(rows, staying[:, None], uncensored[self.deaths, None])
 
     def over_ties(self, of_deaths: Floats) -> Floats:
         return sum_by(self.tie, of_deaths)[self.tie]
@@ -44,15 +57,16 @@ class RiskSets:
     def sums(self, of_rows: Floats) -> Floats:
         running = np.cumsum(of_rows[self.latest_first], axis=0)
         sums = floats(running[self.last_at_risk] - self.gone * self.over_ties(of_rows[self.deaths]))
-        if self.has_competing:
-            sums += self.fading * _from_here_on((self.staying * of_rows)[self.latest_first])[self.last_at_risk + 1]
+        for stratum in self.strata:
+            earlier = _from_here_on((stratum.staying * of_rows)[self.latest_first])
+            sums += stratum.fading * earlier[self.last_at_risk + 1]
         return sums
 
     def exposure(self, of_deaths: Floats) -> Floats:
         running = np.vstack([np.zeros(of_deaths.shape[1]), np.cumsum(of_deaths, axis=0)])[self.deaths_seen]
         running[self.deaths] -= self.over_ties(self.gone * of_deaths)
-        if self.has_competing:
-            running += self.staying * _from_here_on(self.fading * of_deaths)[self.deaths_seen]
+        for stratum in self.strata:
+            running += stratum.staying * _from_here_on(stratum.fading * of_deaths)[self.deaths_seen]
         return running
 
     def means(self, x: Floats, hazard: Floats) -> tuple[Floats, Floats]:
@@ -89,18 +103,22 @@ class RiskSets:
         step = emphasis / total[:, None]
         residuals = -hazard[:, None] * (x * self.exposure(step) - self.exposure(means * step))
         residuals[self.deaths] += emphasis * (x[self.deaths] - self.over_ties(means) / self.tie_size)
-        if self.has_competing:
-            residuals += self._through_censoring(x, hazard, means, step)
+        for stratum in self.strata:
+            residuals[stratum.rows] += self._through_censoring(stratum, x, hazard, means, step)
         return residuals
 
-    def _through_censoring(self, x: Floats, hazard: Floats, means: Floats, step: Floats) -> Floats:
-        """Fine and Gray's ψ: each row's effect on the score by way of the estimated censoring weights."""
-        times, moment, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
+    def _through_censoring(
+        self, stratum: _CensoringStratum, x: Floats, hazard: Floats, means: Floats, step: Floats
+    ) -> Floats:
+        """Fine and Gray's ψ: each row's effect on the score by way of its stratum's estimated censoring weights."""
+        rows = stratum.rows
+        times, moment, leaving = np.unique(self.time[rows], return_inverse=True, return_counts=True)
         at_risk = leaving[::-1].cumsum()[::-1, None]
-        is_censored = self.event == 0
-        staying = sum_by(moment, self.staying * np.column_stack([hazard, x * hazard[:, None]]))
+        is_censored = self.event[rows] == 0
+        staying = sum_by(moment, (stratum.staying * np.column_stack([hazard, x * hazard[:, None]]))[rows])
         earlier = np.cumsum(staying, axis=0) - staying
-        of_deaths = self.fading * step * np.column_stack([np.ones(len(means)), means])
+        # As in R's crr, only the stratum's own deaths count.
+        of_deaths = rows[self.deaths, None] * stratum.fading * step * np.column_stack([np.ones(len(means)), means])
         later = _from_here_on(of_deaths)[np.searchsorted(self.time[self.deaths], times)]
         jump = (earlier[:, 1:] * later[:, :1] - earlier[:, :1] * later[:, 1:]) / at_risk
         expected = np.cumsum(jump * np.bincount(moment, is_censored)[:, None] / at_risk, axis=0)

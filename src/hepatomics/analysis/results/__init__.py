@@ -18,7 +18,14 @@ from hepatomics.analysis.results.cohort import (
     SetSize,
 )
 from hepatomics.analysis.results.models import ModelDetails
-from hepatomics.analysis.results.performance import AddedValue, Comparison, Overfitting, Performance, Subgroup
+from hepatomics.analysis.results.performance import (
+    AddedValue,
+    Comparison,
+    Overfitting,
+    Performance,
+    PrognosisRecord,
+    Subgroup,
+)
 from hepatomics.analysis.results.record import Names, Number, Record
 from hepatomics.errors import InputError
 
@@ -74,6 +81,7 @@ class Results(Record):
     added_value: tuple[AddedValue, ...] = ()
     overfitting: tuple[Overfitting, ...] = ()
     subgroups: tuple[Subgroup, ...] = ()
+    prognosis: tuple[PrognosisRecord, ...] = ()
     details: dict[str, ModelDetails]
 
     sets: dict[str, SetSize]

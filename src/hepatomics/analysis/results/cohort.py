@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hepatomics.analysis.results.record import EstimateRecord, Floats, Names, Number, Record
+from hepatomics.analysis.results.record import EstimateRecord, Floats, Names, Number, Ratio, Record
 
 
 class OutcomeRecord(Record):
@@ -14,10 +14,17 @@ class OutcomeRecord(Record):
     event: str = "1"
     nonevent: str = "0"
     positive: Names = ()
+    competing: Names = ()
+    censored: Names = ()
     horizon: Number = None
+    other_horizons: Floats = ()
     time_unit: str = ""
     matched: bool = False
     """Controls were placed to match the events, so the share of events is by design."""
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        return () if self.horizon is None else (self.horizon, *self.other_horizons)
 
 
 class SetSize(Record):
@@ -31,6 +38,8 @@ class SetSize(Record):
     patients_without_event: int = 0
     """Those with a case that is free of the event. A patient with several cases can be in both counts."""
     censored: int = 0
+    competing: int = 0
+    """The cases with a competing event by the horizon. They are free of the event."""
     external: bool = False
     """No centre of this set is in the training set; or, where centres are not given, it is called external."""
     centres: int = 1
@@ -129,13 +138,22 @@ class RatioRow(Record):
     firth: bool = False
 
 
+class ProportionalityRow(Record):
+    """The test of proportional hazards for one variable or, without a `variable`, for all together."""
+
+    variable: str | None
+    label: str
+    p: Number
+
+
 class RatioTable(Record):
     """In the training set. The multivariable column holds the variables that `model` kept, on `n` complete rows."""
 
-    measure: Literal["odds ratio", "hazard ratio"]
+    measure: Ratio
     model: str | None
     n: int
     rows: tuple[RatioRow, ...]
+    proportional_hazards: tuple[ProportionalityRow, ...] = ()
 
 
 class Confounder(Record):
@@ -147,7 +165,7 @@ class Confounder(Record):
     events: tuple[int, ...]
     p: Number
     expected: Floats = ()
-    """With follow-up times the test is the log-rank test, and these are the events that equal hazards would give."""
+    """With follow-up times the test is the log-rank or Gray's, and these are the events that equal risks would give."""
 
     @property
     def event_shares(self) -> list[float]:

@@ -102,6 +102,8 @@ class NomogramRecord(Record):
     axes: tuple[NomogramAxis, ...]
     total_points: float
     risk: tuple[Tick, ...]
+    risk_by_horizon: tuple[NomogramAxis, ...] = ()
+    """Where there are several horizons, the earliest first."""
 
 
 class ShapFeature(Record):

@@ -2,7 +2,17 @@
 
 from typing import Literal
 
-from hepatomics.analysis.results.record import EstimateRecord, Floats, Interval, Names, Number, Numbers, Record, Spread
+from hepatomics.analysis.results.record import (
+    EstimateRecord,
+    Floats,
+    Interval,
+    Names,
+    Number,
+    Numbers,
+    Ratio,
+    Record,
+    Spread,
+)
 
 
 class RocCurve(Record):
@@ -56,11 +66,15 @@ class DecisionCurve(Record):
 
 
 class SurvivalCurve(Record):
-    """A Kaplan-Meier curve, as steps that start at time 0."""
+    """A Kaplan-Meier curve, as steps that start at time 0.
+
+    With competing events, `survival` and its bounds are one less Aalen and Johansen's cumulative incidence.
+    """
 
     label: str
     n: int
     events: int
+    competing: int = 0
     median: Number
     times: Floats
     survival: Floats
@@ -77,9 +91,52 @@ class RiskGroups(Record):
     cut: float
     curves: tuple[SurvivalCurve, ...]
     risk_times: Floats
+    has_competing: bool = False
+    """The test is then Gray's, and the ratios are Fine and Gray's subdistribution hazard ratios."""
     logrank_p: Number
+    gray_p: Number = None
     hazard_ratio: EstimateRecord
     hazard_ratio_within_centres: EstimateRecord | None = None
+
+    @property
+    def p(self) -> float | None:
+        return self.gray_p if self.has_competing else self.logrank_p
+
+
+class PrognosisRecord(Record):
+    """A later event, in the unseen patients whom each model calls negative and positive."""
+
+    name: str
+    positive: Names = ()
+    competing: Names = ()
+    time_unit: str
+    without_follow_up: int
+    models: dict[str, dict[str, RiskGroups]]
+    """By model, then by each set that has both classes. In `cv`, each fold has a threshold of its own."""
+
+
+class AucAtTime(Record):
+    time: float
+    auc: Number
+    auc_ci: Interval
+
+
+class AtHorizon(Record):
+    """`predicted` is the mean probability, and `observed` is the cumulative incidence."""
+
+    horizon: float
+    events: int
+    auc: Number
+    auc_ci: Interval
+    auc_within_centres: Number = None
+    auc_within_centres_ci: Interval = None
+    predicted: Number = None
+    observed: Number = None
+    brier: Number = None
+    brier_ci: Interval = None
+    calibration_slope: Number = None
+    calibration_slope_ci: Interval = None
+    calibration: CalibrationCurve | None = None
 
 
 class Optimism(Record):
@@ -166,6 +223,11 @@ class Performance(Record):
     c_index_within_centres: Number = None
     c_index_within_centres_ci: Interval = None
     risk_groups: RiskGroups | None = None
+    auc_over_time: tuple[AucAtTime, ...] = ()
+    horizons: tuple[AtHorizon, ...] = ()
+    """Where there are several, the earliest first. All other figures are at the primary one."""
+    proportional_hazards_p: Number = None
+    """For a Cox or Fine-Gray model: the test of whether its score's hazard ratio changes with time."""
 
 
 class Comparison(Record):
@@ -208,7 +270,7 @@ class AddedValue(Record):
     sets: Names
     decides: bool
     patients: int
-    measure: Literal["odds ratio", "hazard ratio"]
+    measure: Ratio
     ratio: EstimateRecord
 
 

@@ -1,7 +1,7 @@
 """What all parts of the results share: they are immutable, and a number that does not exist is `None`."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
@@ -19,6 +19,7 @@ Interval = Annotated[tuple[float, float] | None, BeforeValidator(_both_or_none)]
 Numbers = tuple[Number, ...]
 Floats = tuple[float, ...]
 Names = tuple[str, ...]
+Ratio = Literal["odds ratio", "hazard ratio", "subdistribution hazard ratio"]
 
 
 class Record(BaseModel):

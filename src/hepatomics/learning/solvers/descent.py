@@ -2,7 +2,8 @@
 
 A fold is a row of weights that sum to 1 and are 0 where it holds out. So all folds share one matrix, and held-out
 scores come for free. For Cox's model, rows are sorted by time and `tied` is the first row with each row's time; for the
-logistic model `tied` is empty.
+logistic model `tied` is empty. `censoring` makes it Fine and Gray's model. Its first row is the chance of being
+uncensored at each row's time, and its second is 1 over that for a competing event, and else 0.
 """
 
 import math
@@ -17,7 +18,9 @@ _MAX_SWEEPS = 2_000
 
 
 @kernel
-def _derivatives(y: Floats, tied: Integers, weight: Floats, score: Floats, residual: Floats, curve: Floats) -> float:
+def _derivatives(
+    y: Floats, tied: Integers, censoring: Floats, weight: Floats, score: Floats, residual: Floats, curve: Floats
+) -> float:
     """Returns the loss; fills in its negative gradient and a diagonal curvature. Ties are Breslow's."""
     loss = 0.0
     n = len(y)
@@ -35,26 +38,35 @@ def _derivatives(y: Floats, tied: Integers, weight: Floats, score: Floats, resid
         at_risk += curve[i]
         residual[i] = at_risk
     hazard = 0.0
+    # For the rows that stay at risk after a competing event: their sum so far, and the hazard that they are exposed to.
+    staying = 0.0
+    faded = 0.0
     for i in range(n):
         if tied[i] == i:
+            at_risk = residual[i] + censoring[0, i] * staying
             j = i
             while j < n and tied[j] == i:
                 if weight[j] * y[j] > 0:
-                    hazard += weight[j] / residual[i]
-                    loss += weight[j] * (math.log(residual[i]) - score[j])
+                    hazard += weight[j] / at_risk
+                    faded += weight[j] / at_risk * censoring[0, i]
+                    loss += weight[j] * (math.log(at_risk) - score[j])
                 j += 1
-        curve[i] *= hazard
+        residual[i] = curve[i] * censoring[1, i]
+        staying += residual[i]
+        curve[i] = curve[i] * hazard - residual[i] * faded
+    for i in range(n):
+        curve[i] = max(curve[i] + residual[i] * faded, 0.0)
         residual[i] = weight[i] * y[i] - curve[i]
     return loss
 
 
 @kernel
 def derivatives(
-    y: Floats, tied: Integers, weights: Floats, scores: Floats, residuals: Floats, curves: Floats
+    y: Floats, tied: Integers, censoring: Floats, weights: Floats, scores: Floats, residuals: Floats, curves: Floats
 ) -> Floats:
     losses = np.empty(len(weights))
     for f in range(len(weights)):
-        losses[f] = _derivatives(y, tied, weights[f], scores[f], residuals[f], curves[f])
+        losses[f] = _derivatives(y, tied, censoring, weights[f], scores[f], residuals[f], curves[f])
     return losses
 
 
@@ -130,6 +142,7 @@ def descend(
     x: Floats,
     y: Floats,
     tied: Integers,
+    censoring: Floats,
     weight: Floats,
     l1: Floats,
     l2: Floats,
@@ -149,7 +162,7 @@ def descend(
     change = np.empty(k)
     gram = np.empty((k, k))
     total = 1.0
-    loss = _derivatives(y, tied, weight, score, residual, curve)
+    loss = _derivatives(y, tied, censoring, weight, score, residual, curve)
     for iteration in range(_MAX_NEWTON_STEPS):
         # An older curvature leads to the same optimum, and saves most of the work.
         if iteration % 4 == 0:
@@ -185,7 +198,7 @@ def descend(
         while True:
             for i in range(n):
                 score[i] += move * (step[i] + shift)
-            after = loss = _derivatives(y, tied, weight, score, residual, curve)
+            after = loss = _derivatives(y, tied, censoring, weight, score, residual, curve)
             for a in range(k):
                 new[a] = beta[a] + length * change[a]
                 after += l1[a] * abs(new[a]) + 0.5 * l2[a] * new[a] * new[a]
@@ -204,6 +217,7 @@ def descend_folds(
     x: Floats,
     y: Floats,
     tied: Integers,
+    censoring: Floats,
     weights: Floats,
     sds: Floats,
     slopes: Floats,
@@ -240,7 +254,7 @@ def descend_folds(
             squared[a] = l2 * sds[f, j] * sds[f, j]
             for i in range(len(y)):
                 part[a, i] = x[j, i]
-        descend(part, y, tied, weights[f], absolute, squared, beta, scores[f], residuals[f], tolerance)
+        descend(part, y, tied, censoring, weights[f], absolute, squared, beta, scores[f], residuals[f], tolerance)
         for a in range(k):
             betas[f, chosen[a]] = beta[a]
         worked = True

@@ -75,7 +75,7 @@ def walk(
     if penalties is None:
         strongest = max(np.abs(slopes[0] / sds[0]).max(initial=0) / mix, 1e-6)
         penalties = strongest * np.geomspace(1, _SMALLEST_PENALTY, _STEPS)
-    fixed = (x, likelihood.y, likelihood.tied, weights, sds, slopes, betas, scores, residuals)
+    fixed = (x, *likelihood.outcomes, weights, sds, slopes, betas, scores, residuals)
     for penalty in penalties:
         for turn in range(_MAX_ROUNDS):
             if not descend_folds(*fixed, penalty * mix, penalty * (1 - mix), tolerance, turn > 0):

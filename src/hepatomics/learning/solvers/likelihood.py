@@ -1,13 +1,21 @@
-"""The logistic or Cox loss of all rows and of every tuning fold, side by side."""
+"""The logistic, Cox or Fine-Gray loss of all rows and of every tuning fold, side by side."""
 
 import numpy as np
 
 from hepatomics.learning.solvers.descent import derivatives
 from hepatomics.learning.target import Target, training_masks
 from hepatomics.model.archive import Floats, Integers
+from hepatomics.stats.events import COMPETING, has_competing, of_interest, uncensored_before
 
 # As in glmnet, one confident miss counts as a probability of 1e-5 and no worse.
 _SUREST = float(np.log((1 - 1e-5) / 1e-5))
+
+
+def _censoring(time: Floats, event: Floats) -> Floats:
+    if not has_competing(event):
+        return np.zeros((2, len(time)))
+    uncensored = uncensored_before(time, event, time)
+    return np.array([uncensored, (event == COMPETING) / uncensored])
 
 
 class FoldLikelihoods:
@@ -17,14 +25,16 @@ class FoldLikelihoods:
         if target.survival:
             time, event = target.survival
             self.rows = np.argsort(time, kind="stable")
-            self.y = event[self.rows].astype(np.float64)
+            self.y = of_interest(event[self.rows])
             weight = np.ones(len(time))
             self.tied = np.searchsorted(time[self.rows], time[self.rows])
+            self.censoring = _censoring(time[self.rows], event[self.rows])
         else:
             self.rows = np.flatnonzero(target.weight > 0)
             self.y = target.label[self.rows].astype(np.float64)
             weight = target.weight[self.rows]
             self.tied = np.empty(0, np.int64)
+            self.censoring = np.empty((2, 0))
         self._row_count = len(target.label)
         masks = np.ones((1, len(weight)), bool)
         if folds is not None:
@@ -37,6 +47,11 @@ class FoldLikelihoods:
         self._held = np.nonzero(self._holds_out)
         self._sizes = self._holds_out.sum(axis=1)
         self.weights: Floats = self._trains / self._trains.sum(axis=1, keepdims=True)
+
+    @property
+    def outcomes(self) -> tuple[Floats, Integers, Floats]:
+        """As the compiled steps take them."""
+        return self.y, self.tied, self.censoring
 
     @property
     def is_cox(self) -> bool:
@@ -60,7 +75,7 @@ class FoldLikelihoods:
         residuals = np.empty_like(scores)
         curves = np.empty_like(scores)
         weights = self.weights if weights is None else weights
-        return derivatives(self.y, self.tied, weights, scores, residuals, curves), residuals, curves
+        return derivatives(*self.outcomes, weights, scores, residuals, curves), residuals, curves
 
     def out_of_fold(self, scores: Floats) -> Floats:
         """Each row's score from the fit that left it out, in the target's order; NaN where there is no such fit."""

@@ -85,7 +85,7 @@ def solve_small_ridges(
     betas = betas.copy()
     scores = scores.copy()
     wanted = allowed.astype(np.float64, order="C")
-    data = (x, likelihood.y, likelihood.tied, likelihood.weights, np.ones(betas.shape), wanted)
+    data = (x, *likelihood.outcomes, likelihood.weights, np.ones(betas.shape), wanted)
     descend_folds(*data, betas, scores, np.empty_like(scores), 0.0, penalty, tolerance, False)
     return betas, scores
 
@@ -155,5 +155,5 @@ def small_ridge(
     none = np.zeros(len(x))
     x = np.ascontiguousarray(x)
     residual = np.empty(len(score))
-    descend(x, likelihood.y, likelihood.tied, likelihood.weights[0], none, none + penalty, beta, score, residual, 1e-12)
+    descend(x, *likelihood.outcomes, likelihood.weights[0], none, none + penalty, beta, score, residual, 1e-12)
     return float((score - offset)[0] - beta @ x[:, 0]), beta

@@ -144,7 +144,7 @@ class SampleFitter:
         if model.classifier or model.features or model.comparator or source.selects_variables:
             return False
         if target.survival:
-            events = len(np.unique(target.patients[target.survival[1] > 0]))
+            events = len(np.unique(target.patients[target.survival[1] == 1]))
         else:
             events = min(target.count_patients(label=0), target.count_patients(label=1))
         return inputs > max(3, events / _EVENTS_FOR_AN_INPUT)

@@ -9,6 +9,7 @@ from hepatomics.errors import InputError, nearest_match
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.target import Target, first_rows
 from hepatomics.model.archive import Floats, Integers
+from hepatomics.stats.events import COMPETING
 from hepatomics.stats.sample import codes_of
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
@@ -127,7 +128,8 @@ def _check_outcomes(dataset: Dataset, outcome: Outcome, scored: NDArray[np.bool_
     event, time = outcomes_of(dataset)
     if outcome.time and time is None:
         raise InputError("The outcome has a horizon, and the data lack times.", "", Cause.INVALID_OUTCOME)
-    wrong = ~np.isin(event, (0, 1)) | (False if time is None else ~(np.isfinite(time) & (time >= 0)))
+    codes = (0, 1, COMPETING) if outcome.competing else (0, 1)
+    wrong = ~np.isin(event, codes) | (False if time is None else ~(np.isfinite(time) & (time >= 0)))
     if len(rows := np.flatnonzero(wrong & scored)):
         problem = "The outcome is not 0 or 1, or its time is not a number from 0 up."
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hepatomics.analysis.phrases import time_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.report import words
 from hepatomics.report.words import counted, listed
@@ -33,14 +34,35 @@ def patients(results: Results, study: Study | None) -> Iterator[str]:
     yield f"An event was {words.event_definition(results)}."
     if study and study.outcome.time:
         yield f"Times were those in the column ‘{study.outcome.time}’."
+    if outcome.competing:
+        yield (
+            f"{words.competing_events(outcome)} was a competing event: such a patient stayed free of the event, "
+            "so that risks are cumulative incidences."
+        )
+    if outcome.censored:
+        yield f"Follow-up was censored at ‘{outcome.name} = {' or '.join(outcome.censored)}’."
     if study and study.outcome.analysis == "survival":
-        yield "The time to the event was modelled with Cox regression."
+        yield f"The time to the event was modelled with {words.hazard_model(bool(outcome.competing))} regression."
     if outcome.horizon:
         yield "Results at that horizon allowed for shorter follow-up by inverse probability of censoring weights."
+    if outcome.other_horizons:
+        yield from _other_horizons(results)
     if results.task == "validate":
         yield "A saved model was applied as it was: nothing was refitted."
     if results.task == "evaluate":
         yield "Existing scores were evaluated as given. Whether these patients helped to develop them is unknown."
+
+
+def _other_horizons(results: Results) -> Iterator[str]:
+    outcome = results.outcome
+    others = listed(time_phrase(horizon, outcome.time_unit) for horizon in sorted(outcome.other_horizons))
+    yield f"That horizon was primary, and results were also given by {others}."
+    if results.task == "run":
+        yield (
+            "Each model was fitted once, and each further horizon added a constant to its score: from Breslow’s "
+            "baseline hazard for a model of hazards, and else so that the mean risk matched the cumulative incidence. "
+            "In cross-validation, each fold took these constants from the other folds."
+        )
 
 
 def split(results: Results, study: Study) -> Iterator[str]:

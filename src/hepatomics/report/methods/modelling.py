@@ -71,7 +71,7 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
                 "the feature that correlated more with all others"
             )
         case steps.Univariable():
-            test = "Cox’s score test" if study.outcome.analysis == "survival" else TESTS[step.test]
+            test = _score_test(study) if study.outcome.analysis == "survival" else TESTS[step.test]
             most = f", at most the best {step.at_most}" if step.at_most else ""
             size = results.sets["train"]
             if study.outcome.analysis != "survival" and (study.outcome.time or size.cases > size.patients):
@@ -105,7 +105,7 @@ def models(results: Results, study: Study) -> Iterator[str]:
         if model.selects_variables:
             yield f"They were chosen by {listed(_rules_for_variables(model), 'and then by')}."
     if any(model.score for model in study.models.values()):
-        yield f"A score is a model’s {'linear predictor' if _link(study) == 'Cox' else 'probability as log-odds'}."
+        yield f"A score is a model’s {'linear predictor' if _link(study) != 'logistic' else 'probability as log-odds'}."
     yield from dict.fromkeys(kind.methods for kind in _all_classifiers(results, study) if kind.methods)
     if logged := _chosen_logarithms(results, study):
         yield f"The scale of skewed variables was chosen in each fold; the final models took the logarithm of {logged}."
@@ -124,7 +124,11 @@ def _chosen_logarithms(results: Results, study: Study) -> str:
 
 
 def _link(study: Study) -> str:
-    return "Cox" if study.outcome.analysis == "survival" else "logistic"
+    return words.hazard_model(bool(study.outcome.competing)) if study.outcome.analysis == "survival" else "logistic"
+
+
+def _score_test(study: Study) -> str:
+    return "the score test of a Fine-Gray model" if study.outcome.competing else "Cox’s score test"
 
 
 def _rules_for_variables(model: ModelSettings) -> Iterator[str]:

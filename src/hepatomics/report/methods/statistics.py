@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from hepatomics.analysis.phrases import model_phrase
 from hepatomics.analysis.results import Results
+from hepatomics.report.methods.follow_up import follow_up
 from hepatomics.report.words import has_centres, listed, within_phrase
 from hepatomics.study.schema import Study
 
+REGRESSIONS = {"odds ratio": "logistic", "hazard ratio": "Cox", "subdistribution hazard ratio": "Fine-Gray"}
 AUC_METHODS = {
     "DeLong": "DeLong’s method",
     "clustered DeLong": "DeLong’s method, allowing for several cases in a patient",
@@ -19,7 +21,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if tests := dict.fromkeys(row.test for table in results.baseline for row in table.rows if row.p is not None):
         yield f"Baseline characteristics were compared with these tests: {listed(tests)}."
     if ratios := results.ratios:
-        model = "logistic" if ratios.measure == "odds ratio" else "Cox"
+        model = REGRESSIONS[ratios.measure]
         kinds = "univariable and multivariable" if ratios.model else "univariable"
         yield f"{ratios.measure.capitalize()}s came from {kinds} {model} regression in the training set."
     methods = listed(dict.fromkeys(AUC_METHODS.get(entry.auc_method, entry.auc_method) for entry in found), "or")
@@ -57,12 +59,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
         if any(pair.ppv_difference for pair in pairs):
             ways.append("the differences in predictive values")
         yield f"Models were compared by {listed(ways)}."
-    if any(entry.c_index is not None for entry in found):
-        yield "The ranking of event times was measured by the C-index."
-    if any(entry.risk_groups for entry in found):
-        cut = {"run": "the median out-of-fold score in training", "validate": "the model’s threshold"}
-        yield f"Patients were divided into risk groups at {cut.get(results.task, 'the median score')}."
-        yield "These were compared by Kaplan-Meier curves and the log-rank test."
+    yield from follow_up(results)
     if any(details.shap for details in results.details.values()):
         yield "Predictions were explained with SHAP values."
     yield "Intervals are 95% intervals, and tests are two-sided."
@@ -77,7 +74,7 @@ def _added_value(results: Results) -> Iterator[str]:
     if not results.added_value:
         return
     first = results.added_value[0]
-    regression = "Cox" if first.measure == "hazard ratio" else "logistic"
+    regression = REGRESSIONS[first.measure]
     yield (
         f"Added value was tested by {regression} regression on the radiomics score of held-out patients, adjusted for "
         f"{listed(first.adjusted_for) or 'nothing'}. Skewed covariates entered as logarithms, and non-linear terms and "

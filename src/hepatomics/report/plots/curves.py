@@ -1,4 +1,4 @@
-"""ROC, calibration, decision and survival curves, with a panel for each set."""
+"""ROC, calibration and decision curves, with a panel for each set."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hepatomics.analysis.results.performance import CalibrationCurve, RiskGroups, SurvivalCurve
-from hepatomics.report import words
+from hepatomics.analysis.results.performance import CalibrationCurve
 from hepatomics.report.drawing.fonts import text_width
 from hepatomics.report.drawing.keys import SAMPLE_WIDTH, Marker, entry, key, series_pen
 from hepatomics.report.drawing.labels import wrapped
-from hepatomics.report.drawing.panels import GUIDE, UNDER_AXIS, Axis, Panel, grid, tick_labels
+from hepatomics.report.drawing.panels import GUIDE, UNDER_AXIS, Axis, Panel, grid
 from hepatomics.report.drawing.sheet import FULL_WIDTH, HALF_WIDTH, TEXT_SIZE, Pen, Sheet, text_height
 from hepatomics.report.palette import FAINT, GREY, INK
 
@@ -35,7 +34,7 @@ def _columns(count: int) -> int:
     return 3 if count == 3 or count > 4 else 2
 
 
-def _key(sheet: Sheet, entries: dict[str, Pen | Marker], panel_count: int) -> None:
+def key_under(sheet: Sheet, entries: dict[str, Pen | Marker], panel_count: int) -> None:
     key(sheet, entries, right=FULL_WIDTH if panel_count > 1 else HALF_WIDTH)
 
 
@@ -89,7 +88,7 @@ def draw_calibration(sets: Sequence[tuple[str, CalibrationCurve]], sheet: Sheet)
             panel.line(curve.predicted, curve.corrected, series_pen(1))
             entries["Bias-corrected"] = series_pen(1)
         sheet.dots([panel.at(group.predicted, group.observed) for group in curve.bins], INK, 3)
-    _key(sheet, entries, len(sets))
+    key_under(sheet, entries, len(sets))
 
 
 def draw_decision(sets: Panels, sheet: Sheet) -> None:
@@ -105,35 +104,4 @@ def draw_decision(sets: Panels, sheet: Sheet) -> None:
         for series in reversed(curves):
             panel.line(series.curve.thresholds, series.curve.net_benefit, series_pen(series.look), clipped=True)
     models = {series.label: series_pen(series.look) for _, curves in sets for series in curves}
-    _key(sheet, {**models, "Treat all": treat_all, "Treat none": treat_none}, len(sets))
-
-
-def draw_survival(time_label: str, sets: Sequence[tuple[str, RiskGroups]], sheet: Sheet) -> None:
-    axes = []
-    for title, groups in sets:
-        end = max(*groups.risk_times, *(max(curve.times) for curve in groups.curves)) or 1
-        time = Axis(wrapped(time_label, 2.6, 1), -0.04 * end, 1.02 * end, tick_labels(groups.risk_times))
-        axes.append((f"{title}\nLog-rank {words.p_phrase(groups.logrank_p)}", time, Axis.unit("Share free of event")))
-    for panel, (_, groups) in zip(grid(sheet, axes, 2, 0.7, 0.45), sets, strict=True):
-        top = panel.box.bottom + UNDER_AXIS + 0.05
-        sheet.text(panel.box.left - 0.45, top, "Number at risk", bold=True)
-        for row, curve in enumerate(groups.curves):
-            _survival_curve(panel, curve, series_pen(row))
-            y = top + 0.14 * (row + 1)
-            sheet.text(panel.box.left - 0.45, y, curve.label.split()[0].capitalize())
-            for (x, _), count in zip(panel.at(groups.risk_times, 0), curve.at_risk, strict=True):
-                sheet.text(x, y, str(count), "middle")
-    looks = enumerate(sets[0][1].curves)
-    _key(sheet, {words.capital(curve.label): series_pen(row) for row, curve in looks}, len(sets))
-
-
-def _survival_curve(panel: Panel, curve: SurvivalCurve, pen: Pen) -> None:
-    def steps(shares: Sequence[float | None]) -> Any:
-        known = [own if share is None else share for share, own in zip(shares, curve.survival, strict=True)]
-        return panel.at(np.repeat(curve.times, 2)[1:], np.repeat(known, 2)[:-1])
-
-    panel.sheet.shape(np.vstack([steps(curve.ci_low), steps(curve.ci_high)[::-1]]), fill=pen.colour, opacity=0.14)
-    panel.sheet.shape(steps(curve.survival), pen)
-    times = curve.censored_times
-    shares = np.array(curve.censored_survival)
-    panel.segments(times, shares - 0.018, times, shares + 0.018, Pen(pen.colour, 0.7))
+    key_under(sheet, {**models, "Treat all": treat_all, "Treat none": treat_none}, len(sets))

@@ -1,4 +1,4 @@
-"""A nomogram: a ruler of points, one for each input, one for the total, and one for the risk."""
+"""A nomogram: a ruler of points, one for each input, one for the total, and one for each horizon's risk."""
 
 import math
 from collections.abc import Sequence
@@ -36,37 +36,39 @@ def draw_nomogram(nomogram: NomogramRecord, sheet: Sheet, patient_points: Sequen
     """`patient_points` marks one patient, with the points on each of the nomogram's axes."""
     step = next(step for step in (10, 20, 25, 50, 100, 200, 500, 10**4) if nomogram.total_points / step <= 12)
     total = max(math.ceil(nomogram.total_points / step - 1e-9), 1) * step
+    risks = {axis.label: axis.ticks for axis in nomogram.risk_by_horizon} or {"Probability": nomogram.risk}
+    of_total = len(nomogram.axes) + 1
     rulers = [
         ("Points", _marks([(points, str(points)) for points in range(0, 101, 10)], 100)),
         *((axis.label, _marks(_joined(axis.ticks), 100)) for axis in nomogram.axes),
         ("Total points", _marks([(points, str(points)) for points in range(0, total + 1, step)], total)),
-        ("Probability", _marks([(tick.points, tick.label) for tick in nomogram.risk], total)),
+        *((name, _marks([(tick.points, tick.label) for tick in ticks], total)) for name, ticks in risks.items()),
     ]
     names = [wrapped(name, LEFT - 0.35, 4) for name, _ in rulers]
     levels = []
     y = 0.0
     for index, (name, (_, marks)) in enumerate(zip(names, rulers, strict=True)):
         room = 0.065 * name.count("\n") + 0.05
-        is_total = index == len(rulers) - 2
+        is_total = index == of_total
         y += 0.12 + max(room, LANE) + (0.15 if is_total else 0)
         levels.append(y)
         has_labels_below = any(mark.side > 0 for mark in marks)
         y += 0.05 + max(room, LANE if has_labels_below else 0)
     for points, length, level, end, colour in [
-        (np.arange(0, 101, 10), 100, levels[0], levels[-3] + 0.1, FAINT),
+        (np.arange(0, 101, 10), 100, levels[0], levels[of_total - 1] + 0.1, FAINT),
         (np.arange(0, 101, 2), 100, levels[0], levels[0] - TICK / 2, INK),
-        (np.arange(0, total, step / 5), total, levels[-2], levels[-2] - TICK / 2, INK),
+        (np.arange(0, total, step / 5), total, levels[of_total], levels[of_total] - TICK / 2, INK),
     ]:
         sheet.segments([(x, level, x, end) for x in _place(points, length)], Pen(colour, 0.4))
     for index, (name, (_, marks), level) in enumerate(zip(names, rulers, levels, strict=True)):
-        sheet.text(MARGIN, level, name, bold=not 0 < index < len(rulers) - 2)
+        sheet.text(MARGIN, level, name, bold=not 0 < index < of_total)
         _draw_ruler(sheet, marks, level)
     if len(patient_points):
-        inputs = list(zip(_place(patient_points, 100), levels[1:-2], strict=True))
+        inputs = list(zip(_place(patient_points, 100), levels[1:of_total], strict=True))
         summed = _place(sum(patient_points), total)
         sheet.segments([(x, level, x, levels[0]) for x, level in inputs], Pen(VERMILION, 0.8, (1, 1.5)))
-        sheet.dots([*inputs, (summed, levels[-2]), (summed, levels[-1])], VERMILION, 4)
-        sheet.shape([summed, levels[-2], summed, levels[-1]], Pen(VERMILION, 0.8))
+        sheet.dots([*inputs, *((summed, level) for level in levels[of_total:])], VERMILION, 4)
+        sheet.shape([summed, levels[of_total], summed, levels[-1]], Pen(VERMILION, 0.8))
 
 
 def _joined(ticks: Sequence[Tick]) -> list[tuple[float, str]]:

@@ -50,6 +50,8 @@ def _flow(results: Results) -> Iterator[Block]:
     distinct = {name: size for name, size in results.sets.items() if size.role != "cv"}
     for name, size in distinct.items():
         lines = [_people(size.patients, size.cases), words.events_in(results, name)]
+        if size.competing:
+            lines.append(counted(size.competing, "competing event"))
         if size.censored:
             lines.append(f"{size.censored:,} censored earlier")
         sets.append(["Training set" if size.role == "train" else words.set_name(results, name), *lines])
@@ -62,6 +64,8 @@ def _flow(results: Results) -> Iterator[Block]:
         note += " No case was excluded."
     if any(size.censored for size in distinct.values()):
         note += " For a censored patient, follow-up ended sooner, without one."
+    if results.outcome.competing:
+        note += f" A competing event is {words.competing_events(results.outcome)} by that time."
     yield Figure("patient-flow", "Patient flow.", partial(draw_flow, start, excluded, analysed, sets), note)
     if flow.exclusions:
         # The full reasons name files, whose paths often hold patients' names; they stay in excluded.csv.

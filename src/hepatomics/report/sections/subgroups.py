@@ -81,5 +81,5 @@ def _confounders(results: Results) -> Iterator[Block]:
         header = ["Factor", "Level", "Cases", "Events", "Share"]
         if results.confounders[0].expected:
             header[2:] = ["Patients", "Events at any time", "Expected"]
-            note += " The p-value is the log-rank test’s."
+            note += " The p-value is Gray’s." if results.outcome.competing else " The p-value is the log-rank test’s."
         yield Table("confounders", caption, header, rows, note, grouped=True, folded=len(rows) > 16)
