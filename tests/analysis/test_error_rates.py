@@ -5,12 +5,15 @@ import pytest
 import verdicts
 
 COHORTS = 6
+# These tests sit at their limit, so a few cohorts would miss it by chance. This is the benchmark's own number.
+COHORTS_WITHOUT_TRAINING = 200
 CELLS = list(verdicts.CELLS)
 
 
 @pytest.mark.parametrize("name", [name for name in verdicts.SITUATIONS if name not in CELLS])
 def test_no_limit_is_missed(name, shared):
-    claims, situation = verdicts.claims_of(name, COHORTS), verdicts.SITUATIONS[name]
+    cohorts = COHORTS_WITHOUT_TRAINING if name.startswith("Follow-up:") else COHORTS
+    claims, situation = verdicts.claims_of(name, cohorts), verdicts.SITUATIONS[name]
     assert claims
     assert [claim for claim, values in claims.items() if situation.limit_of(claim).is_missed(values)] == []
 
