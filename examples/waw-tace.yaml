@@ -11,7 +11,7 @@ cohort:
   patient: id
   columns: ["arterial_*", "portal_*"]
 
-outcome: {column: death, time: survival_time, horizon: 730, analysis: survival}
+outcome: {column: death, time: survival_time, horizon: [730, 365, 1095], analysis: survival}
 
 clinical:
   age: {label: Age, unit: years}

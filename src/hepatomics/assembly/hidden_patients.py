@@ -26,5 +26,5 @@ def ask_about_patients(plan: StudyPlan, measured: Mapping[str, NDArray[np.float6
         measured=measured,
         outcome=outcome,
         centre=study.cohort.centre,
-        ignored=[name for name in (study.outcome.column, study.outcome.time, study.split.column) if name],
+        ignored=[name for name in (*study.outcome.columns, study.split.column) if name],
     )

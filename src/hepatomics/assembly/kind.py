@@ -225,6 +225,6 @@ def sheet_columns(study: Study) -> list[str]:
     columns = [cohort.patient or "patient", cohort.case, cohort.centre, split.column, split.date, split.calibration]
     columns += kind.scan_columns(study)
     if not kind.places_regions:
-        columns += [study.outcome.column, study.outcome.time]
+        columns += study.outcome.columns
     columns += [*study.clinical.columns, *cohort.limits, *cohort.subgroups]
     return list(dict.fromkeys(filter(None, columns)))

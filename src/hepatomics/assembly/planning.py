@@ -13,6 +13,7 @@ from hepatomics.assembly.header_units import in_declared_units
 from hepatomics.assembly.inclusion import excluded_by_name, not_included
 from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of, sheet_columns
 from hepatomics.assembly.mask_volumes import with_mask_volumes
+from hepatomics.assembly.outcomes import with_values_named
 from hepatomics.assembly.tables import RowErrors, ready_made_columns, unusable_rows, without_features
 from hepatomics.assembly.withholding import withholding
 from hepatomics.causes import Cause
@@ -77,6 +78,10 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
     has_outcome = plan.exclusions.cohort.has(outcome)
     if not needs_outcome and not has_outcome:
         note(f"There is no column '{outcome}', so the outcome is not checked.", Cause.NO_OUTCOME)
+    if has_outcome:
+        with plan.attempt():
+            named = with_values_named(plan.exclusions.cohort, plan.study.outcome)
+            plan.study = plan.study.model_copy(update={"outcome": named})
     _check_columns(plan, with_outcome=needs_outcome or has_outcome)
     return plan
 
@@ -180,7 +185,7 @@ def _or_else(way_out: str | None) -> Iterator[None]:
 
 
 def _check_variable(study: Study, cohort: Cohort, variable: Variable) -> None:
-    answers = {name.casefold() for name in (study.outcome.column, study.outcome.time) if name}
+    answers = {name.casefold() for name in study.outcome.columns}
     for column in variable.inputs:
         if variable.modelled and column.casefold() in answers:
             raise InputError(f"'{column}' is the outcome, so it cannot also predict it.", "Remove it.", Cause.LEAK)
@@ -229,7 +234,7 @@ def reserved_columns(study: Study, cohort: Cohort) -> list[str]:
     """Columns with a role of their own, which no pattern turns into features."""
     split = study.split
     outcome = study.outcome
-    single = (cohort.patient_column, cohort.case_column, study.cohort.centre, outcome.column, outcome.time)
+    single = (cohort.patient_column, cohort.case_column, study.cohort.centre, *outcome.columns)
     return [
         *filter(None, (*single, split.column, split.date, split.calibration)),
         *study.cohort.subgroups,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hepatomics.assembly.outcomes import event_codes, prognoses
 from hepatomics.assembly.stand_ins import origin_columns, sheet_sizes, undeclared_origins
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
@@ -132,7 +133,8 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         features=list(features),
         patients=cohort.patients,
         cases=cohort.cases,
-        outcome=np.nan_to_num(events),
+        outcome=np.nan_to_num(event_codes(cohort, outcome)),
+        prognosis=prognoses(cohort, outcome),
         time=cohort.numbers(outcome.time) if outcome.time else None,
         split=cohort.categories(split.column) if split.column else None,
         centres=cohort.categories(study.cohort.centre) if study.cohort.centre else None,

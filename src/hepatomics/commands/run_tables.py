@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from hepatomics import stats
+from hepatomics.assembly.outcomes import horizon_columns
 from hepatomics.cohort import write_table
 from hepatomics.cohort.writing import as_cells
 from hepatomics.learning.dataset import Dataset
+from hepatomics.learning.exporting import risks_by_horizon
 from hepatomics.learning.training import Training
 
 PREDICTION_COLUMNS = ("patient", "case", "set", "model", "outcome", "probability")
@@ -16,7 +18,8 @@ PREDICTION_COLUMNS = ("patient", "case", "set", "model", "outcome", "probability
 
 def write_case_tables(folder: Path, dataset: Dataset, training: Training) -> None:
     write_table(_feature_rows(dataset), folder / "features.csv", ["patient", "case", *dataset.features])
-    write_table(_prediction_rows(dataset, training), folder / "predictions.csv", PREDICTION_COLUMNS)
+    by_horizon = horizon_columns(risks_by_horizon(next(iter(training.models.values())), "train", dataset))
+    write_table(_prediction_rows(dataset, training), folder / "predictions.csv", [*PREDICTION_COLUMNS, *by_horizon])
 
 
 def _feature_rows(dataset: Dataset) -> Iterator[list[object]]:
@@ -31,8 +34,11 @@ def _prediction_rows(dataset: Dataset, training: Training) -> Iterator[tuple[obj
         events = _known_outcomes(dataset, model.outcome.horizon)
         cases = dataset.cases if model.pooling == "none" else dataset.patients
         for set_name, predictions in trained.predictions.items():
-            for row, probability in zip(predictions.rows.tolist(), predictions.probability.tolist(), strict=True):
-                yield dataset.patients[row], cases[row], set_name, name, events[row], probability
+            by_horizon = horizon_columns(risks_by_horizon(trained, set_name, dataset)).values()
+            for row, *risks in zip(
+                predictions.rows.tolist(), predictions.probability.tolist(), *by_horizon, strict=True
+            ):
+                yield dataset.patients[row], cases[row], set_name, name, events[row], *risks
 
 
 def _known_outcomes(dataset: Dataset, horizon: float | None) -> list[int | None]:
