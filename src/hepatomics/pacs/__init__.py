@@ -1,0 +1,1 @@
+"""From a PACS export and a spreadsheet to a cohort."""

@@ -1,0 +1,171 @@
+"""What a series description alone says of a scan. A wrong phase is far worse than none."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from hepatomics.pacs import phase_words, sequence_words
+from hepatomics.pacs.description_numbers import delays_in, ordinal_in
+from hepatomics.pacs.terms import TermFinder, normalised
+from hepatomics.pacs.vocabulary import Phase
+
+
+@dataclass(frozen=True)
+class DescriptionReading:
+    """None stands for "not told". `why` and `set_aside` never quote the description, which may hold a name."""
+
+    phase: Phase | None = None
+    ordinal: int | None = None
+    contrast: bool | None = None
+    set_aside: str | None = None
+    why: str = ""
+
+
+class _Cue(Enum):
+    BEFORE = auto()
+    CONTRAST = auto()
+    HEPATOCYTE_AGENT = auto()
+    NO_SINGLE_PHASE = auto()
+    T1 = auto()
+    IN = auto()
+    BOTH_ECHOES = auto()
+    DIXON = auto()
+    FAT = auto()
+    OTHER_PLANE = auto()
+    AXIAL = auto()
+    REFORMAT = auto()
+    NOTHING = auto()
+
+
+# A plain string is a reason to set the series aside.
+type _Meaning = _Cue | Phase | str
+type _Answer = tuple[Phase | None, str]
+
+_COMMON: dict[_Meaning, str] = {
+    _Cue.NOTHING: phase_words.FALSE_FRIENDS + sequence_words.FAT_SUPPRESSION,
+    _Cue.NO_SINGLE_PHASE: phase_words.NO_SINGLE_PHASE,
+    _Cue.BEFORE: phase_words.BEFORE,
+    _Cue.CONTRAST: phase_words.CONTRAST,
+    _Cue.REFORMAT: sequence_words.REFORMAT,
+    Phase.UNENHANCED: phase_words.UNENHANCED,
+    Phase.EARLY_ARTERIAL: phase_words.EARLY_ARTERIAL,
+    Phase.ARTERIAL: phase_words.ARTERIAL,
+    Phase.PORTAL: phase_words.PORTAL,
+    Phase.DELAYED: phase_words.DELAYED,
+} | {reason: terms for reason, terms in sequence_words.SET_ASIDE.items()}
+_CT = TermFinder(
+    _COMMON
+    | {
+        _Cue.OTHER_PLANE: sequence_words.OTHER_PLANE,
+        _Cue.AXIAL: sequence_words.AXIAL,
+        Phase.OTHER: sequence_words.OTHER_CT,
+    }
+)
+_MR = TermFinder(
+    _COMMON
+    | {
+        _Cue.HEPATOCYTE_AGENT: phase_words.HEPATOCYTE_AGENT,
+        _Cue.T1: sequence_words.T1,
+        _Cue.IN: sequence_words.IN,
+        _Cue.BOTH_ECHOES: sequence_words.BOTH_ECHOES,
+        _Cue.DIXON: sequence_words.DIXON,
+        _Cue.FAT: sequence_words.FAT,
+        Phase.TRANSITIONAL: phase_words.TRANSITIONAL,
+        Phase.HEPATOBILIARY: phase_words.HEPATOBILIARY,
+        Phase.T2: sequence_words.T2,
+        Phase.DIFFUSION: sequence_words.DIFFUSION,
+        Phase.ADC: sequence_words.ADC,
+        Phase.IN_PHASE: sequence_words.IN_PHASE,
+        Phase.OPPOSED_PHASE: sequence_words.OPPOSED_PHASE,
+        Phase.OTHER: sequence_words.OTHER_SEQUENCE,
+    }
+)
+_FINDERS = {"CT": _CT, "MR": _MR}
+
+_ENHANCED = {Phase.EARLY_ARTERIAL, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED, Phase.TRANSITIONAL, Phase.HEPATOBILIARY}
+_ECHOES = {Phase.IN_PHASE, Phase.OPPOSED_PHASE}
+# Seconds after injection. The gaps are wide, since a delay may also be counted from the bolus's arrival.
+_EARLY_WINDOWS = {Phase.ARTERIAL: (25, 40), Phase.PORTAL: (60, 90)}
+_CT_WINDOWS = _EARLY_WINDOWS | {Phase.DELAYED: (150, 1800)}
+_MR_WINDOWS = _EARLY_WINDOWS | {Phase.DELAYED: (150, 480), Phase.HEPATOBILIARY: (1200, 10800)}
+_HEPATOCYTE_WINDOWS = _EARLY_WINDOWS | {Phase.TRANSITIONAL: (120, 300), Phase.HEPATOBILIARY: (900, 10800)}
+_SEVERAL: _Answer = (None, "the description fits more than one phase")
+_SILENT: _Answer = (None, "the description names no phase")
+
+
+@lru_cache(maxsize=4096)
+def read_description(description: str, modality: str) -> DescriptionReading:
+    """Read a series description. `modality` is DICOM's, and only "CT" and "MR" have phases."""
+    modality = modality.strip().upper()
+    if modality not in _FINDERS:
+        return DescriptionReading(why="only CT and MRI have phases")
+    text = normalised(description)
+    found = _FINDERS[modality].meanings(text)
+    if reason := _reason_to_set_aside(found):
+        return DescriptionReading(set_aside=reason, why=f"the description says that it is {reason}")
+    delays = delays_in(text)
+    contrast = _contrast(found, delays)
+    phase, why = _sequence(found, text, contrast) or _contrast_phase(found, delays, contrast, modality)
+    if phase in _ENHANCED:
+        contrast = True
+    return DescriptionReading(phase, ordinal_in(text), contrast, why=why)
+
+
+def _reason_to_set_aside(found: set[_Meaning]) -> str | None:
+    for reason in sequence_words.SET_ASIDE:
+        if reason in found:
+            return reason
+    # MRI is acquired in any plane. CT is axial, and some scanners call their only axial series a reformat.
+    if _Cue.AXIAL not in found and found & {_Cue.REFORMAT, _Cue.OTHER_PLANE}:
+        return "a reformat"
+    return "a reformat" if {_Cue.REFORMAT, _Cue.OTHER_PLANE} <= found else None
+
+
+def _contrast(found: set[_Meaning], delays: set[float]) -> bool | None:
+    before = bool(found & {Phase.UNENHANCED, _Cue.BEFORE})
+    after = bool(found & {_Cue.CONTRAST, *_ENHANCED}) or (before and bool(delays))
+    return None if before == after or _Cue.NO_SINGLE_PHASE in found else after
+
+
+def _sequence(found: set[_Meaning], text: str, contrast: bool | None) -> _Answer | None:
+    """None where the scan may be one of the contrast phases."""
+    if Phase.OTHER in found or (_Cue.FAT in found and (_Cue.DIXON in found or text.startswith("fat "))):
+        return Phase.OTHER, "the description names another kind of image"
+    for sequence in (Phase.ADC, Phase.DIFFUSION, Phase.T2):
+        if sequence in found:
+            return _SEVERAL if _Cue.T1 in found else (sequence, f"the description names the {sequence} sequence")
+    echoes = {echo for echo in _ECHOES if echo in found}
+    if _Cue.IN in found and (echoes or re.search(r"(^|[ /])in( fil| nd)?$|dixon in\b", text)):
+        echoes.add(Phase.IN_PHASE)
+    if len(echoes) == 1 and contrast and _Cue.DIXON in found:
+        return Phase.OTHER, "the description names a Dixon echo after contrast"
+    if len(echoes) == 1 and not contrast:
+        echo = echoes.pop()
+        return echo, f"the description says that the echo is {echo}"
+    return _SEVERAL if echoes or _Cue.BOTH_ECHOES in found else None
+
+
+def _contrast_phase(found: set[_Meaning], delays: set[float], contrast: bool | None, modality: str) -> _Answer:
+    if _Cue.NO_SINGLE_PHASE in found or len(delays) > 1:
+        return _SEVERAL
+    if found & {Phase.UNENHANCED, _Cue.BEFORE}:
+        return (Phase.UNENHANCED, "the description says that it is without contrast") if contrast is False else _SEVERAL
+    named = {phase for phase in _ENHANCED if phase in found}
+    hepatocyte_agent = bool(found & {_Cue.HEPATOCYTE_AGENT, Phase.HEPATOBILIARY, Phase.TRANSITIONAL})
+    # "Delay" may only introduce a time, and with a hepatocyte agent it is said of two phases.
+    if delays or hepatocyte_agent:
+        named.discard(Phase.DELAYED)
+    windows = _CT_WINDOWS if modality == "CT" else _HEPATOCYTE_WINDOWS if hepatocyte_agent else _MR_WINDOWS
+    timed = {phase for phase, (first, last) in windows.items() for delay in delays if first <= delay <= last}
+    if named == {Phase.EARLY_ARTERIAL}:
+        timed.discard(Phase.ARTERIAL)
+    if len(named | timed) > 1:
+        return _SEVERAL
+    if named:
+        phase = named.pop()
+        return phase, f"the description names the {phase} phase"
+    if timed:
+        phase = timed.pop()
+        return phase, f"the description gives a delay that fits the {phase} phase"
+    return _SILENT
