@@ -39,8 +39,8 @@ class _Cue(Enum):
 
 
 # A plain string is a reason to set the series aside.
-type _Meaning = _Cue | Phase | str
-type _Answer = tuple[Phase | None, str]
+_Meaning = _Cue | Phase | str
+_Answer = tuple[Phase | None, str]
 
 _COMMON: dict[_Meaning, str] = {
     _Cue.NOTHING: phase_words.FALSE_FRIENDS + sequence_words.FAT_SUPPRESSION,

@@ -9,6 +9,9 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Generic, TypeVar
+
+Meaning = TypeVar("Meaning")
 
 LETTER = "[a-zа-я]"
 _SIGNS = {
@@ -33,7 +36,7 @@ def normalised(text: str) -> str:
     return text.strip(" /")
 
 
-class TermFinder[Meaning]:
+class TermFinder(Generic[Meaning]):
     def __init__(self, lists: Mapping[Meaning, str]) -> None:
         self._lists = lists
 
