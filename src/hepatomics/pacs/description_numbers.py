@@ -5,15 +5,15 @@ import re
 from hepatomics.pacs.terms import LETTER
 
 _SECONDS_IN = {
-    1: "s|sec|secs|second[a-z]*|sek[a-z]*|seg|segundos|sg|sn|saniye|с|сек[а-я]*|秒|초",
+    1: "s|sec|secs|second[a-z]*|sek[a-z]*|seg|segundos|sg|sn|saniye|с$|сек[а-я]*|秒|초",
     60: "min|mins|minut[a-z]*|mn|dk|dak|dakika|мин[а-я]*|分|분",
     3600: "hr|hrs|hours?|час[а-я]*|小时|小時|時間|시간",
 }
 _UNIT = "|".join(_SECONDS_IN.values())
 _NUMBER = r"(?<![\d.])\d{1,4}(?:\.\d+)?"
-_DELAY = re.compile(rf"((?:{_NUMBER}/)*{_NUMBER}) ?({_UNIT})(?!{LETTER})")
-# Reconstruction kernels such as B40s, and the units of diffusion, look like seconds.
-_NO_DELAY = re.compile(r"(?<![a-z])(?:[bcdhiqstu]|[bhqu][rfvl])\d\ds|\d+ ?s/?mm|(?<![a-z])t[12](?= )")
+_DELAY = re.compile(rf"((?:{_NUMBER}/)*{_NUMBER}) ?({_UNIT})(?!{LETTER}|/c\b|(?<=s)\d)")
+# Reconstruction kernels such as B40s, rotation times and the units of diffusion look like delays.
+_NO_DELAY = re.compile(r"(?<![a-z])(?:[bcdhiqstu]|[bhqu][rfvl])\d\ds|\d+ ?s/?mm|(?<!\d)0\.\d+ ?s|\bt[12](?=[ /])")
 _PLACE = rf"(\d{{1,2}})(?![\d.]| ?(?:mm|cm|cc|ml|d|x|t|ph|phases?|{_UNIT})(?!{LETTER}))"
 _ORDINALS = (
     re.compile(rf"(?<!{LETTER})(?<!\d )(?<!\d)(?:ph|phase|fase|faz|фаза|dyn|dynamic|din|post ?#) ?#?{_PLACE}"),

@@ -53,8 +53,9 @@ _COMMON: dict[_Meaning, str] = {
     Phase.ARTERIAL: phase_words.ARTERIAL,
     Phase.PORTAL: phase_words.PORTAL,
     Phase.DELAYED: phase_words.DELAYED,
-} | {reason: terms for reason, terms in sequence_words.SET_ASIDE.items()}
-_CT = TermFinder(
+}
+_COMMON.update(sequence_words.SET_ASIDE.items())
+_CT = TermFinder[_Meaning](
     _COMMON
     | {
         _Cue.OTHER_PLANE: sequence_words.OTHER_PLANE,
@@ -62,7 +63,7 @@ _CT = TermFinder(
         Phase.OTHER: sequence_words.OTHER_CT,
     }
 )
-_MR = TermFinder(
+_MR = TermFinder[_Meaning](
     _COMMON
     | {
         _Cue.HEPATOCYTE_AGENT: phase_words.HEPATOCYTE_AGENT,
@@ -86,8 +87,8 @@ _FINDERS = {"CT": _CT, "MR": _MR}
 _ENHANCED = {Phase.EARLY_ARTERIAL, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED, Phase.TRANSITIONAL, Phase.HEPATOBILIARY}
 _ECHOES = {Phase.IN_PHASE, Phase.OPPOSED_PHASE}
 # Seconds after injection. The gaps are wide, since a delay may also be counted from the bolus's arrival.
-_EARLY_WINDOWS = {Phase.ARTERIAL: (25, 40), Phase.PORTAL: (60, 90)}
-_CT_WINDOWS = _EARLY_WINDOWS | {Phase.DELAYED: (150, 1800)}
+_CT_WINDOWS = {Phase.ARTERIAL: (25, 40), Phase.PORTAL: (60, 90), Phase.DELAYED: (150, 1800)}
+_EARLY_WINDOWS = {Phase.ARTERIAL: (20, 35), Phase.PORTAL: (60, 80)}
 _MR_WINDOWS = _EARLY_WINDOWS | {Phase.DELAYED: (150, 480), Phase.HEPATOBILIARY: (1200, 10800)}
 _HEPATOCYTE_WINDOWS = _EARLY_WINDOWS | {Phase.TRANSITIONAL: (120, 300), Phase.HEPATOBILIARY: (900, 10800)}
 _SEVERAL: _Answer = (None, "the description fits more than one phase")
@@ -140,6 +141,8 @@ def _sequence(found: set[_Meaning], text: str, contrast: bool | None) -> _Answer
         echoes.add(Phase.IN_PHASE)
     if len(echoes) == 1 and contrast and _Cue.DIXON in found:
         return Phase.OTHER, "the description names a Dixon echo after contrast"
+    if re.search(phase_words.IN_THE_PHASE, text):
+        echoes.discard(Phase.IN_PHASE)
     if len(echoes) == 1 and not contrast:
         echo = echoes.pop()
         return echo, f"the description says that the echo is {echo}"
@@ -158,7 +161,8 @@ def _contrast_phase(found: set[_Meaning], delays: set[float], contrast: bool | N
         named.discard(Phase.DELAYED)
     windows = _CT_WINDOWS if modality == "CT" else _HEPATOCYTE_WINDOWS if hepatocyte_agent else _MR_WINDOWS
     timed = {phase for phase, (first, last) in windows.items() for delay in delays if first <= delay <= last}
-    if named == {Phase.EARLY_ARTERIAL}:
+    may_be_a_breath_hold = modality == "MR" and not (contrast or hepatocyte_agent)
+    if may_be_a_breath_hold or named == {Phase.EARLY_ARTERIAL}:
         timed.discard(Phase.ARTERIAL)
     if len(named | timed) > 1:
         return _SEVERAL

@@ -19,8 +19,8 @@ UNENHANCED = """
 # These say "unenhanced" only where nothing else in the description speaks of contrast.
 BEFORE = "pre, prae, w/o, without, ohne, sans"
 CONTRAST = """
-    *contrast*, enhanc*, post, ce, cect, gad, gado*, gd, pg, with iv, w iv, w/c, omnipaque, visipaque, ultravist
-    iomeron, isovue, magnevist*, dotarem, gadavist, multihance, prohance, omniscan
+    *contrast*, enhanc*, post, ce, cect, gad, gado*, gd, pg, with iv, with con, w iv, w/c, omnipaque, visipaque
+    ultravist, iomeron, isovue, magnevist*, dotarem, gadavist, multihance, prohance, omniscan
     km, kontrast*
     inject*, avec iv, apc
     civ, con cte
@@ -45,7 +45,7 @@ ARTERIAL = """
     *arterial*, art, arter, artphase, hap, late art*, late hepatic art*, arterial late, arterial phase late, art late
     *arteriel*, spat art*, spaet art*, arteriell* spat, arteriell* spaet
     arter* tardi*, art tardi*
-    arterios*
+    arteriosa, arterioso
     arterieel, laat art*
     arteriyel*, arteryel*, arteriyal*, arteryal*, gec arter*
     артериал*, арт, поздн* артериал*, артериал* поздн*
@@ -113,4 +113,7 @@ FALSE_FRIENDS = """
     oral contr*, no oral contr*, without oral contr*, w/o oral contr*, w/o oral, without oral, no delay*
     w/o fs, w/o fat*, without fs, without fat*, ohne fs, sans fs, sans fat*, w/o bh, w/o breath*, without breath*
     w/o mar, w/o imar, w/o moco, dose red*, sub mm, sub cm, in bh, breath in, breathe in, breath out, breathe out
+    wash in, wash out, nach op, vor op, op plan*, hypertension portal*, hipertens* portal, ipertensione portal*
 """
+# A pattern: in the Romance languages, "in phase" before a phase's name is no echo.
+IN_THE_PHASE = r"(en|em|in) (fase|phase) (art|port|ven|vei|tard|h?epato|equil|transi)"

@@ -3,24 +3,24 @@
 T1 = "t1, t1w*, axt1, cort1, т1, *vibe*, *lava*, *thrive*, *spgr*, fl2d, fl3d, flash, tfl, pd"
 T2 = """
     t2, t2w*, t2fs, t2tse, t2fse, t2spair, t2spir, axt2, axt2fs, cort2, fst2, т2, т2ви
-    *haste*, *ssfse*, *frfse*, ssh tse, fase 2d, rt fse, rtr fse, fse rt, fse rtr, fse resp*
+    *haste*, hast, *ssfse*, *frfse*, ssh tse, fase 2d, rt fse, rtr fse, fse rt, fse rtr, fse resp*
 """
 DIFFUSION = """
     *dwi*, dw, diff, diffus*, difus*, difuz*, trace, tracew, ivim, dki, dti, b0, b50, b400, b500, b600, b800, b1000
-    дви, диффуз*, 弥散, 扩散, 彌散, 瀰散, 擴散, 拡散, 확산
+    b value*, дви, диффуз*, 弥散, 扩散, 彌散, 瀰散, 擴散, 拡散, 확산
 """
 ADC = """
     adc, adcmap, dadc, *dwiadc, apparent diff*, cda, coeff* diff*
     икд, 表观扩散系数, 表观弥散系数, 表觀擴散係數, 拡散係数, 확산 계수
 """
 IN_PHASE = """
-    in phase, in ph, inp, ip, en phase, en fase, em fase, dentro de fase, in fase, ic faz, faz ici
+    in phase, in ph, i phase, inp, ip, en phase, en fase, em fase, dentro de fase, in fase, ic faz, faz ici
     в фазе, синфаз*, 同相位, 正相位, 同位相, 동위상
 """
 OPPOSED_PHASE = """
     opp, oppos*, opp phase, out, out phase, out of phase, out ph, oop, op, gegenphas*, hors phase, fuera de fase
     fora de fase, fase opuesta, fase oposta, fuori fase, controfase, uit fase, dis faz, faz disi, karsit faz, zit faz
-    противофаз*, 反相位, 逆位相, 역위상, 탈위상
+    o phase, o/p, противофаз*, 反相位, 逆位相, 역위상, 탈위상
 """
 # A preposition, unless it ends the description or follows a Dixon sequence's name.
 IN = "in"
@@ -29,13 +29,13 @@ BOTH_ECHOES = """
     opposed/in phase, ip/op, op/ip, ip/oop, ip/opp, in phase/out, in phase/out phase, in phase/out of phase
     in phase/opp*, en/fuera de fase, dentro/fuera de fase, dentro/fora de fase, em/fora de fase, in/fuori fase
     fase/fuera de fase, fase/fora de fase, phase/opposition*, in/uit fase, in/gegenphas*, ic/dis faz
-    同反相位, 正反相位, 同/反相位, 正/反相位
+    dual echo, dual ffe, 同反相位, 正反相位, 同/反相位, 正/反相位
 """
 DIXON = "*dixon*, flex, ideal, medal"
 FAT = "fat, f"
 FAT_SUPPRESSION = "fat/sat*, fat supp*, f/s, fat sep*, water/fat, fat/water"
 OTHER_SEQUENCE = """
-    *fiesta*, trufi*, true fisp, btfe, bffe, b tfe, b ffe, ssfp, bssfp, *mrcp*, cholangio*, colangio*, thick slab
+    *fiesta*, trufi*, true fisp, btfe, bffe, b tfe, b ffe, ssfp, bssfp, *mrcp*, cholangio*, colangio*, thick sl*
     thin slab, stir, tirm, flair, t2 star, r2 star, t2 map*, t1 map*, b1 map*, swi, swan, pdff, fat frac*, ff, mre
     elasto*, stiffness, eadc, exponential*, exponential apparent diff*, calc bval, мрхпг, 水成像
 """
@@ -60,7 +60,7 @@ SET_ASIDE = {
     """,
     "a projection": "mip, mips, minip, мип, 最大密度投影, 最大値投影",
     "a subtraction": """
-        sub, subs, subtr*, soustr*, sustrac*, substra*, sottra*, cikarma, субтрак*, вычитан*
+        sub, subs, ssub, subtr*, soustr*, sustrac*, substra*, sottra*, cikarma, субтрак*, вычитан*
         减影, 減影, 差分, サブトラ, 감산
     """,
     "bolus tracking": """

@@ -15,11 +15,14 @@ Meaning = TypeVar("Meaning")
 
 LETTER = "[a-zа-я]"
 _SIGNS = {
+    r"\([\d/]+\) ?- ?\([\d/]+\)": " subtraction ",  # GE's name for one series less another
     r"(?<![a-z+])(c|iv|km|ce) ?\(?\+(?![a-z])|\+ ?(c|iv|km|ce)(?![a-z/+])": " contrast ",
-    r"(?<![a-z/-])(c|iv|km|ce)\(?-(?![a-z\d]| +[a-z\d](?![a-z\d]))(?<!\d[c]-)|(?<![^ _(])-c(?![a-z/-])": " unenhanced ",
+    r"(?<![a-z/-])(c|iv|km|ce)\(?-(?![a-z\d]| a\b)|(?<![^ _(])-c(?![a-z/-])": " unenhanced ",
+    r"(?<![a-z])t-(?=[12](?!\d))": "t",
+    r"(?<=\d)[-~:](?=\d)": "/",
     r"(?<=[tr]2) ?\*": " star ",
     r"(?<=\d),(?=\d(?!\d))": ".",
-    r"[/+&,\\、]|(?<![a-z])(and|und|et|y|e|en(?= (?:uit|zonder|met))|ve)(?![a-z\d])(?<!\d[ye])": "/",
+    r"[/+&,\\、]|(?<![a-z])(and|und|et|y|e|en(?= (?:uit|zonder|met))|ve)(?![a-z\d])": "/",
     r"(?<!\d)\.|\.(?!\d)|[^\w./#]|_": " ",
     rf"(?<={LETTER})(?=[^\x00-ԯ])|(?<=[^\x00-ԯ])(?={LETTER})": " ",
     r" +": " ",
@@ -69,6 +72,7 @@ def _pattern(term: str) -> re.Pattern[str]:
     core = _folded(term.strip("*")).replace(" ", " ?").replace("/", "[ /]?").replace("*", f"{LETTER}*")
     start = "" if term.startswith("*") else f"(?<!{LETTER})"
     if term.endswith("*"):
-        return re.compile(start + core)
+        # A phrase takes its last word whole, or "late art*" would be no longer than "arterial".
+        return re.compile(start + core + (f"{LETTER}*" if " " in term or "/" in term else ""))
     end = r"(?!\d)" if term[-1].isdigit() else ""
     return re.compile(f"{start}{core}{end}(?!{LETTER})")
