@@ -58,7 +58,7 @@ def sheet_from_folder(
         for column, meanings in wanted.items():
             best = _best(found[patient], meanings)
             if len(best) == 1:
-                row[column] = _relative(best[0], Path(relative_to or folder).absolute())
+                row[column] = relative_path(best[0], Path(relative_to or folder).absolute())
             elif best:
                 note(
                     f"{len(best)} files fit the column '{column}', which was left blank.", Cause.AMBIGUOUS_FILE, patient
@@ -119,5 +119,5 @@ def _best(files: list[tuple[Path, set[str]]], wanted: set[str]) -> list[Path]:
     return exact or [path for path, own in fitting if own >= phases or (_kind(wanted) and not own)]
 
 
-def _relative(path: Path, start: Path) -> str:
+def relative_path(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix() if path.drive == start.drive else path.as_posix()

@@ -19,10 +19,11 @@ from hepatomics.pacs.segmentations import SegmentationFile, regions_of
 from hepatomics.pacs.thumbnails import write_thumbnail
 from hepatomics.readers.dicom.frames import Frame
 from hepatomics.readers.dicom.volumes import read_frames
+from hepatomics.readers.imported import header_fields
 from hepatomics.readers.stored import DicomImage, Identity, check_geometry, not_real
 from hepatomics.runtime.files import replacing
 from hepatomics.spatial import Image
-from hepatomics.spatial.itk import SETTING_PREFIX, write_volume
+from hepatomics.spatial.itk import write_volume
 
 _MAY_LACK_AN_END = "a damaged file lay among its files; check that its first and last slices are there"
 
@@ -83,8 +84,7 @@ class ExamWriter:
             scan = scan or self._new_scan(candidate, code)
             scan.slices = len(stored.voxels)
             with replacing(self.folder.path / scan.file) as draft:
-                settings = {SETTING_PREFIX + name: value for name, value in scan.settings.items()}
-                write_volume(stored.voxels, stored.grid, draft, settings)
+                write_volume(stored.voxels, stored.grid, draft, header_fields(scan.settings, stored.padding))
             write_thumbnail(stored.voxels, stored.grid, header.modality, _shown(evidence), self.folder.thumbnail(code))
         warnings = [*(entry.cause for entry in notes), _MAY_LACK_AN_END if candidate.may_have_lost_files else ""]
         scan.warning = "; ".join(dict.fromkeys(filter(None, warnings)))

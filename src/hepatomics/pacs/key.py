@@ -17,18 +17,17 @@ from hepatomics.cohort.writing import marked_as_text, write_table
 from hepatomics.errors import InputError
 from hepatomics.pacs.inventory import Visit
 from hepatomics.pacs.people import Person, loose_number
+from hepatomics.readers.imported import in_letters
 from hepatomics.runtime.files import replacing
 
 _COLUMNS = ("patient", "exam", "hospital_number", "issuer", "name", "birth_date", "date", "accession", "do_not_change")
 _MARK = "key1-"
-# No digit and no vowel, so that a fingerprint can spell neither a number nor a name.
-_CONSONANTS = str.maketrans("0123456789abcdef", "bcdfghjklmnpqrst")
 
 
 def fingerprint(secret: str, *parts: object) -> str:
     """Tells nothing to whoever lacks the key."""
     message = json.dumps(parts, default=str).encode()
-    return hmac.digest(secret.encode(), message, "sha256").hex()[:24].translate(_CONSONANTS)
+    return in_letters(hmac.digest(secret.encode(), message, "sha256")[:12])
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,98 @@
+"""Looking over an import's phases and confirming them. Neither needs the export or the key."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
+from hepatomics.pacs.folder import ImportFolder
+from hepatomics.pacs.series_table import BY_PROTOCOL, BY_USER, ListedScan, phase_named, phases_of_modality
+from hepatomics.pacs.tables import ImportSummary, ImportTables
+from hepatomics.pacs.vocabulary import Phase
+
+
+@dataclass(frozen=True)
+class ReviewedScan:
+    code: str
+    patient: str
+    exam: str
+    phase: Phase
+    is_confirmed: bool
+    why: str
+    warning: str
+    thumbnail: Path
+
+
+@dataclass(frozen=True)
+class ProtocolGroup:
+    """The scans that have one place in one protocol. Groups whose codes differ only at the end share the protocol."""
+
+    code: str
+    title: str
+    modality: str
+    scans: tuple[ReviewedScan, ...]
+
+    @property
+    def phase(self) -> Phase:
+        """Unsure unless all agree."""
+        phases = {scan.phase for scan in self.scans}
+        return phases.pop() if len(phases) == 1 else Phase.UNSURE
+
+    @property
+    def choices(self) -> list[Phase]:
+        return phases_of_modality(self.modality)
+
+
+def protocol_groups(folder: Path) -> list[ProtocolGroup]:
+    """The commonest protocol first, and its scans in their order."""
+    place = ImportFolder(folder)
+    place.require_import()
+    members = defaultdict(list)
+    for scan in ImportTables.read(place).scans:
+        members[scan.record.protocol].append(scan)
+    groups = [
+        ProtocolGroup(code, _title(scans[0]), scans[0].record.modality, tuple(_reviewed(one, place) for one in scans))
+        for code, scans in members.items()
+    ]
+    return sorted(groups, key=lambda group: (-len(group.scans), group.code.rpartition("-")[0], _place(group.code)))
+
+
+def confirm_phase(
+    folder: Path, phase: Phase | str, *, group: str | None = None, scans: Collection[str] = ()
+) -> ImportSummary:
+    """For a protocol's group, or for some scans, by their codes. A group's phase leaves singly confirmed scans alone."""
+    place = ImportFolder(folder)
+    place.require_import()
+    with place.locked():
+        tables = ImportTables.read(place)
+        named = [scan for scan in tables.scans if scan.record.code in scans]
+        members = [scan for scan in tables.scans if scan.record.protocol == group]
+        if len(named) < len(set(scans)) or (group and not members):
+            raise InputError("The import has no such scan or protocol.", "See series.csv.", Cause.NOT_FOUND, folder)
+        for scan in members:
+            if scan.confirmed != BY_USER:
+                scan.phase = phase_named(phase, scan.record.modality)
+                scan.confirmed = BY_PROTOCOL
+        for scan in named:
+            scan.phase = phase_named(phase, scan.record.modality)
+            scan.confirmed = BY_USER
+        return tables.write()
+
+
+def _place(code: str) -> int:
+    return int(code.rpartition("-")[2])
+
+
+def _title(scan: ListedScan) -> str:
+    record = scan.record
+    parts = [f"{record.modality}, scan {_place(record.protocol)}", record.settings.get("model"), record.words]
+    return ", ".join(filter(None, parts))
+
+
+def _reviewed(scan: ListedScan, folder: ImportFolder) -> ReviewedScan:
+    record = scan.record
+    thumbnail = folder.thumbnail(record.code)
+    confirmed = bool(scan.confirmed)
+    return ReviewedScan(record.code, scan.patient, scan.exam, scan.phase, confirmed, record.why, record.warning, thumbnail)
