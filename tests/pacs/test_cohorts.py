@@ -103,7 +103,9 @@ def test_edits_saved_by_excel_survive_later_imports(tmp_path):
         assert run_import(tmp_path).unsure == 9
         cohort = cohort_of(tmp_path)
         assert {number: row["size"] for number, row in cohort.items()} == {"701": "3.5", "702": "12.25", "704": ""}
-        assert cohort["701"]["ct_portal"].endswith(f"{code}_2_2.nrrd") and cohort["701"]["ct_slice_thickness_mm"] == "2.5"
+        assert (
+            cohort["701"]["ct_portal"].endswith(f"{code}_2_2.nrrd") and cohort["701"]["ct_slice_thickness_mm"] == "2.5"
+        )
         (edited,) = [row for row in rows_of(tmp_path / "out/series.csv") if row["confirmed"]]
         assert (edited["phase"], edited["remark"]) == ("portal", "gut, geprüft")
     save_as_excel(tmp_path / "out/series.csv", [edited | {"phase": "protal"}])

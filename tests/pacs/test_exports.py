@@ -48,7 +48,6 @@ def test_a_real_export_shuffled_into_one_folder(data, tmp_path):
     imported = read_image(tmp_path / "out" / rows[0]["file"])
     original = read_image(next((data / "pacs-export/HCC_005").glob("01*/2.*")))
     assert np.array_equal(imported.voxels, original.voxels)
-    assert original.padding.any() and np.array_equal(imported.padding, original.padding)
     assert (imported.grid, imported.acquisition) == (original.grid, original.acquisition)
 
 
@@ -73,16 +72,17 @@ def test_a_real_seg_becomes_its_masks(data, tmp_path):
     assert rows_of(tmp_path / "out/cohort.csv")[0]["ct_liver_mask"] == mask["file"]
 
 
-def test_slopes_of_each_slice_an_oblique_grid_and_padding_are_kept(tmp_path):
+@pytest.mark.parametrize("padded_slices", [2, 4])
+def test_slopes_of_each_slice_an_oblique_grid_and_padding_are_kept(tmp_path, padded_slices):
     stored = tiny(1)
-    stored[:2, 0, :] = stored[:, :, 0] = -2000
+    stored[:padded_slices, 0, :] = stored[:, :, 0] = -2000
     slanted = [0.8, 0.6, 0, -0.6, 0.8, 0]
 
     def each(index):
         return {"RescaleSlope": 0.1 + index / 8, "RescaleIntercept": -3.25}
 
     exam = Exam(tmp_path / "export")
-    files = exam.series(3, voxels=stored, each=each, ImageOrientationPatient=slanted, PixelPaddingValue=63536)
+    files = exam.series(3, voxels=stored, each=each, ImageOrientationPatient=slanted, PixelPaddingValue=-2000)
     run_import(tmp_path)
     imported = read_image(tmp_path / "out" / scans_of(tmp_path)[3]["file"])
     original = read_image(files[0].parent)
@@ -227,7 +227,7 @@ def test_an_interrupted_import_resumes_and_leaves_the_export_alone(tmp_path, mon
         exam.series(3, "portal")
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "export").rglob("*")}
     written = []
-    write = exam_writer.write_volume
+    write = exam_writer.write_nrrd
 
     def failing(*arguments):
         written.append(arguments[2])
@@ -235,10 +235,10 @@ def test_an_interrupted_import_resumes_and_leaves_the_export_alone(tmp_path, mon
             raise KeyboardInterrupt
         write(*arguments)
 
-    monkeypatch.setattr(exam_writer, "write_volume", failing)
+    monkeypatch.setattr(exam_writer, "write_nrrd", failing)
     with pytest.raises(KeyboardInterrupt):
         run_import(tmp_path)
-    written[-1].write_bytes(b"as a kill leaves it")
+    written[-1].with_name(".0123456789ab-draft.nrrd").write_bytes(b"as a kill leaves it")
     run_import(tmp_path)
     assert len(written) == 8
     run_import(tmp_path, out="at once")

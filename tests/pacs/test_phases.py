@@ -177,11 +177,13 @@ def test_dynamic_mri_with_any_passes_missing(clock):
         for chosen in itertools.combinations(SIGNAL, count):
             phases = named([scan(place, phase) for place, phase in enumerate(chosen)])
             assert all(phase in (truth, "unsure") for phase, truth in zip(phases, chosen, strict=True)), chosen
-    assert phases[: 3 if clock == "none" else 5] == list(SIGNAL)[: 3 if clock == "none" else 5]
+    assert phases == (["unenhanced", "arterial", *["unsure"] * 3] if clock == "none" else list(SIGNAL))
 
 
 def test_several_arterial_passes_are_not_taken_for_the_portal_phase():
     passes = [(-60, 100), (18, 108), (26, 118), (34, 128), (70, 145)]
     for timed in (True, False):
-        scans = [mr(place, "", signal, acquired=NOON + at if timed else None) for place, (at, signal) in enumerate(passes)]
+        scans = [
+            mr(place, "", signal, acquired=NOON + at if timed else None) for place, (at, signal) in enumerate(passes)
+        ]
         assert "portal" not in named(scans)[:4]

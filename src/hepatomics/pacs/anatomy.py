@@ -17,6 +17,7 @@ _DIRECTIONS = 12
 _FULL_EDGE_HU = 40
 _LEAST_ROUNDNESS = 0.5
 _LEAST_AORTA_MM = 30
+_BRIGHTER_HU = 80
 
 
 @dataclass(frozen=True)
@@ -29,30 +30,47 @@ class AorticPath:
 
 def spinal_canal(scan: CoarseScan) -> tuple[int, int] | None:
     """The row and column at which, slice after slice, soft tissue has bone on all four sides."""
-    values = scan.values
-    near_bone = ndimage.maximum_filter(values > _BONE_HU, scan.voxels_in(scan.spacing_mm[0], 15, 15))
-    enclosed = (values > -30) & (values < 90)
-    for axis in (1, 2):
-        reach = max(1, round(14 / scan.spacing_mm[axis]))
-        enclosed &= np.roll(near_bone, reach, axis) & np.roll(near_bone, -reach, axis)
-    enclosed &= ~ndimage.maximum_filter(values > _BONE_HU, (1, 3, 3))
-    share = ndimage.gaussian_filter(enclosed.mean(axis=0), 6 / scan.spacing_mm[1:])
+    values = scan.values[::2]
+    is_bone = values > _BONE_HU
+
+    def moved(mask: Mask, back_mm: float, left_mm: float) -> Mask:
+        steps = np.rint((back_mm, left_mm) / scan.spacing_mm[1:]).astype(int)
+        return np.roll(mask, tuple((-steps).tolist()), (1, 2))
+
+    near_bone = ndimage.maximum_filter(is_bone, scan.voxels_in(scan.spacing_mm[0], 15, 15))
+    enclosed = (values > -30) & (values < 90) & ~ndimage.maximum_filter(is_bone, (1, 3, 3))
+    for step_mm in (-14, 14):
+        enclosed &= moved(near_bone, step_mm, 0) & moved(near_bone, 0, step_mm)
+    # An enhanced kidney encloses its sinus too, but has neither a vertebra in front nor muscle behind.
+    is_dense = values > -50
+    enclosed &= moved(is_dense, -20, 0) & moved(is_dense, -30, 0) & moved(is_dense, 22, -20) & moved(is_dense, 22, 20)
+    share = ndimage.gaussian_filter(enclosed.mean(axis=0), 6 / scan.spacing_mm[1:]) * _nearness_to_midline(scan)
     row, column = np.unravel_index(share.argmax(), share.shape)
-    return (int(row), int(column)) if share.max() > 0.02 else None
+    return (int(row), int(column)) if share.max() > 0.015 else None
+
+
+def _nearness_to_midline(scan: CoarseScan) -> NDArray[np.float64]:
+    """For each column. Where the field of view cuts the body, its middle is only a rough guide."""
+    thickness = (scan.values[::4] > -300).sum(axis=(0, 1)) + 1e-6
+    columns_mm = np.arange(len(thickness)) * scan.spacing_mm[2]
+    is_cut = max(thickness[0], thickness[-1]) > 0.5 * thickness.max()
+    offsets = (columns_mm - np.average(columns_mm, weights=thickness)) / (80 if is_cut else 35)
+    return np.asarray(np.exp(-(offsets**2) / 2))
 
 
 def liver_core(scan: CoarseScan, canal: tuple[int, int]) -> Mask | None:
     """The largest body of even soft tissue to the right of the spine, without its rim."""
     smooth = scan.mean_over(scan.values, 5, 9, 9)
     low, high = _SOFT_TISSUE_HU
-    soft = (smooth > low) & (smooth < high)
-    soft[:, :, max(canal[1] - round(15 / scan.spacing_mm[2]), 0) :] = False
-    core = scan.mean_over(soft, 25, 30, 30) > 0.99
+    core = scan.mean_over((smooth > low) & (smooth < high), 25, 30, 30) > 0.99
+    on_the_left = np.count_nonzero(core[:, :, canal[1] :])
+    core[:, :, max(canal[1] - round(30 / scan.spacing_mm[2]), 0) :] = False
     labels, count = ndimage.label(core)
     if not count:
         return None
     sizes = np.bincount(labels[core])
-    if sizes.max() * scan.spacing_mm.prod() / 1000 < _LEAST_LIVER_CORE_ML:
+    is_mirrored = on_the_left > 2.5 * sizes.max()
+    if is_mirrored or sizes.max() * scan.spacing_mm.prod() / 1000 < _LEAST_LIVER_CORE_ML:
         return None
     return np.asarray(labels == sizes.argmax())
 
@@ -61,19 +79,30 @@ def aortic_path(scan: CoarseScan, canal: tuple[int, int], slices: slice) -> Aort
     """A round, even vessel that runs down in front of the spine or to its left."""
     _, row_mm, column_mm = scan.spacing_mm
     rows = np.arange(max(canal[0] - round(95 / row_mm), 0), max(canal[0] - round(10 / row_mm), 0))
-    columns = np.arange(max(canal[1] - round(15 / column_mm), 0), canal[1] + round(55 / column_mm))
+    columns = np.arange(max(canal[1] - round(35 / column_mm), 0), canal[1] + round(55 / column_mm))
     columns = columns[columns < scan.values.shape[2]]
-    if not len(rows) or not len(columns):
+    if not len(rows):
         return None
     roundness, inside = _roundness(scan, scan.values[slices], rows, columns)
     ahead_mm = (canal[0] - rows[:, None]) * row_mm
     aside_mm = (columns - canal[1]) * column_mm
     roundness[:, np.hypot(ahead_mm - 20, aside_mm) < 22] = -1  # the vertebral body
+    path = _clear_path(np.where(aside_mm < -15, -1, roundness), scan.spacing_mm[0])
+    if path is None:
+        return None
+    values_hu = inside[tuple(path.T)]
+    # If another vessel is as round and much brighter, this was a vein or the oesophagus.
+    rivals = np.where(inside > np.median(values_hu) + _BRIGHTER_HU, roundness, -1)
+    rival = _clear_path(rivals, scan.spacing_mm[0])
+    if rival is not None and roundness[tuple(rival.T)].sum() > 0.85 * roundness[tuple(path.T)].sum():
+        return None
+    return AorticPath(path + np.array([slices.start, rows[0], columns[0]]), values_hu)
+
+
+def _clear_path(roundness: Volume, step_mm: float) -> NDArray[np.intp] | None:
     path = _best_path(roundness)
     clear = roundness[tuple(path.T)] > _LEAST_ROUNDNESS
-    if clear.sum() * scan.spacing_mm[0] < _LEAST_AORTA_MM or clear.mean() < 0.3:
-        return None
-    return AorticPath(path[clear] + (slices.start, rows[0], columns[0]), inside[tuple(path[clear].T)])
+    return path[clear] if clear.sum() * step_mm >= _LEAST_AORTA_MM and clear.mean() >= 0.4 else None
 
 
 def _roundness(

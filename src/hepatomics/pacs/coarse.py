@@ -41,7 +41,7 @@ def upright(voxels: NDArray[Any], steps_mm: NDArray[np.float64]) -> tuple[NDArra
     order: list[int] = []
     for direction in cosines.T:
         order.append(next(int(axis) for axis in np.argsort(-direction) if axis not in order))
-    backwards = tuple(np.flatnonzero(steps_mm[order].diagonal() < 0))
+    backwards = tuple(np.flatnonzero(steps_mm[order].diagonal() < 0).tolist())
     return np.flip(voxels.transpose(order), backwards), np.linalg.norm(steps_mm[order], axis=1)
 
 
@@ -50,7 +50,7 @@ def coarsened(voxels: NDArray[Any], grid: Grid) -> CoarseScan:
     factors = np.clip(np.rint(_VOXEL_MM / spacing_mm), 1, values.shape).astype(int)
     for axis, factor in enumerate(factors):
         values = _block_means(values, axis, factor)
-    ends_mm = grid.to_patient([(0, 0, 0), np.subtract(grid.shape, 1)])
+    ends_mm = grid.to_patient(np.outer((0, 1), np.subtract(grid.shape, 1)))
     corner_mm = ends_mm.min(axis=0)[::-1] + spacing_mm * (factors - 1) / 2
     return CoarseScan(np.nan_to_num(values, copy=False, nan=AIR_HU), spacing_mm * factors, corner_mm)
 

@@ -72,7 +72,7 @@ def _stage(scan: ScanEvidence) -> frozenset[Phase]:
     if (found := scan.enhancement) is None:
         return frozenset()
     rise = (found.aorta_hu - _BLOOD_HU) / _iodine(scan)
-    if found.aorta_hu <= 60 and found.liver_hu <= 80:
+    if found.aorta_hu <= 60 and found.liver_hu <= 75 and found.veins_hu <= 90:
         return frozenset([_PLAIN])
     if rise < 40:
         return frozenset([_PLAIN, _EARLY, _PORTAL, _DELAYED])

@@ -40,6 +40,9 @@ def measure_enhancement(scan: CoarseScan) -> Enhancement | None:
     if high - low > _MOST_SCATTER * aorta_hu:
         return None
     liver_hu = float(np.median(scan.values[core]))
+    if liver_hu > 85 and aorta_hu < liver_hu:
+        # An enhanced liver is never brighter than the blood that feeds it.
+        return None
     bottom, top = (scan.corner_mm[0] + heights[[0, -1]] * scan.spacing_mm[0]).tolist()
     liver_ml = float(core.sum() * scan.spacing_mm.prod() / 1000)
     return Enhancement(aorta_hu, liver_hu, _veins_hu(scan, core, liver_hu, aorta_hu), liver_ml, (bottom, top))

@@ -14,6 +14,7 @@ from hepatomics.pacs.evidence import ScanEvidence
 from hepatomics.pacs.folder import SCANS, ImportFolder
 from hepatomics.pacs.harmless import scanner_settings, series_words, shown_number
 from hepatomics.pacs.key import fingerprint
+from hepatomics.pacs.nrrd import write_nrrd
 from hepatomics.pacs.records import ImportedExam, ImportedMask, ImportedScan
 from hepatomics.pacs.segmentations import SegmentationFile, regions_of
 from hepatomics.pacs.thumbnails import write_thumbnail
@@ -21,9 +22,7 @@ from hepatomics.readers.dicom.frames import Frame
 from hepatomics.readers.dicom.volumes import read_frames
 from hepatomics.readers.imported import header_fields
 from hepatomics.readers.stored import DicomImage, Identity, check_geometry, not_real
-from hepatomics.runtime.files import replacing
 from hepatomics.spatial import Image
-from hepatomics.spatial.itk import write_volume
 
 _MAY_LACK_AN_END = "a damaged file lay among its files; check that its first and last slices are there"
 
@@ -40,7 +39,7 @@ class KeptScan:
 
 @dataclass(repr=False)
 class ExamWriter:
-    """NRRD keeps voxel sizes and positions in full, which NIfTI rounds. `private` are words that name the patient."""
+    """`private` are words that name the patient."""
 
     exam: ImportedExam
     folder: ImportFolder
@@ -73,18 +72,18 @@ class ExamWriter:
         if stored.voxels.ndim != 3:
             raise not_real()
         coarse = coarsened(stored.voxels, stored.grid)
+        evidence = _evidence(candidate, coarse)
         code = self._codes[candidate]
         scan = next((scan for scan in self.exam.scans if scan.code == code), None)
         is_needed = scan is not None or candidate.segmentations
-        if not is_needed and any(repeats(coarse, header, one.coarse, one.evidence.header) for one in self.kept):
+        if not is_needed and any(repeats(coarse, evidence, one.coarse, one.evidence) for one in self.kept):
             return None
-        evidence = _evidence(candidate, coarse)
         is_written = scan is not None and (self.folder.path / scan.file).is_file()
         if scan is None or not is_written or scan.slices < len(stored.voxels):
             scan = scan or self._new_scan(candidate, code)
             scan.slices = len(stored.voxels)
-            with replacing(self.folder.path / scan.file) as draft:
-                write_volume(stored.voxels, stored.grid, draft, header_fields(scan.settings, stored.padding))
+            fields = header_fields(scan.settings, stored.padding)
+            write_nrrd(stored.voxels, stored.grid, self.folder.path / scan.file, fields)
             write_thumbnail(stored.voxels, stored.grid, header.modality, _shown(evidence), self.folder.thumbnail(code))
         warnings = [*(entry.cause for entry in notes), _MAY_LACK_AN_END if candidate.may_have_lost_files else ""]
         scan.warning = "; ".join(dict.fromkeys(filter(None, warnings)))
@@ -109,8 +108,7 @@ class ExamWriter:
                 self.exam.masks.append(mask)
             elif (self.folder.path / mask.file).is_file():
                 continue
-            with replacing(self.folder.path / mask.file) as draft:
-                write_volume(region.mask_in(), image.grid, draft)
+            write_nrrd(region.mask_in(), image.grid, self.folder.path / mask.file)
 
     def _new_scan(self, candidate: Candidate, code: str) -> ImportedScan:
         header = candidate.header

@@ -95,7 +95,9 @@ def check_places(export: Path, folder: ImportFolder, key: Path, sheet: Path | No
         raise InputError("There is no such folder.", "Check the path of the export.", Cause.MISSING_FILE, export)
     for name, path in {"key": key, "export": export, "sheet": sheet}.items():
         if path and _is_within(path, out):
-            problem = f"The {name} lies within the folder for the results, which must hold nothing that names a patient."
+            problem = (
+                f"The {name} lies within the folder for the results, which must hold nothing that names a patient."
+            )
             raise InputError(problem, "Keep the two apart.", Cause.CANNOT_WRITE, path)
     for name, path in {"key": key, "folder for the results": out}.items():
         if _is_within(path, export):

@@ -11,7 +11,11 @@ from hepatomics.pacs.segmentations import references_of
 
 
 def exam_jobs(
-    inventory: Inventory, entries: Mapping[Visit, KeyEntry], patients: Collection[str], folder: ImportFolder, secret: str
+    inventory: Inventory,
+    entries: Mapping[Visit, KeyEntry],
+    patients: Collection[str],
+    folder: ImportFolder,
+    secret: str,
 ) -> list[ExamJob]:
     """In the order of their codes, so that the files' times tell nothing of the export's order."""
     jobs: dict[str, ExamJob] = {}

@@ -30,7 +30,7 @@ _DATE_LIKE = re.compile(
     rf"|\b{_MONTH}[-. ]*(\d\d?[a-z]*,? )?\d{{2,4}}\b|\d[-. ]*{_MONTH}[-. ,]*\d\d",
     re.IGNORECASE,
 )
-_CONTACT = re.compile(r"\S@\S+\.\w|\d+(\.\d+){5}|\d{3}[- ]\d{2,4}[- ]\d{4}|[a-zA-Z]-?\d{5}")
+_CONTACT = re.compile(r"\S@\S+\.\w|\d+(\.\d+){5}|\d{3}[- ]\d{2,4}[- ]\d{4}|\d{5}")
 _OURS = re.compile(r"patient|case|time_order|why_no_scan|(ct|mr)_(exam|days_before|missing)", re.IGNORECASE)
 _MOST_WORDS = 6
 _FEWEST_ROWS = 8

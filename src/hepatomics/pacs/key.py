@@ -53,7 +53,10 @@ class StudyKey:
         self.is_new = not path.exists() or (path.is_file() and not path.stat().st_size)
         records = [] if self.is_new else _read_records(path)
         self.secret = records[0][0] if records else secrets.token_hex(16)
-        self.entries = [KeyEntry(*record[1:3], Visit(Person(*record[6:]), *record[3:6])) for record in records]
+        self.entries = [
+            KeyEntry(patient, exam, Visit(Person(*person), study_uid, date, accession))
+            for _, patient, exam, study_uid, date, accession, *person in records
+        ]
 
     def seals(self) -> set[str]:
         """A fingerprint of each entry. A folder that keeps them can tell its own key from any other."""

@@ -158,7 +158,9 @@ def _owners(by_number: Sequence[KeyEntry], by_accession: Sequence[KeyEntry]) -> 
     return sorted(one & other or one | other)
 
 
-def _entry(patients: PatientList, row: int, exams: Sequence[KeyEntry], chosen: Sequence[KeyEntry] | None) -> CohortEntry:
+def _entry(
+    patients: PatientList, row: int, exams: Sequence[KeyEntry], chosen: Sequence[KeyEntry] | None
+) -> CohortEntry:
     entry = CohortEntry(patient=exams[0].patient, case="", candidates=_codes(exams))
     day = patients.days[row] if patients.days else None
     if day:

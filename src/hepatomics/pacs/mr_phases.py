@@ -139,7 +139,9 @@ def _in_order(scans: Sequence[ScanEvidence]) -> list[ScanEvidence]:
         places = sorted(range(len(scans)), key=lambda place: seconds_between(moments[0], moments[place]))
         return [scans[place] for place in places]
     has_ordinals = len({scan.header.reading.ordinal for scan in scans} - {None}) >= len(scans) - 1
-    return sorted(scans, key=lambda scan: ((scan.header.reading.ordinal or 0) if has_ordinals else 0, scan.header.order))
+    return sorted(
+        scans, key=lambda scan: ((scan.header.reading.ordinal or 0) if has_ordinals else 0, scan.header.order)
+    )
 
 
 def _dynamic_runs(scans: Sequence[ScanEvidence]) -> list[list[ScanEvidence]]:
@@ -158,7 +160,7 @@ def _starts_as_usual(run: Sequence[ScanEvidence]) -> bool:
     if portal < 0.08 or not 0.15 * portal < arterial < 0.8 * portal or max(later[:1], default=0) > 1.2 * portal:
         return False
     first, second = (_moment(scan, run) for scan in run[1:3])
-    # Without times, only a pass that is no brighter shows that the third was not a second arterial one.
+    # Without times, only a pass that is no brighter shows that the run has reached its peak.
     return bool(later) if first is None or second is None else 25 <= seconds_between(first, second) <= 70
 
 
@@ -174,7 +176,9 @@ def _dynamic_clues(
 ) -> Iterator[Clue]:
     header = scan.header
     for run in runs:
-        for place, phase in enumerate((Phase.UNENHANCED, Phase.ARTERIAL, Phase.PORTAL)):
+        # Only its time shows that the third pass is not a later phase.
+        is_timed = _moment(run[2], run) is not None
+        for place, phase in enumerate((Phase.UNENHANCED, Phase.ARTERIAL, Phase.PORTAL)[: 3 if is_timed else 2]):
             if run[place] is scan:
                 yield clue([phase], f"it is pass {place + 1} of a dynamic series whose signal rises as usual")
     moment = _moment(scan, scans)

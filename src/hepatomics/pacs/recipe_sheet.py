@@ -1,7 +1,6 @@
 """A recipe's sheet, filled from an import."""
 
-import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path

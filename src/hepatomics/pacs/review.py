@@ -62,7 +62,7 @@ def protocol_groups(folder: Path) -> list[ProtocolGroup]:
 def confirm_phase(
     folder: Path, phase: Phase | str, *, group: str | None = None, scans: Collection[str] = ()
 ) -> ImportSummary:
-    """For a protocol's group, or for some scans, by their codes. A group's phase leaves singly confirmed scans alone."""
+    """For a protocol's group, or for some scans, by their codes. A scan that was confirmed singly keeps its phase."""
     place = ImportFolder(folder)
     place.require_import()
     with place.locked():
@@ -95,4 +95,6 @@ def _reviewed(scan: ListedScan, folder: ImportFolder) -> ReviewedScan:
     record = scan.record
     thumbnail = folder.thumbnail(record.code)
     confirmed = bool(scan.confirmed)
-    return ReviewedScan(record.code, scan.patient, scan.exam, scan.phase, confirmed, record.why, record.warning, thumbnail)
+    return ReviewedScan(
+        record.code, scan.patient, scan.exam, scan.phase, confirmed, record.why, record.warning, thumbnail
+    )

@@ -12,9 +12,8 @@ from hepatomics.pacs.inventory import as_path, text_of
 from hepatomics.pacs.people import words_of
 from hepatomics.pacs.records import MaskRole
 from hepatomics.readers.dicom.headers import parsing, read_dataset
-from hepatomics.readers.dicom.segmentations import dicom_segments
 from hepatomics.readers.placing import place
-from hepatomics.readers.plausibility import check_measurable
+from hepatomics.readers.plausibility import check_drawn
 from hepatomics.spatial import Image, Region
 
 # The first that fits counts, so that "liver tumour" is a lesion and "portal vein tumour" is not.
@@ -76,6 +75,8 @@ def role_of(name: str) -> MaskRole:
 
 def regions_of(segmentation: SegmentationFile, image: Image) -> Iterator[tuple[MaskRole, Region]]:
     """Each lesion by itself, and all vessels as one, as studies take them."""
+    from hepatomics.readers.dicom.segmentations import dicom_segments
+
     by_role: dict[MaskRole, list[Region]] = defaultdict(list)
     for segment in dicom_segments(as_path(segmentation.file), image):
         role = role_of(segment.name)
@@ -83,7 +84,7 @@ def regions_of(segmentation: SegmentationFile, image: Image) -> Iterator[tuple[M
         region, outside = place(drawn, image.grid, placed=segment.placed, shares_grid=False)
         # Once on the scan's grid, a lesion that was cut off would no longer show it.
         if drawn.voxel_count and outside and role in ("lesion", "unsure"):
-            check_measurable(region, outside)
+            check_drawn(region, outside)
         if region.voxel_count:
             by_role[role].append(region)
     unnamed = by_role.get("unsure", [])

@@ -60,7 +60,9 @@ def phase_named(text: str, modality: str) -> Phase:
     for phase in phases:
         if text == phase or words_of(text) == words_of(phase):
             return phase
-    raise InputError(f"{str(text)!r:.40} is no phase of {modality}.", nearest_match(text, phases), Cause.INVALID_SETTING)
+    raise InputError(
+        f"{str(text)!r:.40} is no phase of {modality}.", nearest_match(text, phases), Cause.INVALID_SETTING
+    )
 
 
 def listed_scans(folder: ImportFolder, exams: Iterable[ImportedExam]) -> list[ListedScan]:

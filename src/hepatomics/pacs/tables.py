@@ -81,8 +81,8 @@ class ImportTables:
                 yield {"patient": row["patient"], "reason": row[WHY_NO_SCAN]}
             for modality in SCANNED:
                 if missing := row.get(column_of(modality, "missing")):
-                    exam = row.get(column_of(modality, "exam"), "")
-                    yield {"patient": row["patient"], "exam": exam, "reason": f"{Cause.MISSING_PHASE}: {missing}"}
+                    code = row.get(column_of(modality, "exam"), "")
+                    yield {"patient": row["patient"], "exam": code, "reason": f"{Cause.MISSING_PHASE}: {missing}"}
         yield from ({"patient": patient, "reason": UNLISTED} for patient in self.state.unlisted)
         for exam in self.exams:
             for one in exam.set_aside:

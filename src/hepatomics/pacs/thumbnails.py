@@ -16,9 +16,7 @@ _CT_WINDOW_HU = (-100.0, 300.0)
 _HEIGHTS = (0.7, 0.45, 0.2)
 
 
-def write_thumbnail(
-    voxels: NDArray[Any], grid: Grid, modality: str, span: tuple[float, float], path: Path
-) -> None:
+def write_thumbnail(voxels: NDArray[Any], grid: Grid, modality: str, span: tuple[float, float], path: Path) -> None:
     """Three slices side by side. `span` is the part to take them from, as shares of the scan from foot to head."""
     volume, spacing_mm = upright(voxels, grid.steps_mm)
     across = 2 - int(np.abs(grid.steps_mm[0]).argmax())
