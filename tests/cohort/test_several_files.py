@@ -46,6 +46,13 @@ def test_each_stacked_file_keeps_its_own_marks_dates_and_folder(file, tmp_path):
     assert rooted.paths("image")[1:3] == (tmp_path / "g/y.png", tmp_path / "x.png")
 
 
+def test_each_centre_may_have_its_own_encoding(tmp_path):
+    for name, encoding, word in (("t", "big5", "肝"), ("k", "cp949", "간")):
+        (tmp_path / f"{name}.csv").write_bytes(f"patient,organ\n{name}1,{word}".encode(encoding))
+    sheets = {"Taipei": tmp_path / "t.csv", "Seoul": tmp_path / "k.csv"}
+    assert read_cohort(sheets, encoding={"Taipei": "big5", "Seoul": "cp949"}).text("organ") == ("肝", "간")
+
+
 def test_a_bad_cell_is_named_by_its_own_file_and_row(file):
     sheets = [file("a.csv", "patient,x,y / A,1,yes / B,2,no"), file("b.csv", "patient,x,y / C,3,no / D,many,no")]
     assert "b.csv: Row 3, column 'x'" in refusal("unreadable cell", read_cohort(sheets).numbers, "x")
@@ -55,9 +62,9 @@ def test_a_bad_cell_is_named_by_its_own_file_and_row(file):
 
 def test_a_column_that_one_file_calls_otherwise_is_not_taken_as_blank(file):
     sheets = [file("a.csv", "patient,sex,f_1,f_2 / A,m,1,2"), file("b.csv", "MRN,Geschlecht,f_1 / B,f,3")]
-    assert "MRN" in refusal("unknown column", read_cohort, sheets)
+    assert "MRN" in refusal("missing column", read_cohort, sheets)
     cohort = read_cohort(sheets, rename={"MRN": "patient"})
-    assert "Geschlecht" in refusal("unknown column", cohort.variable, "sex")
+    assert "Geschlecht" in refusal("missing column", cohort.variable, "sex")
     cohort = read_cohort(sheets, rename={"MRN": "patient", "geschlecht": "sex"})
     assert cohort.text("sex") == ("m", "f")
     assert cohort.matching("f_*") == ["f_1"]
@@ -97,7 +104,10 @@ def test_identifiers_without_a_partner_are_listed_on_both_sides(file, notes):
     np.testing.assert_array_equal(cohort.matrix(["afp", "died"]), [[10, 0], [NAN, 1], [30, 0]])
     listed = [(one.identifier, one.found_in, one.missing_from) for one in cohort.unmatched]
     assert listed == [("B", "the cohort", "labs.csv"), ("Z", "labs.csv", "the cohort")]
-    assert [note.text[-2] for note in notes] == ["B", "Z"]
+    assert [note.text.partition(" has ")[2] for note in notes] == [
+        "no row for 1 patient: B.",
+        "1 patient that the cohort sheet lacks.",
+    ]
     assert "row 3 of ends.csv" in refusal("repeated column", cohort.matrix, ["x"])
     assert read_cohort(main, join=labs).numbers("x").tolist() == [1, 2, 3]
 

@@ -14,12 +14,15 @@ from hepatomics.clinical.scores import (
     meld_na,
     meld_unos,
     remnant_ratio,
+    remnant_volume,
+    splenomegaly,
 )
-from hepatomics.clinical.variables import are_grades, derive, design_columns, reference_level, resolve
+from hepatomics.clinical.variables import allowed_values, are_grades, derive, design_columns, reference_level, resolve
 
 __all__ = [
     "albi",
     "albi_grade",
+    "allowed_values",
     "apri",
     "are_grades",
     "child_pugh",
@@ -34,6 +37,8 @@ __all__ = [
     "meld_unos",
     "reference_level",
     "remnant_ratio",
+    "remnant_volume",
     "require_repeated",
     "resolve",
+    "splenomegaly",
 ]

@@ -2,11 +2,11 @@
 
 import fnmatch
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,7 @@ from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier, is_unnamed, numbers_rows
 from hepatomics.cohort.numbers import is_numeric, plain_numbers
 from hepatomics.cohort.parts import Piece, SheetPart, WholeColumn
-from hepatomics.cohort.paths import resolve_paths
+from hepatomics.cohort.paths import resolve_path_lists, resolve_paths
 from hepatomics.cohort.scales import on_one_scale
 from hepatomics.cohort.sheet import folded
 from hepatomics.errors import InputError, note
@@ -44,14 +44,6 @@ class SheetColumn:
 
 
 @dataclass(frozen=True)
-class Gap:
-    """One of several stacked files lacks a column. `spare` are its columns that the others lack."""
-
-    file: Path
-    spare: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Unmatched:
     """An identifier that is in one sheet, and has no partner in another."""
 
@@ -71,8 +63,6 @@ class Cohort:
     patient_column: str | None = None
     case_column: str | None = None
     identity: Identity = "assumed"
-    gaps: Mapping[str, Gap] = field(default_factory=dict)
-    """By the column's folded name."""
     unmatched: tuple[Unmatched, ...] = ()
     second_reading: "Cohort | None" = None
     """The second reader's sheets, for all cases under the same names."""
@@ -138,7 +128,7 @@ class Cohort:
         if spare := [name for name in identifiers if name not in (self.patient_column, self.case_column)]:
             note(f"Columns that name or number rows are not features: {', '.join(spare[:5])}.", Cause.NOT_FEATURES)
         matched.difference_update(identifiers)
-        if partial := [name for name in self.columns if name in matched and folded(name) in self.gaps]:
+        if partial := [name for name in self.columns if name in matched and self._gaps(name)]:
             note(f"Columns that some of the files lack are not features: {abridged(partial, 5)}.", Cause.NOT_FEATURES)
             matched.difference_update(partial)
         return [name for name in self.columns if name in matched or name.casefold() in exact]
@@ -155,8 +145,7 @@ class Cohort:
         cells = np.array(list(columns.values()), dtype=object).T
         added = SheetPart(self.path, tuple(columns), cells, self.rows, root=self.sheets[0].root)
         sheets = (*(sheet.without(added.columns) for sheet in self.sheets), added)
-        gaps = {name: gap for name, gap in self.gaps.items() if added.find(name) is None}
-        return replace(self, sheets=sheets, lines=np.vstack([self.lines, np.arange(len(self))]), gaps=gaps)
+        return replace(self, sheets=sheets, lines=np.vstack([self.lines, np.arange(len(self))]))
 
     def has_row(self, name: str) -> NDArray[np.bool_]:
         """For each case, whether it has a row in any sheet with that column."""
@@ -172,13 +161,12 @@ class Cohort:
 
     def paths(self, name: str) -> tuple[Path | None, ...]:
         """Absolute, counted from the sheet's root; None where blank. The file need not exist."""
-        column = self._whole(name, hints.FILES)
-        used = set(column.places.tolist())
-        paths: list[Path | None] = []
-        for piece in column.pieces:
-            cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(paths))]
-            paths += [None if path in self.withheld else path for path in resolve_paths(cells, piece.sheet.root)]
-        return tuple(column.by_case(paths, None))
+        return tuple(None if path in self.withheld else path for path in self._resolved(name, resolve_paths))
+
+    def path_lists(self, name: str) -> tuple[tuple[Path, ...], ...]:
+        """Like `paths`, for cells that may name several files. Empty where blank."""
+        lists = self._resolved(name, resolve_path_lists)
+        return tuple(paths if paths and self.withheld.isdisjoint(paths) else () for paths in lists)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """NaN where missing."""
@@ -189,7 +177,7 @@ class Cohort:
         """The numbers of many columns, shaped (case, column)."""
         values = np.full((len(self), len(names)), np.nan)
         times_read = np.zeros(values.shape, np.uint8)
-        is_slow = np.array([folded(name) in self.gaps for name in names], np.bool_)
+        is_slow = np.array([bool(self._gaps(name)) for name in names], np.bool_)
         for sheet, lines in zip(self.sheets, self.lines, strict=True):
             held = {index: position for index, name in enumerate(names) if (position := sheet.find(name)) is not None}
             cases = np.flatnonzero(lines >= 0)
@@ -248,6 +236,15 @@ class Cohort:
                 samples.setdefault(name, cells.tolist())
         return samples
 
+    def _resolved(self, name: str, resolve: Callable[[list[str], Path], Sequence[Any]]) -> NDArray[Any]:
+        column = self._whole(name, hints.FILES)
+        used = set(column.places.tolist())
+        found: list[Any] = []
+        for piece in column.pieces:
+            cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(found))]
+            found += resolve(cells, piece.sheet.root)
+        return column.by_case(found, None)
+
     def _pieces(self, name: str) -> tuple[Piece, ...]:
         return tuple(
             Piece(sheet, position, lines)
@@ -259,13 +256,21 @@ class Cohort:
         if not (pieces := self._pieces(name)):
             remedy = hints.hint(name, content, self.samples())
             raise InputError(f"There is no column '{name}'.", remedy, Cause.UNKNOWN_COLUMN, self.path)
-        if self.gaps and (gap := self.gaps.get(folded(name))) and gap.spare:
-            raise InputError(
-                f"Unlike {pieces[0].sheet.path.name}, this file has no column '{name}'. "
-                f"Only it has: {abridged(gap.spare, 8)}.",
-                f"If one of those is meant, write `rename: {{ITS NAME: {name}}}` under `cohort`. "
-                "If the values were not recorded there, add an empty column.",
-                Cause.UNKNOWN_COLUMN,
-                gap.file,
-            )
+        for lacking, holder in self._gaps(name):
+            if spare := [other for other in lacking.columns if holder.find(other) is None and not is_unnamed(other)]:
+                raise InputError(
+                    f"Unlike {holder.path.name}, this file has no column '{name}'. Only it has: {abridged(spare, 8)}.",
+                    f"If one of those is meant, write `rename: {{ITS NAME: {name}}}` under `cohort`. "
+                    "If the values were not recorded there, add an empty column.",
+                    Cause.MISSING_COLUMN,
+                    lacking.path,
+                )
         return WholeColumn(pieces)
+
+    def _gaps(self, name: str) -> list[tuple[SheetPart, SheetPart]]:
+        """Each stacked file that lacks a column, with one that has it."""
+        stacked = [sheet for sheet in self.sheets if sheet.stack]
+        holders = {sheet.stack: sheet for sheet in stacked if sheet.find(name) is not None}
+        return [
+            (sheet, holders[sheet.stack]) for sheet in stacked if sheet.stack in holders and sheet.find(name) is None
+        ]

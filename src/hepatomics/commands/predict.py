@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical
+from hepatomics.assembly.clinical_values import check_new_values
 from hepatomics.assembly.columns import misspelling, spare_columns
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.feature_table import measure_cases
+from hepatomics.assembly.header_units import in_declared_units
 from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
@@ -109,6 +111,9 @@ def score_cohort(
     overlays_for: Sequence[int] = (),
 ) -> ScoredCohort:
     """Features are measured as in training, and no more than the model needs. Without scans, the sheet's are taken."""
+    cohort, unconverted = in_declared_units(cohort, model.variables, model.features)
+    if unconverted:
+        raise unconverted[0]
     _require_clinical_columns(model, cohort)
     given = _given_features(model, cohort)
     needs_size = model.needs_size and model.facts.size_feature not in given
@@ -120,6 +125,7 @@ def score_cohort(
     with blaming(cohort.path):
         table = number_columns(cohort, given)
         table |= raw_columns(cohort, model.columns)
+        check_new_values(cohort, model)
         calibrating = calibration_rows(cohort, calibration)
         if model.needs_centre:
             column = model.facts.centre_column
@@ -161,7 +167,8 @@ def _given_features(model: Model, cohort: Cohort) -> list[str]:
     sources = [extraction.images[name] for name in images_needed(extraction, frozenset(given), model.needs_size)]
     columns = [source.image for source in sources] + [source.mask for source in sources if source.has_mask]
     if not all(
-        cohort.has(column) and any(path and path.exists() for path in cohort.paths(column)) for column in columns
+        cohort.has(column) and any(paths and paths[0].exists() for paths in cohort.path_lists(column))
+        for column in columns
     ):
         return given
     measured = measurable(extraction, model.facts.image_kind.planar)
@@ -221,7 +228,13 @@ def _measure(
         )
     cases = kind_of(extraction).cases(cohort, extraction, needed)
     table = measure_cases(
-        cases, extraction, session, only=wanted, overlays_for=overlays_for, kind=model.facts.image_kind
+        cases,
+        extraction,
+        session,
+        only=wanted,
+        overlays_for=overlays_for,
+        kind=model.facts.image_kind,
+        norms=model.facts.scan_norms,
     )
     exclusions.add(cohort, table.errors)
     sizes = np.array([table.facts[row].size if row in table.facts else np.nan for row in range(len(cohort))])

@@ -74,7 +74,7 @@ def validate_model(
                 time=judged.numbers(outcome.time) if outcome.time else None,
                 acquisition=[scored.headers.get(case, {}) for case in judged.cases],
                 exclusions=scored.exclusions.records(),
-                notes=session.notes,
+                notes=scored.exclusions.without_their_notes(session.notes),
             )
         with writing_to(out):
             scored.exclusions.write(draft / "excluded.csv")

@@ -94,7 +94,12 @@ def draw_correlations(correlations: Correlations, sheet: Sheet) -> None:
 
 
 def draw_permutation(test: Permutation, sheet: Sheet) -> None:
-    counts, edges = np.histogram(test.null_aucs, 20)
+    aucs = np.array(test.null_aucs, float)
+    aucs = aucs[np.isfinite(aucs)]
+    # Models that keep no feature all give 0.5, to within rounding, and that leaves the bins no width.
+    is_spread = aucs.size and np.ptp(aucs) > 1e-6
+    middle = aucs[0] if aucs.size else 0.5
+    counts, edges = np.histogram(aucs, 20) if is_spread else np.histogram(aucs, 21, (middle - 0.105, middle + 0.105))
     axes = Axis.covering("Cross-validated AUC", [*edges, test.auc]), Axis.covering("Shuffles", [0, max(*counts, 5)])
     (panel,) = grid(sheet, [("", *axes)], 2, 0.7)
     sheet.shape(panel.at(edges.repeat(2), [0, *counts.repeat(2), 0]), fill="#B0B0B0")
