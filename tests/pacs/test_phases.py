@@ -106,6 +106,13 @@ def test_real_cts_of_other_patients(data):
     assert named([scan("dicom/slicer/CTChest4.nrrd")]) == ["unenhanced"]
 
 
+def test_a_real_ct_that_is_cropped_or_mirrored_gets_no_wrong_phase(data):
+    image = read_image(next((data / "pacs-export/HCC_005").glob("04*/5.*")))
+    for voxels in (image.voxels[36:], image.voxels[:44]):
+        assert 170 < measured(voxels, replace(image.grid, shape=voxels.shape)).aorta_hu < 210
+    assert measured(image.voxels[..., ::-1], image.grid) is None
+
+
 def test_times_alone_name_a_phase_only_well_within_its_window():
     delays = [-90, 15, 28, 40, 50, 70, 115, 200]
     scans = [ct(injected=86_380.0, acquired=(86_380 + delay) % 86_400) for delay in delays]
@@ -116,6 +123,10 @@ def test_times_alone_name_a_phase_only_well_within_its_window():
 def test_one_time_for_all_scans_is_no_evidence():
     scans = [ct(simulated(phase), injected=NOON, acquired=NOON + 70) for phase in ("unenhanced", "arterial")]
     assert named(scans) == ["unenhanced", "arterial"]
+
+
+def test_a_very_late_arterial_scan_is_not_taken_for_the_portal_one():
+    assert named([ct(Enhancement(165, 90, 140)), ct(Enhancement(135, 104, 140))]) == ["unsure", "portal"]
 
 
 def test_conflicts_are_questions():

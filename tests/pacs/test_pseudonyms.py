@@ -151,7 +151,6 @@ def test_who_is_one_patient(tmp_path, one, other, patients):
         ("specimen", "S19-00412|S19-00977"),
         ("history", "resected on 12/03/2019|none"),
         ("seen", "March 2019|May 2019"),
-        ("date of relapse", "43536|43601"),
         ("relapse", "01/02/2019|03/04/2019"),
     ],
 )
@@ -163,3 +162,10 @@ def test_a_named_column_that_identifies_is_refused_without_being_quoted(tmp_path
         run_import(tmp_path, sheet="list.csv", keep=[heading])
     assert len(first) < 2 or first not in refusal.value.problem
     assert not (tmp_path / "out/cohort.csv").exists()
+
+
+def test_a_date_that_excel_saved_as_a_number_becomes_an_interval(tmp_path):
+    Exam(tmp_path / "export", date="20190312").series(2)
+    (tmp_path / "list.csv").write_text("MRN,relapse date\n48151623,43546\n")
+    run_import(tmp_path, sheet="list.csv", keep=["relapse date"])
+    assert rows_of(tmp_path / "out/cohort.csv")[0]["relapse date_days"] == "10"

@@ -96,23 +96,28 @@ def _pixel_clues(scan: ScanEvidence, scans: Sequence[ScanEvidence]) -> Iterator[
         if other is not scan and other.enhancement and abs(_iodine(other) - _iodine(scan)) < 0.3
     ]
     if stage == {_PORTAL, _DELAYED}:
-        yield from _venous_clues(found, _iodine(scan), [theirs for own, theirs in others if own == stage])
+        yield from _venous_clues(found, _iodine(scan), others)
     elif _ARTERIAL in stage:
         yield from _first_pass_clues(found, stage, _iodine(scan), others)
 
 
-def _venous_clues(found: Enhancement, iodine: float, others: Sequence[Enhancement]) -> Iterator[Clue]:
+def _venous_clues(
+    found: Enhancement, iodine: float, others: Sequence[tuple[frozenset[Phase], Enhancement]]
+) -> Iterator[Clue]:
     rise = found.aorta_hu - _BLOOD_HU
     veins = (found.veins_hu - found.liver_hu) / iodine
     gap = max(veins, (found.aorta_hu - found.liver_hu) / iodine)
-    brighter = [other for other in others if rise < 0.8 * (other.aorta_hu - _BLOOD_HU)]
+    venous = [other for own, other in others if own == {_PORTAL, _DELAYED}]
+    brighter = [other for other in venous if rise < 0.8 * (other.aorta_hu - _BLOOD_HU)]
     is_portal = (rise / iodine >= 88 and gap >= 28) or (rise / iodine >= 70 and veins >= 35)
-    if brighter:
+    if any(other.liver_hu >= found.liver_hu + 5 and other.aorta_hu < found.aorta_hu for other in venous):
+        yield clue([_ARTERIAL], "the liver enhances further in another scan")
+    elif any(other.liver_hu > found.liver_hu - 5 for other in brighter):
         if not is_portal and any(other.liver_hu >= found.liver_hu + 5 for other in brighter):
             yield clue([_DELAYED], "aorta and liver have faded since another venous scan")
     elif is_portal:
         yield clue([_PORTAL], "the liver has enhanced, and its vessels are still brighter")
-    elif rise / iodine >= 70 and any(other.aorta_hu - _BLOOD_HU < 0.8 * rise for other in others):
+    elif rise / iodine >= 70 and any(other.aorta_hu - _BLOOD_HU < 0.8 * rise for other in venous):
         yield clue([_PORTAL], "it is the brighter of the venous scans")
 
 

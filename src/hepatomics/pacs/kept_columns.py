@@ -9,11 +9,12 @@ from hepatomics.causes import Cause
 from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier
 from hepatomics.cohort.numbers import CellError, is_missing, match_number
-from hepatomics.cohort.sheet import Spreadsheet
+from hepatomics.cohort.sheet import Spreadsheet, folded
 from hepatomics.errors import InputError
+from hepatomics.pacs.cohort_table import own_columns
 from hepatomics.pacs.inventory import Visit
 from hepatomics.pacs.people import loose_number, words_of
-from hepatomics.pacs.sheets import cells_of, with_decimal_points
+from hepatomics.pacs.sheets import cells_of, position_of, with_decimal_points
 
 Days = list[datetime.date | None]
 
@@ -31,7 +32,6 @@ _DATE_LIKE = re.compile(
     re.IGNORECASE,
 )
 _CONTACT = re.compile(r"\S@\S+\.\w|\d+(\.\d+){5}|\d{3}[- ]\d{2,4}[- ]\d{4}|\d{5}")
-_OURS = re.compile(r"patient|case|time_order|why_no_scan|(ct|mr)_(exam|days_before|missing)", re.IGNORECASE)
 _MOST_WORDS = 6
 _FEWEST_ROWS = 8
 
@@ -57,11 +57,11 @@ def days_of(sheet: Spreadsheet, column: str) -> Days:
 def kept_column(sheet: Spreadsheet, column: str) -> KeptColumn:
     """As far as the sheet alone can tell, so that a refusal comes before the long work."""
     filled = [cell for cell in cells_of(sheet, column) if not is_missing(cell)]
-    name = sheet.columns[sheet.position(column)]
+    name = sheet.columns[position_of(sheet, column)]
     heading = " ".join(words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
     if is_identifier(name) or _PERSONAL.search(heading):
         raise _refused(sheet, name, "its heading says that it identifies patients")
-    if _OURS.fullmatch(name):
+    if folded(name) in own_columns():
         problem = f"The import writes a column '{name}' of its own."
         raise InputError(problem, "Rename yours.", Cause.REPEATED_COLUMN, sheet.path)
     # A spreadsheet may save a date as the number of its day.

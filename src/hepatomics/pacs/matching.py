@@ -15,7 +15,7 @@ from hepatomics.pacs.kept_columns import Days, KeptColumn, days_of, kept_column,
 from hepatomics.pacs.key import KeyEntry, StudyKey
 from hepatomics.pacs.people import exact_number, loose_number
 from hepatomics.pacs.records import CohortEntry
-from hepatomics.pacs.sheets import cells_of, read_sheet
+from hepatomics.pacs.sheets import position_of, read_sheet
 
 USUAL_WINDOW_DAYS = 30
 _ACCESSION = re.compile(r"accession|^acc\b|^acc_|检查号|檢查號|影像号", re.IGNORECASE)
@@ -36,7 +36,7 @@ class PatientList:
     def read(cls, path: Path, match: str | None, date: str | None, within: int, keep: Sequence[str]) -> "PatientList":
         sheet = read_sheet(path)
         if match:
-            cells_of(sheet, match)
+            position_of(sheet, match)
         days = days_of(sheet, date) if date else None
         return cls(sheet, match, days, within, [kept_column(sheet, name) for name in keep])
 
@@ -127,7 +127,7 @@ def _matches(patients: PatientList, index: _NumberIndex, is_accession: bool) -> 
         is_other = names_patients(name) if is_accession else bool(_ACCESSION.search(name))
         is_long = bool(fitting) and min(map(len, fitting)) >= 5 and not is_other
         if patients.match:
-            is_taken = position == sheet.position(patients.match) and (is_named or not is_other)
+            is_taken = position == position_of(sheet, patients.match) and (is_named or not is_other)
         else:
             is_taken = is_named or is_long or (name.casefold() == "id" and not is_accession)
         if is_taken and fitting:

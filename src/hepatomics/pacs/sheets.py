@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hepatomics.causes import Cause
 from hepatomics.cohort.files import cell_text, read_rows
 from hepatomics.cohort.numbers import CellError, parse_numbers
 from hepatomics.cohort.sheet import Spreadsheet, sheet_from
 from hepatomics.cohort.writing import write_table
-from hepatomics.errors import blaming, collecting_notes
+from hepatomics.errors import InputError, blaming, collecting_notes, nearest_match
 from hepatomics.pacs.records import Cells
 from hepatomics.runtime.files import replacing
 
@@ -21,9 +22,15 @@ def read_sheet(path: Path) -> Spreadsheet:
         return sheet_from(read_rows(path), path)
 
 
+def position_of(sheet: Spreadsheet, column: str) -> int:
+    if (position := sheet.find(column)) is None:
+        problem = f"There is no column '{column}'."
+        raise InputError(problem, nearest_match(column, sheet.columns), Cause.UNKNOWN_COLUMN, sheet.path)
+    return position
+
+
 def cells_of(sheet: Spreadsheet, column: str) -> list[str]:
-    with blaming(sheet.path):
-        return list(sheet.cells[:, sheet.position(column)])
+    return list(sheet.cells[:, position_of(sheet, column)])
 
 
 def with_decimal_points(sheet: Spreadsheet, column: str) -> list[str]:
@@ -46,7 +53,7 @@ def read_own(path: Path, needed: Sequence[str]) -> list[Cells]:
         sheet = sheet_from(rows, path)
         names = list(sheet.columns)
         for name in needed:
-            names[sheet.position(name)] = name
+            names[position_of(sheet, name)] = name
     columns = [with_decimal_points(sheet, name) for name in sheet.columns]
     return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
