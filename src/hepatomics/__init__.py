@@ -8,6 +8,7 @@ from hepatomics.version import VERSION
 if TYPE_CHECKING:
     from hepatomics import clinical, learning, stats
     from hepatomics.commands.api import check, demo, evaluate, extract_sheet, init, predict, risk_map, run
+    from hepatomics.commands.import_scans import import_scans
     from hepatomics.commands.one_case import extract, feature_maps
     from hepatomics.errors import InputError
     from hepatomics.model import load_model
@@ -22,6 +23,7 @@ __all__ = [
     "extract",
     "extract_sheet",
     "feature_maps",
+    "import_scans",
     "init",
     "learning",
     "load_model",
@@ -34,6 +36,7 @@ __all__ = [
 # Loaded on first use, so that `--help` and the workers start at once.
 _HOMES = {
     "InputError": "errors",
+    "import_scans": "commands.import_scans",
     "load_model": "model",
     **dict.fromkeys(("extract", "feature_maps"), "commands.one_case"),
     **dict.fromkeys(

@@ -11,7 +11,7 @@ from support.commands import hepatomics, read_rows, write_rows
 from support.recipes import simulated_sheet
 
 from hepatomics.analysis.results import Results
-from hepatomics.phantoms.cohort import CohortDesign, Phase, simulate_patient
+from hepatomics.phantoms.cohort import CohortDesign, SimulatedPhase, simulate_patient
 
 STUDY = """\
 cohort: cohort.csv
@@ -35,7 +35,9 @@ models:
 comparisons: [[shell, tumour]]
 """
 DIAMETER = "tumour_original_shape_Maximum2DDiameterSlice"
-MARGIN_ONLY = CohortDesign({"": Phase(margin_signal=2.5)}, outcome="vetc", size_signal=0, second_reader_every=3)
+MARGIN_ONLY = CohortDesign(
+    {"": SimulatedPhase(margin_signal=2.5)}, outcome="vetc", size_signal=0, second_reader_every=3
+)
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from hepatomics.assembly.outcomes import event_codes, prognoses
 from hepatomics.assembly.stand_ins import origin_columns, sheet_sizes, undeclared_origins
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
+from hepatomics.cohort.imported import days_or_order, without_scans
 from hepatomics.errors import InputError, nearest_match, note
 from hepatomics.learning.dataset import Dataset
 from hepatomics.study.outcome import Outcome
@@ -111,12 +112,14 @@ def unusable_rows(study: Study, cohort: Cohort, with_outcome: bool) -> Iterator[
         calibrating = calibration_rows(cohort, study.split.calibration)
         return {row: error for row, error in find().items() if not calibrating[row]}
 
+    yield partial(without_scans, cohort, [source.image for source in study.images.values()])
     if with_outcome:
         yield partial(scored, partial(without_outcome, cohort, study.outcome))
     if study.split.column:
         yield partial(scored, partial(blank_text, study.split.column, Cause.NO_SET))
     if date := study.split.date:
-        yield partial(scored, lambda: blank_rows(date, np.isnat(cohort.dates(date)), Cause.NO_DATE))
+        days = partial(days_or_order, cohort, date, not study.split.test_from)
+        yield partial(scored, lambda: blank_rows(date, np.isnat(days()), Cause.NO_DATE))
     if study.cohort.centre:
         yield partial(blank_text, study.cohort.centre, Cause.NO_CENTRE)
 
@@ -138,7 +141,7 @@ def dataset_of(study: Study, cohort: Cohort, features: Columns, others: Mapping[
         time=cohort.numbers(outcome.time) if outcome.time else None,
         split=cohort.categories(split.column) if split.column else None,
         centres=cohort.categories(study.cohort.centre) if study.cohort.centre else None,
-        dates=list(cohort.dates(split.date)) if split.date else None,
+        dates=list(days_or_order(cohort, split.date, not split.test_from)) if split.date else None,
         calibration=calibration_rows(cohort, split.calibration) if split.calibration else None,
         knows_patients=cohort.knows_patients,
         origins=undeclared_origins(cohort, events, study.cohort.centre, modelled),

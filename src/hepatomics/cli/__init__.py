@@ -11,6 +11,7 @@ import typer
 from hepatomics import __version__
 from hepatomics.cli import features, scoring, study, swe
 from hepatomics.cli.cache import cache
+from hepatomics.cli.import_scans import import_scans
 from hepatomics.cli.map import risk_map
 from hepatomics.cli.serve import serve
 from hepatomics.errors import InputError
@@ -23,6 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("import")(import_scans)
 for command in (study.demo, study.init, study.check, study.run, features.extract, scoring.predict, scoring.evaluate):
     app.command()(command)
 app.command()(swe.swe)

@@ -14,7 +14,7 @@ from hepatomics.spatial.itk import write_volume
 
 
 @dataclass(frozen=True)
-class Phase:
+class SimulatedPhase:
     """A signal is the distance between the two outcomes' means, in standard deviations within an outcome."""
 
     contrast: Contrast = field(default_factory=Contrast)
@@ -26,7 +26,7 @@ class Phase:
 class CohortDesign:
     """`phases` are by the start of their columns' names. `centres` gives each centre's share of the patients."""
 
-    phases: Mapping[str, Phase]
+    phases: Mapping[str, SimulatedPhase]
     outcome: str = "outcome"
     event_share: float = 0.45
     size_signal: float = 0.4

@@ -100,7 +100,7 @@ def read_image(source: Source, *, series: str | None = None, pixel_size_mm: floa
             grid = replace(grid.flattened(grid.origin_mm), origin_mm=grid.origin_mm)
         if stored.identity:
             return DicomImage(voxels, grid, stored.acquisition, identity=stored.identity, padding=stored.padding)
-        return Image(voxels, grid)
+        return Image(voxels, grid, stored.acquisition, padding=stored.padding)
 
 
 def _one_channel(stored: Stored, series: str | None) -> NDArray[Any]:

@@ -16,6 +16,7 @@ import SimpleITK as sitk
 
 from hepatomics.readers.dynamic import chosen_volume
 from hepatomics.readers.formats import lists_volumes, source_files
+from hepatomics.readers.imported import FIELD_PREFIX, with_header_fields
 from hepatomics.readers.stored import Stored, check_size, decoding, not_real
 from hepatomics.spatial.itk import grid_of, voxels_of
 
@@ -76,7 +77,8 @@ def stored_from_itk(image: sitk.Image, series: str | None = None) -> Stored:
         raise not_real()
     if "label" in pixel_type:
         image = sitk.LabelMapToLabel(image)
-    return Stored(voxels_of(image), grid_of(image), names=names)
+    fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys() if key.startswith(FIELD_PREFIX)}
+    return with_header_fields(Stored(voxels_of(image), grid_of(image), names=names), fields)
 
 
 def _segment_names(image: sitk.Image) -> dict[tuple[int, int], str]:

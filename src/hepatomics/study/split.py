@@ -21,7 +21,7 @@ class Split(Settings):
     test_share: float | None = Field(
         None, gt=0, lt=1, description="The share of patients to test on: the latest if 'date' is given, else at random."
     )
-    date: str | None = Field(None, description="A column of dates. Earlier patients train, later ones test.")
+    date: str | None = Field(None, description="A column of dates, or the order in time. Later patients test.")
     test_from: datetime.date | None = Field(None, description="The first day of the test set, as year-month-day.")
     external: Literal["all but the largest"] | Names = Field(
         (), description="Centres that are held out whole, each as a test set; or 'all but the largest'."

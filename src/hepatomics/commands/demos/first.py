@@ -3,7 +3,7 @@
 from functools import partial
 
 from hepatomics.commands.demo import Demo
-from hepatomics.phantoms.cohort import CohortDesign, Phase, simulate_patient
+from hepatomics.phantoms.cohort import CohortDesign, SimulatedPhase, simulate_patient
 from hepatomics.phantoms.values import AGE, Number
 
 STUDY = """\
@@ -19,6 +19,6 @@ clinical:
   afp: {label: AFP, unit: ng/mL, log: true}
 """
 DESIGN = CohortDesign(
-    {"": Phase(tumour_signal=1.8)}, clinical={"age": AGE, "afp": Number(40, 1.8, 0.7, log=True, digits=1)}
+    {"": SimulatedPhase(tumour_signal=1.8)}, clinical={"age": AGE, "afp": Number(40, 1.8, 0.7, log=True, digits=1)}
 )
 DEMO = Demo(STUDY, 120, partial(simulate_patient, DESIGN))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from hepatomics.commands.demo import Demo
-from hepatomics.phantoms.cohort import CohortDesign, Phase, simulate_patient
+from hepatomics.phantoms.cohort import CohortDesign, SimulatedPhase, simulate_patient
 from hepatomics.phantoms.liver import Contrast
 from hepatomics.phantoms.values import AGE, SEX, Category, Number, flag
 
@@ -17,7 +17,10 @@ validation: {bootstrap: 20, repeats: 2}  # The recipe takes 1,000 and 10, which 
 ARTERIAL = Contrast(air=0, body=150, liver=260, vessels=480, tumour=420, texture=55, noise=12)
 HEPATOBILIARY = Contrast(air=0, body=150, liver=520, vessels=230, tumour=300, texture=70, noise=12)
 DESIGN = CohortDesign(
-    {"ap_": Phase(ARTERIAL, tumour_signal=1.2, margin_signal=1.2), "hbp_": Phase(HEPATOBILIARY, margin_signal=1.8)},
+    {
+        "ap_": SimulatedPhase(ARTERIAL, tumour_signal=1.2, margin_signal=1.2),
+        "hbp_": SimulatedPhase(HEPATOBILIARY, margin_signal=1.8),
+    },
     outcome="mvi",
     size_signal=0.7,
     largest_radius_mm=24,

@@ -3,7 +3,7 @@
 from functools import partial
 
 from hepatomics.commands.demo import Demo
-from hepatomics.phantoms.cohort import CohortDesign, Phase, simulate_patient
+from hepatomics.phantoms.cohort import CohortDesign, SimulatedPhase, simulate_patient
 from hepatomics.phantoms.liver import Contrast
 from hepatomics.phantoms.values import AGE, SEX, Category, Number, flag
 
@@ -19,9 +19,11 @@ images:
 """
 DESIGN = CohortDesign(
     {
-        "unenhanced_": Phase(Contrast(liver=55, vessels=42, tumour=42, texture=10, noise=3), margin_signal=1.0),
-        "arterial_": Phase(Contrast(liver=72, vessels=90, tumour=105, texture=18), margin_signal=2.0),
-        "portal_": Phase(Contrast(), margin_signal=2.0),
+        "unenhanced_": SimulatedPhase(
+            Contrast(liver=55, vessels=42, tumour=42, texture=10, noise=3), margin_signal=1.0
+        ),
+        "arterial_": SimulatedPhase(Contrast(liver=72, vessels=90, tumour=105, texture=18), margin_signal=2.0),
+        "portal_": SimulatedPhase(Contrast(), margin_signal=2.0),
     },
     outcome="recurrence",
     size_signal=0.2,

@@ -3,7 +3,7 @@
 from functools import partial
 
 from hepatomics.commands.demo import Demo
-from hepatomics.phantoms.cohort import CohortDesign, Phase, simulate_patient
+from hepatomics.phantoms.cohort import CohortDesign, SimulatedPhase, simulate_patient
 from hepatomics.phantoms.values import AGE, SEX, Category, Number, flag
 
 STUDY = """\
@@ -17,7 +17,7 @@ features: {bin_width: 10}     # The recipe's 25 would give these small, even tum
 validation: {bootstrap: 20, repeats: 2}  # The recipe takes 1,000 and 10, which is slow for a demo.
 """
 DESIGN = CohortDesign(
-    {"": Phase(tumour_signal=1.3, margin_signal=1.5)},
+    {"": SimulatedPhase(tumour_signal=1.3, margin_signal=1.5)},
     outcome="vetc",
     event_share=0.5,
     size_signal=0.7,

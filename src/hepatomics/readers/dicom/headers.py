@@ -49,7 +49,8 @@ def parsing() -> Iterator[None]:
 
 
 def read_dataset(path: Path, *, pixels: bool = False) -> Dataset:
-    dataset = pydicom.dcmread(path, force=True, stop_before_pixels=not pixels)
+    with path.open("rb") as file:
+        dataset = pydicom.dcmread(file, force=True, stop_before_pixels=not pixels)
     if "TransferSyntaxUID" not in dataset.file_meta:
         dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
     return dataset

@@ -30,7 +30,11 @@ from hepatomics.spatial import Grid
 
 
 def read_dicom(path: Path, series: str | None) -> Stored:
-    frames = choose_stack(stacks_of(_frames_in(path)), series).frames
+    return read_frames(choose_stack(stacks_of(_frames_in(path)), series).frames)
+
+
+def read_frames(frames: list[Frame]) -> Stored:
+    """The frames of one stack."""
     first = frames[0]
     if first.traits["type"] == "phase" and first.modality == "MR":
         note("The image is a map of the MR signal's phase, and no contrast phase.", Cause.PHASE_MAP)
