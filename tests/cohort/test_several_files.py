@@ -204,3 +204,53 @@ def test_a_name_excludes_a_patient_or_a_case_and_never_both(file):
     refusal("ambiguous exclusion", names.rows, "1")
     assert [names.rows(name) for name in ("case 2", "patient 2", "4", "5", "case 9")] == [[1], [2, 3], [3], [4], []]
     assert names.reasons({"4": "blurred", "patient 2": "withdrew"}) == {2: "withdrew", 3: "blurred"}
+
+
+def test_renaming_converts_a_stated_unit(file):
+    sheets = [file("a.csv", "patient,time (days) / A,30"), file("b.csv", "patient;FU (weeks) / B;2,5")]
+    assert read_cohort(sheets, rename={"FU (weeks)": "time (days)"}).numbers("time (days)").tolist() == [30, 17.5]
+    refusal("mixed units", read_cohort, sheets, rename={"FU (weeks)": "time", "time (days)": "time"})
+    refusal("mixed units", read_cohort, sheets, rename={"FU (weeks)": "size (mm)"})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "named", "agree"),
+    [
+        ("M F", "male female", (), False),
+        ("M F", "M W", (), False),
+        ("0 1", "1 2", ("1",), False),
+        ("MTM other", "1 0", ("MTM",), False),
+        ("MTM other", "1 0", ("MTM", "1"), True),
+        ("yes no", "1 0", (), True),
+        ("A B C", "a b", (), True),
+    ],
+)
+def test_files_that_code_a_column_differently_are_refused(file, first, second, named, agree):
+    def sheet(name, values):
+        return file(name, " / ".join(["patient,x", *(f"{name}{n},{x}" for n, x in enumerate(values.split() * 5))]))
+
+    cohort = read_cohort([sheet("a.csv", first), sheet("b.csv", second)])
+    if agree:
+        assert cohort.require_one_coding("x", named) is None
+    else:
+        assert "coded differently" in refusal("unknown level", cohort.require_one_coding, "x", named)
+
+
+def test_a_repeated_row_is_found_in_another_notation(file):
+    sheets = [file("a.csv", "patient,x,y / A,1.5,2 / B,3,4"), file("b.csv", "patient;y;x;remark / A;2,0;1,50;seen")]
+    refusal("repeated row", read_cohort, sheets, identifiers="shared")
+
+
+def test_a_join_does_not_take_a_row_counter_for_the_patient(file):
+    main = file("main.csv", "patient,x / 2,1 / 3,1 / 7,1")
+    labs = file("labs.csv", "id,PATPRI,afp / 1,7.0,70 / 2,2.0,20 / 3,3.0,30")
+    assert read_cohort(main, join=labs, rename={"PATPRI": "patient"}).numbers("afp").tolist() == [20, 30, 70]
+    labs = file("labs.csv", "id,PATPRI,afp / 1,7,70 / 2,2,20 / 3,3,30")
+    assert "'PATPRI' holds 3" in refusal("patient not matched", read_cohort, main, join=labs)
+
+
+def test_a_second_reading_must_say_which_lesion_it_is_of(file):
+    main = file("main.csv", "patient,lesion,f / A,1,1 / A,2,2 / B,1,3")
+    refusal("patient not matched", read_cohort, main, second_reading=file("second.csv", "patient,f / A,1"))
+    second = read_cohort(main, second_reading=file("second.csv", "patient,f / B,4")).second_reading
+    np.testing.assert_array_equal(second.numbers("f"), [NAN, NAN, 4])

@@ -151,14 +151,52 @@ def test_a_patient_without_a_row_of_features_is_left_out_and_listed(table, tmp_p
 
 
 def test_stacked_files_may_state_different_units(tmp_path):
-    files = {"G": ("albumin", 35), "L": ("Albumin (g/dL)", 4.1), "A": ("Albumin [g/L]", 29)}
+    files = {"G": ("albumin", 35), "L": ("Albumin (g/dL)", 4.1), "A": ("Albumin [g/L]", 29), "B": ("ALB (g/dL)", 2.2)}
     sheets = {
         name: str(write_rows(tmp_path / f"{name}.csv", [{"patient": name, "outcome": 1, header: value}]))
         for name, (header, value) in files.items()
     }
-    study = load_study({"cohort": {"sheet": sheets}, "clinical": {"albumin": {"unit": "g/L"}}})
+    study = load_study(
+        {"cohort": {"sheet": sheets, "rename": {"ALB (g/dL)": "albumin"}}, "clinical": {"albumin": {"unit": "g/L"}}}
+    )
     with open_session(RunOptions(1)) as session:
-        assert plan_study(study, session, tmp_path).cohort.numbers("albumin").tolist() == [35, 41, 29]
+        assert plan_study(study, session, tmp_path).cohort.numbers("albumin").tolist() == [35, 41, 29, 22]
+
+
+def test_centres_that_number_their_own_patients_run_and_must_code_the_outcome_alike(table, tmp_path):
+    rows = read_rows(tmp_path / "cohort.csv")
+    halves = {"G": rows[:42], "L": rows[42:]}
+    sheets = {
+        name: str(write_rows(tmp_path / f"{name}.csv", [{**row, "patient": n} for n, row in enumerate(half)]))
+        for name, half in halves.items()
+    }
+    study = {"cohort": {**table, "sheet": sheets, "identifiers": "by centre"}}
+    checked = api.check(study)
+    assert checked.problems == [] and len(set(checked.cases.values())) == 84
+    write_rows(tmp_path / "L.csv", [{**row, "outcome": int(row["outcome"]) + 1} for row in halves["L"]])
+    assert "coded differently" in str(api.check({**study, "outcome": {"positive": 1}}).problems[0])
+
+
+def test_a_model_scores_the_long_table_of_lesions_that_it_learnt_from(table, tmp_path):
+    rng = np.random.default_rng(1)
+    rows = [
+        {"id": f"H{n // 2}_{n % 2}", "phase": phase, "outcome": n // 2 % 2, "f": n // 2 % 2 + rng.normal()}
+        | {"diagnostics_VoxelNum": rng.integers(99), "diagnostics_Hash": f"{rng.integers(9**9):x}"}
+        for n in range(80)
+        for phase in ("ap", "vp")
+    ]
+    sheet = write_rows(tmp_path / "long.csv", rows)
+    cohort = {"sheet": str(sheet), "spread": "phase", "patient_pattern": "(*)_*"}
+    study = {"cohort": {**cohort, "columns": "*"}, "validation": {**QUICK["validation"], "pool": "mean"}}
+    api.run(study, tmp_path / "out", jobs=1)
+    model = tmp_path / "out/models/radiomics.zip"
+    assert list(api.load_model(model).features) == ["ap_f", "vp_f"]
+    trained = pd.read_csv(tmp_path / "out/predictions.csv").query("set == 'train' and model == 'radiomics'")
+    scored = api.predict(model, sheet)
+    assert scored["patient"].tolist() == trained["patient"].tolist() == [f"H{n}" for n in range(40)]
+    assert scored["probability"].tolist() == pytest.approx(trained["probability"].tolist())
+    (tmp_path / "new.yaml").write_text(format_yaml({"cohort": {**cohort, "exclude": {"H0": "withdrew"}}}))
+    assert api.predict(model, tmp_path / "new.yaml").values.tolist() == scored.values[1:].tolist()
 
 
 def test_image_columns_and_root_on_the_command_line(tmp_path):

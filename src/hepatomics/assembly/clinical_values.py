@@ -26,6 +26,9 @@ _CODE_CELLS = {f"{code:g}{ending}" for code in MISSING_CODES for ending in ("", 
 
 def check_variable(cohort: Cohort, variable: Variable) -> None:
     """For the sheet of a study."""
+    if not variable.levels or variable.cuts or variable.score:
+        for column in variable.inputs:
+            cohort.require_one_coding(column, variable.coding or ())
     table = raw_columns(cohort, variable.inputs)
     known.require_units_to_agree(variable)
     (variable,) = clinical.resolve([variable], table)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +9,25 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.clinical.known import MeasuredColumn, measured_columns
 from hepatomics.cohort import Cohort
-from hepatomics.cohort.numbers import CellError, is_missing, match_number, parse_numbers
+from hepatomics.cohort.numbers import is_missing
+from hepatomics.cohort.parts import SheetPart
+from hepatomics.cohort.renaming import rescaled
 from hepatomics.cohort.sheet import Spreadsheet, folded
-from hepatomics.errors import InputError, collecting_notes, note
+from hepatomics.errors import InputError
 from hepatomics.study.clinical import Variable
+from hepatomics.study.cohort import CohortSettings
 from hepatomics.study.units import name_and_unit
 
-Sheet = TypeVar("Sheet", bound=Spreadsheet)
+
+def keeping_units(settings: CohortSettings, variables: Iterable[Variable]) -> CohortSettings:
+    """A column that is renamed for a variable with a unit keeps its own unit, from which it is then converted."""
+    declared = {folded(one.column) for variable in variables for one in measured_columns(variable) if one.unit}
+    rename = dict(settings.rename)
+    for old, new in settings.rename.items():
+        unit = name_and_unit(old)[1]
+        if unit and folded(new) in declared:
+            rename[old] = f"{name_and_unit(new)[0]} ({unit})"
+    return settings.model_copy(update={"rename": rename})
 
 
 def in_declared_units(
@@ -70,34 +81,16 @@ def _has_value(sheet: Spreadsheet, position: int, lines: NDArray[np.intp]) -> ND
     return np.array([*(not is_missing(cell) for cell in sheet.cells[:, position]), False])[lines]
 
 
-def _converted(sheet: Spreadsheet, position: int, unit: str, measured: MeasuredColumn) -> list[str]:
+def _converted(sheet: SheetPart, position: int, unit: str, measured: MeasuredColumn) -> list[str]:
     header = sheet.columns[position]
-    cells: list[str] = sheet.cells[:, position].tolist()
     if (factor := measured.factor_from(unit)) is None:
         problem = f"The column '{header}' cannot be converted to {measured.unit}, the unit of '{measured.column}'."
         remedy = f"Give the values in {measured.unit}, in a column '{measured.column}'."
         raise InputError(problem, remedy, Cause.MIXED_UNITS, sheet.path)
-    if factor == 1:
-        return cells
-    try:
-        with collecting_notes():
-            values = parse_numbers(cells, header, lambda: sheet.decimal_marks) * factor
-    except CellError as error:
-        problem = f"Row {sheet.rows[error.index]}, column '{header}': {cells[error.index]!r:.60} {error.problem}."
-        raise InputError(problem, error.remedy, Cause.UNREADABLE_CELL, sheet.path) from None
-    note(f"The column '{header}' was converted to {measured.unit}.", Cause.UNIT_CONVERTED)
-    mark = "," if sheet.decimal_marks == {","} else "."
-    return [_written(value, cell, mark) for value, cell in zip(values, cells, strict=True)]
+    return rescaled(sheet, position, factor, str(measured.unit))
 
 
-def _written(value: float, cell: str, mark: str) -> str:
-    """With the cell's < or >, and with an exponent, so that no decimal mark can pass for a thousands separator."""
-    if np.isnan(value) or (match := match_number(cell)) is None:
-        return ""
-    return f"{match['limit'] or ''}{value:.11e}".replace(".", mark)
-
-
-def _with_cells(sheet: Sheet, column: str, cells: list[str], in_place_of: int | None) -> Sheet:
+def _with_cells(sheet: SheetPart, column: str, cells: list[str], in_place_of: int | None) -> SheetPart:
     own = sheet.find(column)
     if own is not None:
         cells = [new if is_missing(old) else old for new, old in zip(cells, sheet.cells[:, own], strict=True)]

@@ -30,6 +30,7 @@ def not_included(cohort: Cohort, column: str, limit: Limit) -> RowErrors:
 
 
 def _of_other_categories(cohort: Cohort, column: str, admitted: tuple[str, ...]) -> RowErrors:
+    cohort.require_one_coding(column, admitted)
     cells = cohort.categories(column)
     held = sorted(set(cells) - {""})
     words = [*held, *admitted]

@@ -60,6 +60,7 @@ def _times_and_events(cohort: Cohort, endpoint: Endpoint) -> tuple[Floats, Float
 
 
 def _named_aloud(cohort: Cohort, endpoint: AnEndpoint) -> AnEndpoint:
+    cohort.require_one_coding(endpoint.column, (*endpoint.positive, *endpoint.competing, *endpoint.censored))
     named = _named(cohort, endpoint)
     if endpoint.competing and not named.competing:
         text = f"No cell of column '{endpoint.column}' holds {_quoted(endpoint.competing)}, so no event competes."

@@ -9,7 +9,7 @@ from hepatomics.assembly.absent_columns import without_absent_columns
 from hepatomics.assembly.clinical_values import check_variable, note_missing_codes
 from hepatomics.assembly.columns import usual_source, without_absent_masks
 from hepatomics.assembly.exclusions import Exclusions
-from hepatomics.assembly.header_units import in_declared_units
+from hepatomics.assembly.header_units import in_declared_units, keeping_units
 from hepatomics.assembly.inclusion import excluded_by_name, not_included
 from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of, sheet_columns
 from hepatomics.assembly.mask_volumes import with_mask_volumes
@@ -88,7 +88,8 @@ def plan_study(study: Study, session: Session, folder: Path, *, needs_outcome: b
 
 def plan_cases(study: Study, session: Session, folder: Path) -> StudyPlan:
     """The part that needs no outcome: which cases there are, which are included, and where their images are."""
-    whole, unconverted = in_declared_units(open_sheets(study.cohort), study.clinical.variables, sheet_columns(study))
+    sheets = open_sheets(keeping_units(study.cohort, study.clinical.variables))
+    whole, unconverted = in_declared_units(sheets, study.clinical.variables, sheet_columns(study))
     study, misspelt = without_absent_columns(study, whole)
     kind = kind_of(study)
     withheld: RowErrors = {}

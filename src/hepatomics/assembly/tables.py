@@ -1,5 +1,6 @@
 """From a sheet's cells to the table that learning takes."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from hepatomics.wording import abridged
 Columns = dict[str, NDArray[Any]]
 RowErrors = dict[int, InputError]
 
+_DIAGNOSTICS = re.compile(r"(?i)(^|[\W_])diagnostics[._]")
 # These often follow the outcome, as when the sick are listed first.
 _IDENTIFIERS = ("id", "case", "case_id", "patient", "patient_id", "lesion", "lesion_id", "unnamed: 0")
 
@@ -43,7 +45,7 @@ def ready_made_columns(cohort: Cohort, patterns: Sequence[str], reserved: Collec
     undeclared = (name for name in origin_columns(cohort) if name not in patterns)
     never = {name.casefold() for name in (*reserved, *_IDENTIFIERS, *undeclared)}
     matched = [name for name in cohort.matching(patterns) if name.casefold() not in never]
-    numeric = [name for name in matched if not name.startswith("diagnostics_") and _holds_numbers(cohort, name)]
+    numeric = [name for name in matched if not _DIAGNOSTICS.search(name) and _holds_numbers(cohort, name)]
     kept = set(numeric)
     if skipped := [name for name in matched if name not in kept]:
         listed = abridged(skipped, 5)

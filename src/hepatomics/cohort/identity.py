@@ -5,9 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from hepatomics.causes import Cause
 from hepatomics.cohort import hints
 from hepatomics.cohort.identifiers import CASE_COLUMNS, NO_PATIENT_COLUMN, PATIENT_COLUMNS, is_unnamed
+from hepatomics.cohort.parts import in_any_notation
+from hepatomics.cohort.sheet import folded
 from hepatomics.cohort.table import Cohort, Identity
 from hepatomics.errors import InputError, note
 from hepatomics.study.cohort import CohortSettings
@@ -190,13 +194,19 @@ def _note_lookalikes(patients: Sequence[str]) -> None:
 
 def _refuse_repeats(rows: Cohort, patient: str | None) -> None:
     """A copy of a row has another number in an unnamed column."""
+    counts = Counter(rows.text(patient)) if patient else {}
+    has_several = [counts[name] > 1 for name in rows.text(patient)] if patient else [False] * len(rows)
     contents: list[list[tuple[str, ...]]] = [[] for _ in range(len(rows))]
     for sheet, lines in zip(rows.sheets, rows.lines, strict=True):
-        compared = [at for at, name in enumerate(sheet.columns) if name == patient or not name.startswith("unnamed_")]
-        cells = sheet.cells[:, sorted(compared, key=sheet.columns.__getitem__)]
-        for content, line in zip(contents, lines, strict=True):
-            if line >= 0:
-                content.append(tuple(cells[line]))
+        peers = [other for other in rows.sheets if sheet.stack and other.stack == sheet.stack]
+        compared = [
+            position
+            for position, name in sorted(enumerate(sheet.columns), key=lambda column: folded(column[1]))
+            if (name == patient or not name.startswith("unnamed_")) and all(name in peer.names for peer in peers)
+        ]
+        for row in np.flatnonzero(lines >= 0).tolist():
+            cells = sheet.cells[lines[row], compared]
+            contents[row].append(tuple(map(in_any_notation, cells) if peers and has_several[row] else cells))
     first: dict[tuple[tuple[str, ...], ...], int] = {}
     for row, content in enumerate(contents):
         if (earlier := first.setdefault(tuple(content), row)) != row:

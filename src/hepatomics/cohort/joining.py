@@ -1,6 +1,8 @@
 """Which row of a further sheet belongs to each case."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +13,7 @@ from hepatomics.cohort import hints
 from hepatomics.cohort.categories import key
 from hepatomics.cohort.identifiers import CASE_COLUMNS, PATIENT_COLUMNS, is_unnamed
 from hepatomics.cohort.identity import loosely, named, patients_in, rows_named
+from hepatomics.cohort.sheet import folded
 from hepatomics.cohort.table import Cohort, Unmatched
 from hepatomics.errors import InputError, note
 from hepatomics.study.cohort import CohortSettings
@@ -37,7 +40,24 @@ def patient_column_of(table: Cohort, cohort: Cohort) -> str:
         hint = hints.hint(patient, hints.IDENTIFIERS, table.samples())
         remedy = f"{hint} Name it with `rename: {{ITS NAME: {patient}}}` under `cohort`."
         raise InputError(f"There is no column '{patient}' to join by.", remedy, Cause.UNKNOWN_COLUMN, table.path)
+    if folded(candidates[0]) == "id" != folded(patient):
+        _refuse_better_key(table, candidates[0], cohort)
     return candidates[0]
+
+
+def _refuse_better_key(table: Cohort, column: str, cohort: Cohort) -> None:
+    """A column `id` may only count the rows, and then matches numbered patients by chance."""
+    wanted = set(cohort.text(str(cohort.patient_column)))
+    matched = len(wanted.intersection(table.text(column)))
+    for sheet in table.sheets:
+        for name, cells in zip(sheet.columns, sheet.cells.T, strict=True):
+            is_key = not is_unnamed(name) and len(set(cells)) == len(cells)
+            if is_key and (better := len(wanted.intersection(cells))) > matched:
+                raise InputError(
+                    f"Its column '{column}' holds {matched:,} of the cohort's patients, and '{name}' holds {better:,}.",
+                    f"Say which one names them, with `rename: {{{name}: {cohort.patient_column}}}` under `cohort`.",
+                    Cause.PATIENT_NOT_MATCHED,
+                )
 
 
 def joined(
@@ -46,7 +66,10 @@ def joined(
     """With `by_patient`, a row holds for all of a patient's cases. A sample is meant to lack most cases."""
     column = patient_column_of(table, cohort)
     own, theirs, key_columns = _keys(cohort, table, column, settings, by_patient)
-    rows = _rows_by_key(table, theirs)
+    own = list(map(_as_typed, own))
+    rows = _rows_by_key(table, list(map(_as_typed, theirs)))
+    if is_sample:
+        _require_one_case_each(own, rows)
     absent = [name for name in dict.fromkeys(own) if name not in rows]
     wanted = set(own)
     spare = [name for name in rows if name not in wanted]
@@ -96,6 +119,21 @@ def _keys(
         own = list(zip(cohort.patients, map(key, cohort.text(case)), strict=True))
         return list(own), list(zip(patients, map(key, table.text(their_case)), strict=True)), [column, their_case]
     return [(name,) for name in cohort.patients], [(name,) for name in patients], [column]
+
+
+def _as_typed(name: Key) -> Key:
+    """pandas writes the number 2 as 2.0 in a column that has blanks."""
+    return tuple(re.sub(r"^(\d+)[.,]0$", r"\1", part) for part in name)
+
+
+def _require_one_case_each(cases: Sequence[Key], rows: Mapping[Key, int]) -> None:
+    for name, count in Counter(cases).items():
+        if count > 1 and name in rows:
+            raise InputError(
+                f"Patient '{_shown(name)}' has {count} cases, and this sheet does not say which one was read again.",
+                "Give both sheets the column that names the lesions.",
+                Cause.PATIENT_NOT_MATCHED,
+            )
 
 
 def _rows_by_key(table: Cohort, keys: Sequence[Key]) -> dict[Key, int]:

@@ -16,9 +16,10 @@ from hepatomics.cohort.identifiers import CASE_COLUMNS, PATIENT_COLUMNS
 from hepatomics.cohort.identity import confirms_one_row_each, filled, identified, named
 from hepatomics.cohort.joining import joined, patient_column_of
 from hepatomics.cohort.parts import SheetPart
+from hepatomics.cohort.renaming import renamed, require_renamable
 from hepatomics.cohort.sheet import sheet_from
 from hepatomics.cohort.spreading import spread
-from hepatomics.cohort.stacking import of_centre, renamed, stacked
+from hepatomics.cohort.stacking import of_centre, stacked
 from hepatomics.cohort.table import Cohort
 from hepatomics.errors import InputError, blaming
 from hepatomics.study.cohort import CENTRE, ByCentre, CohortSettings, Files, files_in
@@ -101,7 +102,7 @@ def _for_centre(setting: ByCentre, centre: str | None) -> str | None:
 
 
 def _stacks(tables: Sequence[Sheets], settings: CohortSettings) -> list[Cohort]:
-    _require_renamed([sheet for table in tables for _, sheet in table], settings)
+    require_renamable([sheet for table in tables for _, sheet in table], settings.rename)
     tables = [[(centre, renamed(sheet, settings.rename)) for centre, sheet in table] for table in tables]
     # The files' names fill the study's centre column, unless that is another one, such as the scanner.
     column = settings.centre or CENTRE
@@ -111,17 +112,6 @@ def _stacks(tables: Sequence[Sheets], settings: CohortSettings) -> list[Cohort]:
         stacked([of_centre(sheet, column, centre) if centre else sheet for centre, sheet in table], settings.patient)
         for table in tables
     ]
-
-
-def _require_renamed(sheets: Sequence[SheetPart], settings: CohortSettings) -> None:
-    for old, new in settings.rename.items():
-        holders = [sheet for sheet in sheets if sheet.find(old) is not None]
-        if not holders:
-            hint = hints.hint(old, None, {name: () for sheet in sheets for name in sheet.columns})
-            raise InputError(f"No sheet has the column '{old}' that is to be renamed.", hint, Cause.UNKNOWN_COLUMN)
-        if all(sheet.find(new) not in (None, sheet.find(old)) for sheet in holders):
-            problem = f"'{old}' is to be called '{new}', but the sheet has such a column already."
-            raise InputError(problem, "Choose another name.", Cause.REPEATED_COLUMN, holders[0].path)
 
 
 def _require_phases(columns: Sequence[str], tables: Sequence[Cohort]) -> None:

@@ -32,6 +32,10 @@ class SheetPart(Spreadsheet):
         own = {field.name: getattr(sheet, field.name) for field in fields(Spreadsheet)}
         return cls(**own, root=(root or sheet.path.parent).absolute())
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(self.columns)
+
     def renamed(self, names: Mapping[int, str]) -> Self:
         """`names` are by position."""
         return replace(self, columns=tuple(names.get(position, name) for position, name in enumerate(self.columns)))
@@ -169,4 +173,11 @@ def are_alike(cell: str, other: str) -> bool:
     >>> are_alike("12,5", "12.5"), are_alike("Yes", "yes"), are_alike("1", "1.0"), are_alike("1", "10")
     (True, True, True, False)
     """
-    return cell == other or key(cell.replace(",", ".")) == key(other.replace(",", "."))
+    return cell == other or in_any_notation(cell) == in_any_notation(other)
+
+
+def in_any_notation(cell: str) -> str:
+    try:
+        return f"{float(cell.replace(',', '.')):.13g}" if cell[:1] != "0" or not cell[1:2].isdecimal() else key(cell)
+    except ValueError:
+        return key(cell)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,14 +31,6 @@ def stacked(sheets: Sequence[SheetPart], patient: str | None = None) -> Cohort:
         file = f"file{part + 1}_" if len(sheets) > 1 else ""
         names += [f"{file}row{number}" for number in sheet.rows]
     return Cohort(tuple(sheets), lines, tuple(names), tuple(names))
-
-
-def renamed(sheet: SheetPart, names: Mapping[str, str]) -> SheetPart:
-    """A sheet that has the new name already is left as it is."""
-    for old, new in names.items():
-        if (position := sheet.find(old)) is not None and sheet.find(new) is None:
-            sheet = sheet.renamed({position: new})
-    return sheet
 
 
 def of_centre(sheet: SheetPart, column: str, centre: str) -> SheetPart:

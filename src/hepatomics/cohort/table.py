@@ -2,7 +2,7 @@
 
 import fnmatch
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from hepatomics.causes import Cause
 from hepatomics.cohort import hints
 from hepatomics.cohort.categories import Positive, categories, parse_outcome, yes_or_no
+from hepatomics.cohort.coding import require_one_coding
 from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier, is_unnamed, numbers_rows
 from hepatomics.cohort.numbers import is_numeric, plain_numbers
@@ -118,7 +119,13 @@ class Cohort:
         globs = [pattern.casefold() for pattern in ([patterns] if isinstance(patterns, str) else patterns)]
         exact = set(globs)
         wild = [glob for glob in globs if set(glob) & set("*?[")]
-        matched = {name for name in self.columns if any(fnmatch.fnmatchcase(name.casefold(), glob) for glob in wild)}
+        # Stacked files may differ in their names' punctuation, and the pattern may follow any of them.
+        alike = str.maketrans(". ", "__") if any(sheet.stack for sheet in self.sheets) else {}
+        matched = {
+            name
+            for name in self.columns
+            if any(fnmatch.fnmatchcase(name.casefold().translate(alike), glob.translate(alike)) for glob in wild)
+        }
         identifiers = {
             name: None
             for sheet in self.sheets
@@ -213,6 +220,10 @@ class Cohort:
         column = self._whole(name, hints.CLASSES)
         with column.naming_cell():
             return column.by_case(parse_outcome(column.cells, column.name, positive), np.nan)
+
+    def require_one_coding(self, name: str, named: Collection[object] = ()) -> None:
+        if any(sheet.stack for sheet in self.sheets):
+            require_one_coding(self._whole(name, hints.VALUES), named)
 
     def dates(self, name: str) -> NDArray[np.datetime64]:
         """Days; NaT where missing. Each file has its own order of day and month."""

@@ -8,11 +8,12 @@ import numpy as np
 from hepatomics.analysis import existing
 from hepatomics.analysis.results import Results
 from hepatomics.assembly.exclusions import Exclusions
+from hepatomics.assembly.new_patients import read_source
 from hepatomics.assembly.outcomes import event_codes, with_values_named
 from hepatomics.assembly.stand_ins import undeclared_origins
 from hepatomics.assembly.tables import outcomes, without_outcome
 from hepatomics.causes import Cause
-from hepatomics.cohort import Cohort, read_cohort
+from hepatomics.cohort import Cohort
 from hepatomics.cohort.hidden import require_separate_patients
 from hepatomics.commands.reporting import publish_report
 from hepatomics.errors import InputError, blaming
@@ -30,7 +31,7 @@ def evaluate_scores(
     refuse_a_runs_folder(out)
     with open_session(options) as session, results_folder(out, session.monitor) as draft, blaming(sheet):
         refuse_to_overwrite([out / "excluded.csv", *out.glob("tables/*.csv")], [sheet])
-        cohort = read_cohort(sheet, patient=patient)
+        cohort = read_source(sheet, patient)
         outcome = with_values_named(cohort, outcome)
         exclusions = Exclusions(cohort)
         cohort = with_outcome(cohort, outcome, exclusions)

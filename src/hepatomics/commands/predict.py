@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,11 +17,11 @@ from hepatomics.assembly.feature_table import measure_cases
 from hepatomics.assembly.header_units import in_declared_units
 from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
+from hepatomics.assembly.new_patients import read_for
 from hepatomics.assembly.outcomes import horizon_columns
 from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
 from hepatomics.causes import Cause
-from hepatomics.cohort import Cohort, read_cohort
-from hepatomics.cohort.identifiers import is_unnamed
+from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.extraction.measure import images_needed, measurable
 from hepatomics.model import CENTRE, REGION_SIZE, Model, load_model
@@ -93,17 +92,6 @@ def predict_sheet(
     model = load_model(model_file)
     with open_session(options) as session:
         return score_cohort(model, read_for(model, sheet, patient, clinical_sheet), session, calibration=calibration)
-
-
-def read_for(model: Model, sheet: Path, patient: str | None, clinical_sheet: Path | None = None) -> Cohort:
-    """The training sheet's patient column is looked for too. Its `none` or unnamed column says nothing of this one."""
-    known = model.facts.patient_column
-    if patient is None and known and not is_unnamed(known):
-        with suppress(InputError):
-            cohort = read_cohort(sheet, patient=known, clinical_sheet=clinical_sheet)
-            if cohort.knows_patients:
-                return cohort
-    return read_cohort(sheet, patient=patient, clinical_sheet=clinical_sheet)
 
 
 def score_cohort(

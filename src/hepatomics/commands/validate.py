@@ -10,6 +10,7 @@ from hepatomics.analysis.results import Results
 from hepatomics.assembly.assemble import OVERLAYS
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.grey_levels import spread
+from hepatomics.assembly.new_patients import read_for
 from hepatomics.assembly.outcomes import event_codes, prognoses, with_values_named
 from hepatomics.assembly.stand_ins import undeclared_origins
 from hepatomics.assembly.tables import calibration_rows, outcomes
@@ -17,7 +18,7 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, write_table
 from hepatomics.cohort.hidden import require_separate_patients
 from hepatomics.commands.evaluate import refuse_a_runs_folder, with_outcome
-from hepatomics.commands.predict import ScoredCohort, read_for, score_cohort
+from hepatomics.commands.predict import ScoredCohort, score_cohort
 from hepatomics.commands.reporting import publish_report
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.model import Model, load_model

@@ -37,6 +37,10 @@ class ModelFacts(BaseModel):
     size_feature: str | None = None
     """A feature that equalled the region's size in training, and so stands in for it in a table of features."""
     patient_column: str | None = None
+    patient_pattern: str | None = None
+    spread: tuple[str, ...] = ()
+    case_column: str | None = None
+    """Only with `spread`, which needs it to tell a patient's lesions apart."""
     centre_column: str = "centre"
     image_kind: ImageKind | None = None
     scan_norms: dict[str, ScanNorm] = {}

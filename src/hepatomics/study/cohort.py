@@ -111,6 +111,8 @@ class CohortSettings(Settings):
         centres = [centre for table in self.tables for centre, _ in files_in(table) if centre]
         for setting in (self.root, self.encoding):
             if isinstance(setting, dict):
+                if not centres:
+                    raise ValueError("A 'root' or an 'encoding' for each centre needs a 'sheet' for each centre.")
                 for centre in setting:
                     require_known("sheet for the centre", centre, centres)
         if self.identifiers == "by centre" and not self.centre:

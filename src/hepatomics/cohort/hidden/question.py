@@ -66,7 +66,15 @@ def _cells(cohort: Cohort, modelled: Collection[str], ignored: Collection[str]) 
             if name not in ignored and (name not in modelled or all(map(str.isdecimal, cells))):
                 own = np.where(lines < 0, "", cells[lines])
                 columns[name] = np.where(columns[name] == "", own, columns[name]) if name in columns else own
+    if (name := cohort.patient_column) in columns:
+        columns[name] = np.array(list(map(_as_searched, cohort.patients, columns[name])), dtype=object)
     return {name: cells.tolist() for name, cells in columns.items()}
+
+
+def _as_searched(patient: str, cell: str) -> str:
+    """Names are compared from both ends, and the 1 in `Ghent 1` has nothing to do with that in `Leuven 1`."""
+    centre = patient.removesuffix(f" {cell}")
+    return patient if centre == patient else f"{patient} {centre}"
 
 
 def _remedy(cohort: Cohort, column: str | None) -> str:
