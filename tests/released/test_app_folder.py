@@ -169,7 +169,7 @@ def test_the_models_are_listed_with_their_headline_auc(app, home):
     assert rows_of(page)[:8] == expected
     assert links_of(page)["clinical"] == "/score?model=grain%2Fruns%2F1%2Fmodels%2Fclinical.zip"
     probability = read_json(home / "scored/1/score.json")["score"]["probability"]
-    assert rows_of(page)[-1][1:] == ["New one", f"{probability:.0%}", "grain/runs/3/models/combined.zip"]
+    assert rows_of(page)[-1][1:] == ["New one", f"{probability:.0%}", "combined, from Grain: Run 3"]
 
 
 @pytest.mark.parametrize(("probability", "shown"), [(0.0004, "<0.1%"), (0.004, "0.4%"), (0.9996, ">99.9%")])
@@ -219,7 +219,7 @@ def test_the_patient_is_scored_again_as_before(app, home):
     assert (answers["age"], answers["sex"], answers["mask"]) == (["66"], ["male"], ["uploads/1/masks/P003.nrrd"])
     when_done(app, app.post("/score?model=grain/runs/3/models/combined.zip", data=answers))
     assert_shows_the_stored_patient(app, home, "/scored/2")
-    app.post("/scored/1/delete")
+    submit(app, "/scored/1/delete")
     assert [path.name for path in (home / "scored").iterdir()] == ["2"]
 
 

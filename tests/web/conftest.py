@@ -1,5 +1,10 @@
+import subprocess
+from types import SimpleNamespace
+
 import pytest
 from support.app import cancel_jobs, in_process, serving
+
+from hepatomics.web.workspace import jobs, tasks
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +34,17 @@ def app(tmp_path):
     """Over the test's own folder."""
     yield in_process(tmp_path)
     cancel_jobs(tmp_path)
+
+
+@pytest.fixture
+def jobs_at_once(monkeypatch):
+    """A job is done within the request that starts it, which saves starting a process."""
+    start = jobs.Job.start.__func__
+
+    def start_and_work(cls, folders, folder, task, place="", workers=None):
+        tasks.work(job := start(cls, folders, folder, task, place, workers), place, 1)
+        return job
+
+    ended = SimpleNamespace(poll=lambda: 0)
+    monkeypatch.setattr(jobs, "subprocess", SimpleNamespace(Popen=lambda *_, **__: ended, DEVNULL=subprocess.DEVNULL))
+    monkeypatch.setattr(jobs.Job, "start", classmethod(start_and_work))

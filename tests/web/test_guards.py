@@ -12,13 +12,13 @@ from support.app import PATIENCE_SECONDS, serving, wait_until, write_study
 from support.commands import hepatomics
 
 from hepatomics.web.guard import MAX_FORM_BYTES
-from hepatomics.web.pages import cases, files, patients, runs, setup, start
+from hepatomics.web.pages import cases, files, patients, runs, setup, start, validations
 from hepatomics.web.server import listen
 from hepatomics.web.workspace.uploads import MAX_FILE_BYTES
 
 ROUTES = [
     (method, re.sub(r"{.*?}", "1", route.path))
-    for part in (cases, files, patients, runs, setup, start)
+    for part in (cases, files, patients, runs, setup, start, validations)
     for route in part.router.routes
     for method in route.methods
 ]
@@ -120,7 +120,7 @@ def test_a_page_among_the_results_runs_no_script(served, client):
     (results / "results.json").write_text("{}")
     (results / "report.html").write_text("<script>document.title = 1</script>")
     policy = client.get(f"{study}/runs/results/files/report.html").headers["content-security-policy"]
-    assert policy.startswith("sandbox; default-src 'none'")
+    assert policy.startswith("sandbox allow-same-origin; default-src 'none';") and "script" not in policy
     assert "Results missing" in client.get(f"{study}/runs/results").text
 
 
@@ -129,16 +129,16 @@ def test_too_much_is_refused_before_it_is_sent(served, client):
     assert status_of_head(served, "PUT", f"/{batch}?name=a", {"content-length": str(MAX_FILE_BYTES + 1)}) == 413
     assert status_of_head(served, "POST", "/new", {"content-length": str(MAX_FORM_BYTES + 1)}) == 413
     assert status_of_head(served, "PUT", f"/{batch}?name=a", {"transfer-encoding": "chunked"}) == 411
-    assert not any((served.home / batch).iterdir())
+    assert not any((served.home / batch).glob("[!.]*"))
 
 
 def test_an_upload_stays_in_its_folder_and_overwrites_nothing(served, client, root):
     batch = client.post("/uploads").json()["path"]
-    for name in ("../a", "a/../../b", str(root / "outside/a"), "..\\a", "C:a", ".app/a", "nul.txt", "a\0", "", "a."):
+    for name in ("../a", "a/../../b", str(root / "outside/a"), ".app/a", "a\0", "", "a//b", "é" * 300):
         assert client.put(f"/{batch}", params={"name": name}, content=b"x").status_code == 400, name
     assert client.put(f"/{batch}", params={"name": "肝 1/ü.dcm"}, content=b"first").status_code == 200
     assert client.put(f"/{batch}", params={"name": "肝 1/ü.dcm"}, content=b"second").status_code == 400
-    assert [path.read_bytes() for path in (served.home / batch).rglob("*") if path.is_file()] == [b"first"]
+    assert [path.read_bytes() for path in (served.home / batch).rglob("[!.]*") if path.is_file()] == [b"first"]
 
 
 def test_an_upload_does_not_fill_the_disk(app, monkeypatch):
@@ -146,3 +146,23 @@ def test_an_upload_does_not_fill_the_disk(app, monkeypatch):
     batch = app.post("/uploads").json()["path"]
     assert app.put(f"/{batch}?name=a", content=b"12345").status_code == 200
     assert app.put(f"/{batch}?name=b", content=b"123456").status_code == 413
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+def test_any_name_that_this_computer_allows_is_stored_as_it_is(app, tmp_path):
+    batch = app.post("/uploads").json()["path"]
+    names = ["10:30 scan/what?.dcm", "nul.txt", "notes.", "Icon\r", "..\\a", "x" * 255]
+    for name in names:
+        assert app.put(f"/{batch}", params={"name": name}, content=name.encode()).status_code == 200, name
+    assert [(tmp_path / batch / name).read_bytes().decode() for name in names] == names
+
+
+def test_only_an_upload_that_is_under_way_can_be_discarded_or_added_to(app, tmp_path):
+    kept, dropped = (app.post("/uploads").json()["path"] for _ in range(2))
+    for batch in (kept, dropped):
+        app.put(f"/{batch}?name=a/b", content=b"x")
+    app.post(f"/{kept}")
+    assert [app.delete(f"/{batch}").status_code for batch in (kept, dropped)] == [404, 200]
+    assert app.put(f"/{kept}?name=c", content=b"x").status_code == 404
+    assert [path.name for path in (tmp_path / "uploads").iterdir()] == ["1"]
+    assert app.post("/uploads").json()["path"] == "uploads/3"

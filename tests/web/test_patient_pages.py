@@ -17,7 +17,7 @@ from hepatomics.model import load_model
 from hepatomics.runtime.session import RunOptions
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
-from hepatomics.web.workspace import patient_score
+from hepatomics.web.workspace import patient_map, patient_record, patient_score
 from hepatomics.web.workspace.patient_form import MAP_LIVER, PatientForm
 from hepatomics.web.workspace.reasons import drivers, on_nomogram
 
@@ -61,10 +61,16 @@ def scored(app, tmp_path):
         record = {"patient": f"P{number}", "model": "combined", "outcome": "mvi", "threshold": 0.35}
         record |= {"simulated": False, "has_scans": False, "score": None if score is None else SCORE | dict(score)}
         files = {"ending": {}, "score": record | changes, "progress": {"said": ["Note: gaps.", "Coarse scan."]}}
+        (tmp_path / f"m{number}.zip").touch()
         write_job(tmp_path, f"scored/{number}", "score", f"m{number}.zip", day=number, **files)
         return app.get(f"/scored/{number}").text
 
     return scored
+
+
+def mapping_form(model, folder, **source):
+    study = Study.parse({"images": {"ct": source}})
+    return PatientForm(folder, replace(model, extraction=study.extraction_of(study.images)), study.images, "ct")
 
 
 def test_each_part_of_a_score_is_shown_under_its_own_words(scored):
@@ -85,7 +91,7 @@ def test_each_part_of_a_score_is_shown_under_its_own_words(scored):
     assert "simulated" not in text and "Hot spots" not in text and "data-viewer" not in page
     links = links_of(page)
     assert (links["Change the inputs"], links["Another patient"]) == ("/scored/4/again", "/score?model=m4.zip")
-    assert actions_of(page) == {"Delete this result": "/scored/4/delete"}
+    assert links["Delete this result…"] == "/scored/4/delete" and not actions_of(page)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +137,9 @@ def test_of_several_frames_the_median_is_the_score_and_the_nearest_is_explained(
     table = {"inr": np.array([2.5, 0.6, 0.7, 1.1, 1.3]), "afp": np.full(5, np.nan), "ascites": np.array(["1"] * 5)}
     cohort = type("Frames", (list,), {"cases": list("abcde")})(range(5))
     scored = SimpleNamespace(model=model, table=table, probability=model.predict(table), cohort=cohort)
-    score = patient_score._explained(scored, write_job(tmp_path, "scored/1", "score"))
+    scored.records = lambda: [{"case": "a", "probability": 0.1, "probability_by_12": p} for p in (0.2, 0.3, 0.7)]
+    score = patient_score._explained(scored, write_job(tmp_path, "scored/1", "score"), "Probability")
+    assert score.further == {"probability_by_12": 0.3}
     assert score.probability == pytest.approx(expit(-1 + 0.2 - 0.5 - 0.6))
     assert (score.case, score.frames, score.outside, score.filled) == ("d", 5, ["INR"], ["AFP (ng/mL)"])
     assert [(driver.label, driver.value) for driver in score.drivers] == [
@@ -166,10 +174,9 @@ def test_the_map_is_made_from_the_patients_answers_and_its_ten_best_spots_are_ke
         asked.update(options, image=image.name, liver=liver.name)
         return SimpleNamespace(hot_spots=write_rows(tmp_path / "spots.csv", spots))
 
-    sources = Study.parse({"images": {"ct": {"pixel_size_column": "mm"}}}).images
-    form = PatientForm(tmp_path, formula(), sources, "ct")
+    form = mapping_form(formula(), tmp_path, pixel_size_column="mm")
     monkeypatch.setattr(PatientForm, "of", lambda *_: form)
-    monkeypatch.setattr(patient_score, "map_liver", map_liver)
+    monkeypatch.setattr(patient_map, "map_liver", map_liver)
     job = write_job(tmp_path, "scored/1", "score")
     row = {"patient": "Q", "image": "a.nrrd", "mask": "", MAP_LIVER: "b.nrrd", "series": "portal", "mm": 0.3}
     values = {"inr": "1.5", "afp": "20", "ascites": "0"}
@@ -210,18 +217,20 @@ def test_each_question_is_for_the_column_that_its_label_names(formula, tmp_path)
     assert [(question.label, question.name, question.kind, question.required) for question in questions] == [
         ("Patient", "patient", "text", True),
         ("Scan", "a", "file", True),
+        ("Series", "series of ap", "text", False),
         ("Lesion mask", "b", "file", True),
+        ("Lesion's label", "f", "text", False),
         ("Liver mask", "c", "file", True),
         ("Keep out: d", "d", "file", False),
-        ("Lesion's label", "f", "text", False),
-        ("DICOM series", "g", "text", False),
         ("Pixel size (mm)", "e", "number", False),
         ("Scan", "h", "file", True),
+        ("Series", "series of pv", "text", False),
+        ("Lesion's label", "label in b for 2", "text", False),
         ("INR", "inr", "number", False),
         ("AFP (ng/mL)", "afp", "number", False),
         ("ascites", "ascites", "choice", False),
     ]
-    assert "its series is ‘portal’" in questions[8].help
+    assert "it is ‘portal’, as in training" in questions[9].help
     assert questions[-1].choices == {"0": "0 (no)", "1": "1 (yes)"}
 
 
@@ -234,17 +243,17 @@ def test_a_liver_scores_inputs_are_asked_for_in_the_models_units(formula, tmp_pa
 
 
 def test_the_viewer_lays_the_map_and_its_doubtful_part_on_the_patients_scan(formula, tmp_path, monkeypatch):
-    form = PatientForm(tmp_path, formula(), Study.parse({"images": {"ct": {}}}).images, "ct")
+    form = mapping_form(formula(), tmp_path)
     monkeypatch.setattr(PatientForm, "of", lambda *_: form)
     job = write_job(tmp_path, "scored/1", "score")
-    files = MapFiles.beside(job.file(patient_score.MAP))
+    files = MapFiles.beside(job.file(patient_record.MAP))
     heat = ball(7).astype(np.float32) / 4
     volumes = {job.file("a.nrrd"): ball(11).astype(np.int16) * 90, job.file("b.nrrd"): ball(9)}
     for path, voxels in (volumes | {files.scores: heat, files.out_of_range: ball(4)}).items():
         save(voxels, path)
-    write_rows(job.file("patient.csv"), [{"patient": "Q", "image": "a.nrrd", MAP_LIVER: "b.nrrd"}])
-    record = SimpleNamespace(score=None, spots=[patient_score.Spot(**spot) for spot in SPOTS])
-    (view,) = patient_score.patient_views(job, record)
+    write_rows(job.file("patient.csv"), [{"patient": "Q", "image": "a.nrrd", "mask": "", MAP_LIVER: "b.nrrd"}])
+    record = SimpleNamespace(score=None, spots=[patient_record.Spot(**spot) for spot in SPOTS])
+    (view,) = patient_map.patient_views(job, record)
     stack = view.read()
     np.testing.assert_array_equal([stack.image.voxels, stack.heat], [volumes[job.file("a.nrrd")], heat])
     counts = {name: region.voxel_count for name, region in stack.outlines.items()}

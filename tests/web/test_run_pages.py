@@ -102,7 +102,7 @@ def test_a_runs_page_has_its_own_answer_flow_and_files(app, runs, tmp_path):
     )
     assert re.findall("<strong>(.*?)</strong>", page) == ["Headline 2.", "Reasons for care", "Grave."]
     assert "report.html 12 Bytes" in text_of(page)
-    assert main_text(page).endswith("models (2) radiomics.zip 32 Bytes size.zip 22 Bytes")
+    assert main_text(page).endswith("models (2) radiomics.zip 32 Bytes size.zip 22 Bytes Delete this run…")
     links = links_of(page)
     assert links["size"] == "/score?model=s%2Fruns%2F2%2Fmodels%2Fsize.zip"
     for text, size, kind in [("Open the report", 12, "text/html"), ("report.html", 12, "octet"), ("size.zip", 22, "")]:

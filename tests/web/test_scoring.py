@@ -46,7 +46,7 @@ def test_typed_values_give_the_formulas_probability_and_its_doubts(app, formula,
     assert "7.39 (imputed)" in page
     assert "For research only." in page and "=A1, &lt;b&gt;" in page
     assert form_answers(app.get(f"{reply.url}/again").text) == {name: [text] for name, text in typed.items()}
-    app.post(f"{reply.url}/delete")
+    submit(app, f"{reply.url}/delete")
     assert not any((tmp_path / "scored").iterdir())
 
 

@@ -140,3 +140,38 @@ def test_the_scans_that_were_looked_at_last_are_kept(tmp_path):
     for title in "abcadab":
         shelf.put(View(title, [], "", lambda title=title: read.append(title) or title))
     assert read == list("abcdb")
+
+
+def test_every_outline_is_drawn_and_keeps_its_colour_when_others_are_missing(app, view, tmp_path):
+    save(ball(9).astype(np.int16), tmp_path / "image.nrrd")
+    save(ball(4), tmp_path / "mask.nrrd")
+    save(ball(12), tmp_path / "liver.nrrd")
+    masks = {f"v{number}": np.roll(ball(3), number - 5, 2) for number in range(10)}
+    for name, mask in masks.items():
+        save(mask, tmp_path / f"{name}.nrrd")
+    study = f"images: {{ct: {{organ: liver, leave_out: {list(masks)}}}}}\nregions: {{rim: {{shell_mm: 4}}}}"
+    full = {"image": "image.nrrd", "mask": "mask.nrrd", "liver": "liver.nrrd"} | {
+        name: f"{name}.nrrd" for name in masks
+    }
+    write_rows(tmp_path / "cohort.csv", [{"patient": "A", **full}, {"patient": "B", **full, "v0": "", "v6": ""}])
+    write_study(tmp_path, study)
+    first, second = (app.get(f"/studies/~/case/view?name={name}").json() for name in "AB")
+    colours = [{one["name"]: one["colour"] for one in scan["outlines"]} for scan in (first, second)]
+    assert len(set(colours[0].values())) == 13
+    assert colours[1] == {name: colour for name, colour in colours[0].items() if name[-3:-1] not in ("v0", "v6")}
+    content = app.get(f"/slices/{first['key']}/0/5").content
+    last = np.frombuffer(content, np.uint8, offset=5 * 24 * 28).reshape(24, 28)
+    np.testing.assert_array_equal(last >> 4 & 1, masks["v9"][6])
+
+
+@pytest.mark.parametrize("orientation", ["LPS", "PIL", "SRA"])
+def test_the_placement_leads_from_a_shown_voxel_to_its_point_in_the_patient(app, view, tmp_path, orientation):
+    voxels = np.zeros(SHAPE, np.int16)
+    voxels[1, 2, 4] = 9
+    image = sitk.GetImageFromArray(voxels)
+    image.SetSpacing((1, 2, 3))
+    image.SetOrigin((10, 20, 30))
+    sitk.WriteImage(sitk.DICOMOrient(image, orientation), tmp_path / "image.nrrd")
+    scan = view()
+    (voxel,) = np.argwhere(slices_of(app, scan)[0])
+    assert scan["placement"]["origin"] + voxel @ scan["placement"]["steps"] == pytest.approx([14, 24, 33])

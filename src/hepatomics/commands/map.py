@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from hepatomics import readers
 from hepatomics.causes import Cause
+from hepatomics.clinical import cells
 from hepatomics.cohort import write_table
+from hepatomics.cohort.numbers import CellError, decimal_marks, is_numeric, parse_numbers
 from hepatomics.commands.map_page import map_document, range_caution
 from hepatomics.errors import InputError, blaming, collecting_notes, nearest_match, note
 from hepatomics.model import CENTRE, Model, load_model
+from hepatomics.model.ranges import doubtful_negatives
 from hepatomics.report import write_page
 from hepatomics.riskmap.hot_spots import HotSpot, hot_spots
 from hepatomics.riskmap.scoring import Mapper
@@ -80,6 +83,7 @@ def map_liver(
             mapper = Mapper.of(load_model(model_file))
         given = _checked(values, mapper.model)
         mapper.check(given)
+        _note_doubts(mapper, given)
         image = readers.read_image(image_file, series=series, pixel_size_mm=pixel_size_mm)
         with blaming(image_file):
             kind = ImageKind.of(image.grid)
@@ -117,16 +121,41 @@ def _checked(values: Mapping[str, str], model: Model) -> dict[str, str]:
             remedy = nearest_match(name, needed.values()) if needed else "It needs the scan alone."
             raise InputError(f"The model does not use '{name}'.", remedy, Cause.INVALID_SETTING)
     given = {needed[name.casefold()]: value for name, value in values.items()}
+    given |= {name: _as_in_a_sheet(name, given) for name in model.columns if name in given}
     if model.needs_centre and CENTRE not in given:
         raise InputError(
             "The model harmonises centres.", f"Name this scan's: --value {CENTRE}=NAME.", Cause.UNKNOWN_CENTRE
         )
     if absent := [name for name in model.columns if not given.get(name)]:
         note(
-            f"No value was given for {', '.join(absent)}, so the training set's typical one is imputed.",
+            f"No value was given for {', '.join(map(repr, absent))}, so the training set's typical one is imputed.",
             Cause.MISSING_VALUE,
         )
     return given
+
+
+def _as_in_a_sheet(name: str, given: Mapping[str, str]) -> str:
+    """
+    >>> [_as_in_a_sheet("afp", {"afp": cell}) for cell in ("12,5", "n/a", "3a")]
+    ['12.5', '', '3a']
+    """
+    cell = given[name].strip()
+    if not is_numeric([cell]):
+        return cell
+    try:
+        return cells.text(parse_numbers([cell], name, partial(decimal_marks, given.values()))[0])
+    except CellError as error:
+        problem = f"'{name}': {cell!r:.60} {error.problem}."
+        raise InputError(problem, "Write it like 1234 or 12.5.", Cause.UNREADABLE_CELL) from None
+
+
+def _note_doubts(mapper: Mapper, given: Mapping[str, str]) -> None:
+    model = mapper.model
+    row = {name: [given.get(name, "")] for name in model.columns}
+    for name in mapper.outside_range(given):
+        note(f"'{name}' lies outside the training range, so the whole map is less certain.", Cause.OUTSIDE_RANGE)
+    for name in doubtful_negatives(model.variables, model.facts.cut_ranges, row):
+        note(f"'{name}' is negative, and counts as its lowest group. Check it.", Cause.OUTSIDE_RANGE)
 
 
 def _xyz(voxel: NDArray[np.intp]) -> str:

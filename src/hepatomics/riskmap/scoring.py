@@ -114,6 +114,12 @@ class Mapper:
         """Refuse values that the model cannot read, before any long work."""
         self._score(np.zeros((1, len(self.names))), given)
 
+    def outside_range(self, given: Mapping[str, str]) -> list[str]:
+        """The patient's clinical variables that lie beyond all training values."""
+        clinical = {variable.name for variable in self.model.variables}
+        flagged = self.model.out_of_range(self._table(np.zeros((1, len(self.names))), given))[0]
+        return [name for name in flagged if name in clinical]
+
     def score_few(self, image: Image, windows: Windows, given: Mapping[str, str]) -> NDArray[np.float64]:
         """Unbounded scores, and minus infinity for a window that cannot be measured."""
         values = self.measure(image, windows, few=True)
@@ -122,10 +128,13 @@ class Mapper:
             scores[measured] = self._score(values[measured], given)[1]
         return scores
 
+    def _table(self, values: NDArray[np.float64], given: Mapping[str, str]) -> dict[str, Any]:
+        table: dict[str, Any] = {name: [given.get(name, "")] * len(values) for name in (*self.model.columns, CENTRE)}
+        return table | dict(zip(self.names, values.T, strict=True))
+
     def _score(self, values: NDArray[np.float64], given: Mapping[str, str]) -> tuple[NDArray[Any], ...]:
         model = self.model
-        table: dict[str, Any] = {name: [given.get(name, "")] * len(values) for name in (*model.columns, CENTRE)}
-        table |= dict(zip(self.names, values.T, strict=True))
+        table = self._table(values, given)
         clinical = {variable.name for variable in model.variables}
         outside = [not clinical.issuperset(names) for names in model.out_of_range(table)]
         far = [not clinical.issuperset(names) for names in model.out_of_range(table, _FAR_SD)]

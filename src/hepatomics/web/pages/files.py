@@ -1,18 +1,18 @@
-"""What the pages' scripts fetch: folders to choose from, uploads, and slices."""
+"""What the pages' scripts fetch: folders and series to choose from, uploads, and slices."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request
 from starlette.requests import ClientDisconnect
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.web.context import Here
 from hepatomics.web.workspace import uploads
 from hepatomics.web.workspace.folders import MOST_LISTED, Entry
-from hepatomics.web.workspace.studies import UPLOADS
+from hepatomics.web.workspace.series import series_in
 
 router = APIRouter()
 
@@ -38,12 +38,12 @@ def folder(here: Here, path: str = "", find: str = "") -> dict[str, Any]:
 
 @router.post("/uploads")
 def begin_upload(here: Here) -> dict[str, Any]:
-    batch = here.folders.numbered(Path(UPLOADS))
+    batch = uploads.begin(here.folders)
     return {"path": here.folders.shown(batch), "limit": uploads.MAX_FILE_BYTES}
 
 
 @router.put("/uploads/{batch}")
-async def upload(here: Here, batch: int, name: str, request: Request) -> dict[str, Any]:
+async def upload(here: Here, batch: int, name: str, request: Request) -> Response:
     size = int(request.headers.get("content-length", 0))
     try:
         with uploads.receiving(here.folders, batch, name, size) as write:
@@ -51,7 +51,29 @@ async def upload(here: Here, batch: int, name: str, request: Request) -> dict[st
                 write(piece)
     except ClientDisconnect:
         raise InputError("The upload was broken off.", "Upload the file again.") from None
+    except InputError as error:
+        if error.cause is not Cause.AMBIGUOUS_FILE:
+            raise
+        # The folder's other files can still be stored.
+        return JSONResponse({"problem": error.problem, "goes_on": True}, 400)
+    return JSONResponse({})
+
+
+@router.post("/uploads/{batch}")
+def finish_upload(here: Here, batch: int) -> dict[str, Any]:
+    uploads.finish(here.folders, batch)
     return {}
+
+
+@router.delete("/uploads/{batch}")
+def discard_upload(here: Here, batch: int) -> dict[str, Any]:
+    uploads.discard(here.folders, batch)
+    return {}
+
+
+@router.get("/series")
+def series(here: Here, path: str) -> list[dict[str, Any]]:
+    return [asdict(choice) for choice in series_in(here.folders, path)]
 
 
 @router.get("/slices/{key}/{plane}/{number}")

@@ -1,18 +1,19 @@
 """Running a study, its results, and comparing runs."""
 
-from collections.abc import Iterator
-from tempfile import TemporaryFile
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
-from hepatomics.errors import InputError
-from hepatomics.web.context import Here, Place
-from hepatomics.web.rendering import go_to, page, send_file
+from hepatomics.web.context import Form, Here, Place
+from hepatomics.web.pages.shared import ask_to_delete, is_confirmed, send_archive
+from hepatomics.web.rendering import go_to, link, page, send_file
+from hepatomics.web.workspace.comparing import auc_table, differences
 from hepatomics.web.workspace.folders import STATE
 from hepatomics.web.workspace.jobs import Job
-from hepatomics.web.workspace.runs import Run, auc_table, differences, running_job, runs_of, start_job
+from hepatomics.web.workspace.runs import Run, running_job, runs_of, start_job
+from hepatomics.web.workspace.saved_models import keep_models_of
+from hepatomics.wording import counted
 
 router = APIRouter(prefix="/studies/{study}")
 
@@ -35,7 +36,8 @@ def compare(place: Place, ticked: Annotated[list[str], Query(alias="run")] = [])
         error = "To compare runs, tick two or more that have finished."
         return page("runs", 400, place=place, runs=runs_of(place), busy=running_job(place), error=error)
     results = [run.results for run in runs if run.results]
-    return page("compare", place=place, runs=runs, aucs=auc_table(results), differences=differences(results))
+    settings = differences([found.study or {} for found in results])
+    return page("compare", place=place, runs=runs, aucs=auc_table(results), differences=settings)
 
 
 @router.get("/runs/{name}")
@@ -51,17 +53,26 @@ def run_file(place: Place, name: str, file: str, download: bool = False) -> Resp
 
 @router.get("/runs/{name}/results.zip")
 def archive(place: Place, name: str) -> Response:
+    return send_archive(Run.named(place, name))
+
+
+@router.get("/runs/{name}/delete")
+def ask_about_deleting(place: Place, name: str) -> Response:
     run = Run.named(place, name)
-    if run.results is None:
-        raise InputError("This run has no results.", "Wait for it to finish, or run the study again.")
+    lost = f"Its report, its saved models and all else in its folder go for good: {counted(run.file_count, 'file')}."
+    kept = "The study, its other runs, your scans and the patients that were scored stay."
+    back = link("studies", place.name, "runs", name)
+    return ask_to_delete(f"{run.title} of ‘{place.title}’", run.started, [lost, kept], back, run.is_running, place)
 
-    def pieces() -> Iterator[bytes]:
-        with TemporaryFile(dir=place.folders.private("scratch")) as file:
-            run.write_archive(file)
-            file.seek(0)
-            yield from iter(lambda: file.read(2**20), b"")
 
-    return StreamingResponse(pieces(), media_type="application/zip", headers={"content-disposition": "attachment"})
+@router.post("/runs/{name}/delete")
+def delete(place: Place, name: str, form: Form) -> Response:
+    run = Run.named(place, name)
+    if run.is_running or not is_confirmed(form, run.started):
+        return ask_about_deleting(place, name)
+    keep_models_of(run)
+    run.delete()
+    return go_to("studies", place.name, "runs")
 
 
 def _job(place: Place, number: int) -> Job:

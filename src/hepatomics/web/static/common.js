@@ -18,7 +18,10 @@ export async function ask(address, options = {}) {
   const reply = await fetch(address, { ...options, headers: { accept: "application/json" } }).catch(() => null);
   if (!reply) throw new Error(GONE);
   if (reply.ok) return reply;
-  if (reply.headers.get("content-type") === "application/json") throw new Error((await reply.json()).problem);
+  if (reply.headers.get("content-type") === "application/json") {
+    const refusal = await reply.json();
+    throw new Error(refusal.problem, { cause: refusal });
+  }
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   throw new Error([...page.querySelectorAll("h1, #remedy, pre")].map((one) => one.textContent).join(" "));
 }

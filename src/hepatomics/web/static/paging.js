@@ -3,12 +3,8 @@
 import { ask } from "./common.js";
 
 export function pageInPlace(viewer) {
-  let latest = 0;
-
   async function turnTo({ href, rel }) {
-    const turn = ++latest;
     const next = new DOMParser().parseFromString(await (await ask(href)).text(), "text/html");
-    if (turn !== latest) return;
     const wasOnLink = document.activeElement.matches("a[rel]");
     document.querySelector("main > [role=alert]")?.remove();
     for (const { id } of document.querySelectorAll("[data-of-case]")) {
@@ -20,10 +16,16 @@ export function pageInPlace(viewer) {
     if (wasOnLink) (document.querySelector(`a[rel=${rel}]`) ?? viewer.canvas).focus();
   }
 
+  // The link is looked up when its turn comes, so three quick presses move three cases on.
+  viewer.turnPage = (relation) => {
+    const link = document.querySelector(`a[rel=${relation}]`);
+    return link && turnTo(link).catch(() => location.assign(link.href));
+  };
+
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[rel=prev], a[rel=next]");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    turnTo(link).catch(() => location.assign(link.href));
+    viewer.inTurn(() => viewer.turnPage(link.rel));
   });
 }

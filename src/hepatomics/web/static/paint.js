@@ -7,11 +7,11 @@ export function unpack(buffer, scan, plane) {
   const [down, across] = [0, 1, 2].filter((axis) => axis !== plane);
   const rows = scan.shape[down], columns = scan.shape[across], count = rows * columns;
   return {
-    rows, columns, down, across,
+    rows, columns, down, across, outlines: [],
     aspect: scan.spacing[down] / scan.spacing[across],
     values: new Float32Array(buffer, 0, count),
     heat: scan.heat ? new Float32Array(buffer, 4 * count, count) : null,
-    bits: new Uint8Array(buffer, buffer.byteLength - count, count),
+    bits: new Uint8Array(buffer, (scan.heat ? 8 : 4) * count),
   };
 }
 
@@ -34,21 +34,18 @@ function picture({ rows, columns, values, heat }, { unit, colours }, { level, wi
   return canvas;
 }
 
-/** For each bit, the edges between the pixels that have it and those that do not. */
-function outlines({ bits, rows, columns }, count) {
-  const paths = Array.from({ length: count }, () => new Path2D());
-  function edge(differing, x, y, right, down) {
-    paths.forEach((path, bit) => differing & (1 << bit) && (path.moveTo(x, y), path.lineTo(x + right, y + down)));
-  }
+/** The edges between the pixels that lie within one outline and those that do not. */
+function outline({ bits, rows, columns }, position) {
+  const path = new Path2D(), start = (position >> 3) * rows * columns, bit = 1 << (position & 7);
   for (let y = 0; y <= rows; y++) {
-    for (let x = 0, at = y * columns, left = 0; x <= columns; x++, at++) {
-      const here = x < columns && y < rows ? bits[at] : 0, above = x < columns && y > 0 ? bits[at - columns] : 0;
-      if (here !== above) edge(here ^ above, x, y, 1, 0);
-      if (here !== left) edge(here ^ left, x, y, 0, 1);
+    for (let x = 0, at = start + y * columns, left = 0; x <= columns; x++, at++) {
+      const here = x < columns && y < rows ? bits[at] & bit : 0, above = x < columns && y > 0 ? bits[at - columns] & bit : 0;
+      if (here !== above) path.moveTo(x, y), path.lineTo(x + 1, y);
+      if (here !== left) path.moveTo(x, y), path.lineTo(x, y + 1);
       left = here;
     }
   }
-  return paths;
+  return path;
 }
 
 /** Zooming closes in on the scan's focus. Returns the matrix from the slice's pixels to the canvas's. */
@@ -66,10 +63,10 @@ export function paint(canvas, slice, scan, look) {
   pen.drawImage(picture(slice, scan, look), 0, 0);
   pen.resetTransform();
   Object.assign(pen, { lineWidth: 1.5 * devicePixelRatio, lineCap: "square", font: `bold ${14 * devicePixelRatio}px sans-serif` });
-  for (const [bit, { name, colour }] of [...scan.outlines.entries()].reverse()) {
-    if (look.hidden.has(name)) continue;
+  for (const [position, { name, colour }] of [...scan.outlines.entries()].reverse()) {
+    if (look.isHidden(name)) continue;
     const path = new Path2D();
-    path.addPath((slice.outlines ??= outlines(slice, scan.outlines.length))[bit], matrix);
+    path.addPath((slice.outlines[position] ??= outline(slice, position)), matrix);
     pen.strokeStyle = colour;
     pen.stroke(path);
   }

@@ -2,9 +2,12 @@
 
 import { ask, element, partsOf } from "./common.js";
 
+const nameOf = (file) => file.webkitRelativePath || file.name;
+const discard = (path) => ask(`/${path}`, { method: "DELETE", keepalive: true }).catch(() => {});
+
 export function attachPicker(dialog) {
   const parts = partsOf(dialog);
-  let input, takes, here = "", latest = 0;
+  let input, takes, here = "", latest = 0, sending = null;
 
   function choose(path) {
     input.value = path;
@@ -40,20 +43,40 @@ export function attachPicker(dialog) {
   const tell = (error) => (parts.status.textContent = error.message);
   const open = (path) => show(path).catch(tell);
 
-  async function upload(chosen) {
-    const nameOf = (file) => file.webkitRelativePath || file.name;
-    const files = chosen.filter((file) => !/(^|\/)\./.test(nameOf(file)));
-    if (!files.length) return;
-    const { path, limit } = await (await ask("/uploads", { method: "POST" })).json();
-    const large = files.find((file) => file.size > limit);
+  /** Returns what the app said of the files whose names it could not store. */
+  async function send(files, path, limit) {
+    const large = files.find((file) => file.size > limit), leftOut = [];
     if (large) throw new Error(`${large.name} is too large to upload. Copy it into the app's folder instead.`);
     for (const [done, file] of files.entries()) {
+      if (sending !== path) throw new Error("The upload was stopped.");
       parts.status.textContent = `Copying ${done + 1} of ${files.length}…`;
-      await ask(`/${path}?${new URLSearchParams({ name: nameOf(file) })}`, { method: "PUT", body: file });
+      await ask(`/${path}?${new URLSearchParams({ name: nameOf(file) })}`, { method: "PUT", body: file }).catch((error) => {
+        if (!error.cause?.goes_on) throw new Error(`${nameOf(file)}: ${error.message}`);
+        leftOut.push(error.message);
+      });
     }
+    if (leftOut.length === files.length) throw new Error(leftOut[0]);
+    await ask(`/${path}`, { method: "POST" });
+    return leftOut;
+  }
+
+  /** An upload that fails or is stopped leaves nothing behind. */
+  async function upload(chosen) {
+    const files = chosen.filter((file) => !/(^|\/)\./.test(nameOf(file)));
+    if (chosen.length && !files.length) throw new Error("Files and folders whose names begin with a full stop are not uploaded.");
+    if (!files.length) return;
+    const { path, limit } = await (await ask("/uploads", { method: "POST" })).json();
+    sending = path;
+    const leftOut = await send(files, path, limit).catch(async (error) => {
+      await discard(path);
+      throw new Error(`${error.message} Nothing of this upload was kept.`);
+    });
+    if (sending !== path) return;
+    sending = null;
     const [first, ...inside] = nameOf(files[0]).split("/");
-    if (inside.length) return show(`${path}/${first}`);
-    return files.length > 1 || !takes.includes("file") ? show(path) : choose(`${path}/${first}`);
+    if (!inside.length && files.length === 1 && takes.includes("file")) return choose(`${path}/${first}`);
+    await show(inside.length ? `${path}/${first}` : path);
+    if (leftOut.length) parts.status.textContent = `${leftOut.length} of ${files.length} files were left out. ${leftOut.slice(0, 3).join(" ")}`;
   }
 
   for (const button of document.querySelectorAll("[data-pick]")) {
@@ -73,6 +96,8 @@ export function attachPicker(dialog) {
   }
   parts.find.oninput = () => show(here, parts.find.value).catch(tell);
   parts.here.onclick = () => choose(here);
+  dialog.onclose = () => (sending = null);
+  addEventListener("pagehide", () => sending && discard(sending));
   parts.close.onclick = () => dialog.close();
   parts.entries.onkeydown = (event) => {
     const sibling = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];

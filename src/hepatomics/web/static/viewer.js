@@ -1,13 +1,33 @@
 // The viewer's controls. The window is applied here, so that changing it needs no request.
 
 import { ask, element, partsOf } from "./common.js";
+import { listenToKeys } from "./keys.js";
 import { paint, unpack } from "./paint.js";
 
 const KEPT_SLICES = 48, HEAT = "risk map", MEMORY = `viewer ${location.pathname}`;
-const WHEEL_PER_SLICE = 40, KEY_MOVE = 40;
+const WHEEL_PER_SLICE = 40, KEPT_PLACES = 200, ALL = "";
 // For each plane, the patient's sides at the left, right, top and bottom.
 const SIDES = ["RLAP", "RLHF", "APHF"];
 const brief = (value) => Number(value.toPrecision(4));
+
+const dot = (one, other) => one.reduce((sum, value, at) => sum + value * other[at], 0);
+
+/** From a voxel to millimetres in the patient. */
+function pointOf({ placement }, voxel) {
+  return placement?.origin.map((start, at) => start + dot(placement.steps.map((step) => step[at]), voxel));
+}
+
+/** And back, also where a tilted gantry skews the axes. There is none for a point outside the scan. */
+function voxelAt({ placement, shape }, point) {
+  if (!placement || !point) return null;
+  const { origin, steps } = placement, offset = point.map((mm, at) => mm - origin[at]);
+  const voxel = steps.map((step, axis) => {
+    const [one, other] = [steps[(axis + 1) % 3], steps[(axis + 2) % 3]];
+    const normal = [0, 1, 2].map((at) => one[(at + 1) % 3] * other[(at + 2) % 3] - one[(at + 2) % 3] * other[(at + 1) % 3]);
+    return dot(offset, normal) / dot(step, normal);
+  });
+  return voxel.every((at, axis) => at > -0.5 && at < shape[axis] - 0.5) ? voxel : null;
+}
 
 function fill(select, names, chosen) {
   select.replaceChildren(...names.map((name, at) => new Option(name, at, false, at === chosen)));
@@ -17,11 +37,14 @@ function fill(select, names, chosen) {
 export class Viewer {
   constructor(root) {
     Object.assign(this, { root, parts: partsOf(root), canvas: root.querySelector("canvas"), turn: 0 });
-    // The look carries over from one case to the next.
-    const kept = JSON.parse(sessionStorage.getItem(MEMORY) ?? "{}");
-    this.hidden = new Set(kept.hidden);
-    this.kept = kept;
-    this.scrolled = 0;
+    // The look carries over from one case to the next, and each case is opened where it was left.
+    this.kept = JSON.parse(sessionStorage.getItem(MEMORY) ?? "{}");
+    this.hidden = new Set(this.kept.hidden);
+    this.places = new Map(this.kept.places);
+    this.parts.zoom.value = this.kept.zoom ?? 1;
+    this.scrolled = this.waitingSteps = 0;
+    this.pending = Promise.resolve();
+    listenToKeys(this);
     this.listenToControls();
     this.listenToCanvas();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
@@ -33,22 +56,45 @@ export class Viewer {
     return ask(source).then((reply) => reply.json());
   }
 
+  /** Runs after the page turns that were asked for before it, so that a key acts on the case that it was meant for. */
+  inTurn(action) {
+    this.pending = this.pending.then(action).catch(reportError);
+  }
+
+  isHidden(name) {
+    return this.hidden.has(ALL) || this.hidden.has(name);
+  }
+
+  remember(changes) {
+    Object.assign(this.kept, changes, { hidden: [...this.hidden], places: [...this.places].slice(-KEPT_PLACES) });
+    sessionStorage.setItem(MEMORY, JSON.stringify(this.kept));
+  }
+
   async open(number) {
-    const turn = ++this.turn;
+    // On a page that was just loaded, the scan that was looked at last.
+    if (!this.turn) number = this.kept.number ?? number;
+    const turn = ++this.turn, source = this.root.dataset.viewer;
+    if (source !== this.source) this.waitingSteps = 0;
+    this.source = source;
+    this.remember({ number });
     this.slice = this.scan = null;
     this.canvas.width = 0;
     this.number = number;
     delete this.root.dataset.shown;
     this.parts.problems.hidden = true;
+    this.parts.readout.textContent = "";
     this.parts.message.textContent = "Reading the scan…";
     try {
-      const scan = await this.describe(this.root.dataset.viewer, number);
+      const scan = await this.describe(source, number);
       if (turn !== this.turn) return;
       fill(this.parts.scan, scan.titles, scan.number);
       if (scan.problem) throw new Error(scan.problem);
-      Object.assign(this, { scan, focus: [...scan.focus], slices: new Map() });
-      this.fillControls();
-      await this.setPlane(scan.plane);
+      Object.assign(this, { scan, focus: voxelAt(scan, this.places.get(source)) ?? [...scan.focus], slices: new Map() });
+      const plane = scan.planes.length ? (this.kept.plane ?? scan.plane) : scan.plane;
+      this.fillControls(plane);
+      this.focus[plane] += this.waitingSteps;
+      this.waitingSteps = 0;
+      await this.setPlane(plane);
       if (this.root.dataset.ahead) this.describe(this.root.dataset.ahead, number).catch(() => {});
     } catch (error) {
       if (turn !== this.turn) return;
@@ -59,11 +105,11 @@ export class Viewer {
     }
   }
 
-  fillControls() {
+  fillControls(plane) {
     const { scan, parts, kept } = this;
-    fill(parts.plane, scan.planes, scan.plane);
+    fill(parts.plane, scan.planes, plane);
     const layers = [...(scan.heat ? [{ name: HEAT }] : []), ...scan.outlines].map(({ name, colour }) => {
-      const tick = element("input", { type: "checkbox", value: name, checked: !this.hidden.has(name) });
+      const tick = element("input", { type: "checkbox", value: name, checked: !this.isHidden(name) });
       const key = element("i", { hidden: !colour });
       key.style.color = colour;
       return element("label", {}, tick, name, key);
@@ -76,7 +122,6 @@ export class Viewer {
     const bar = new Uint8ClampedArray(scan.colours.flatMap((colour) => [...colour, 255]));
     if (bar.length) parts.scale.firstChild.getContext("2d").putImageData(new ImageData(bar, 256), 0, 0);
     for (const option of parts.preset.options) option.hidden = option.value === "own" || (option.value && !scan.planes.length);
-    parts.zoom.value = kept.zoom ?? 1;
     parts.preset.value = kept.preset && (kept.preset === "own" || scan.planes.length) ? kept.preset : "";
     this.applyPreset();
   }
@@ -93,6 +138,26 @@ export class Viewer {
     this.parts.slice.max = this.scan.shape[plane] - 1;
     this.parts.slice.parentElement.hidden = this.scan.shape[plane] < 2;
     return this.goTo(Math.round(this.focus[plane]));
+  }
+
+  choosePlane(plane) {
+    this.remember({ plane });
+    if (!this.scan?.planes.length) return;
+    this.parts.plane.value = plane;
+    this.setPlane(plane);
+  }
+
+  step(slices) {
+    if (this.scan) this.goTo(this.parts.slice.valueAsNumber + slices);
+    else this.waitingSteps += slices;
+  }
+
+  toggleOutlines() {
+    const ticks = [...this.parts.layers.querySelectorAll("input")];
+    const show = this.hidden.has(ALL) || ticks.some((tick) => !tick.checked);
+    this.hidden = new Set(show ? [] : [ALL]);
+    ticks.forEach((tick) => (tick.checked = show));
+    this.draw();
   }
 
   fetchSlice(number) {
@@ -112,6 +177,8 @@ export class Viewer {
   async goTo(number) {
     const { parts } = this;
     parts.slice.value = number;
+    this.focus[this.plane] = parts.slice.valueAsNumber;
+    this.keepPlace();
     if (this.isLoading) return;
     this.isLoading = true;
     try {
@@ -120,7 +187,6 @@ export class Viewer {
         if (scan !== this.scan) continue;
         if (slice instanceof Error) throw slice;
         this.slice = slice;
-        this.focus[slice.plane] = slice.number;
         parts.message.textContent = "";
         parts.position.textContent = `${slice.number + 1} of ${scan.shape[slice.plane]}`;
         this.draw();
@@ -133,31 +199,44 @@ export class Viewer {
     this.isLoading = false;
   }
 
+  /** Only once the user has moved, so that each phase otherwise opens at its own lesion. */
+  keepPlace() {
+    const { scan, focus, source } = this;
+    if (!scan.placement || !(this.places.has(source) || focus.some((at, axis) => at !== scan.focus[axis]))) return;
+    // Between phases with other slice spacings, rounding must not add up.
+    const before = voxelAt(scan, this.places.get(source));
+    this.places.set(source, pointOf(scan, focus.map((at, axis) => (before && Math.round(before[axis]) === at ? before[axis] : at))));
+  }
+
   draw() {
     if (!this.slice) return;
-    const { parts, scan, hidden, focus } = this;
+    const { parts, scan, focus } = this, isHidden = (name) => this.isHidden(name);
     const level = parts.level.valueAsNumber || 0, width = Math.max(parts.width.valueAsNumber || 0, 1e-9);
     const zoom = parts.zoom.valueAsNumber;
-    this.matrix = paint(this.canvas, this.slice, scan, { level, width, zoom, hidden, focus, withHeat: !hidden.has(HEAT) });
+    this.matrix = paint(this.canvas, this.slice, scan, { level, width, zoom, isHidden, focus, withHeat: !isHidden(HEAT) });
     const ends = scan.unit ? [brief(level - width / 2), `${brief(level + width / 2)} ${scan.unit}`] : ["score 0", "1"];
     parts.scale.querySelectorAll("span").forEach((span, at) => (span.textContent = ends[at]));
-    this.kept = { hidden: [...hidden], zoom, preset: parts.preset.value, window: [level, width] };
-    sessionStorage.setItem(MEMORY, JSON.stringify(this.kept));
+    this.remember({ zoom, preset: parts.preset.value, window: [level, width] });
+    this.readOut();
     this.root.dataset.shown = this.slice.number;
   }
 
   listenToControls() {
     const { parts } = this, once = (action) => (event) => this.scan && (action(event), this.draw());
     parts.scan.onchange = () => this.open(Number(parts.scan.value));
-    parts.plane.onchange = once(() => this.setPlane(Number(parts.plane.value)));
-    parts.slice.oninput = () => this.goTo(parts.slice.value);
+    parts.plane.onchange = () => this.choosePlane(Number(parts.plane.value));
+    parts.slice.oninput = () => this.scan && this.goTo(parts.slice.value);
     parts.zoom.oninput = () => this.draw();
     parts.preset.onchange = once(() => this.applyPreset());
     parts.level.oninput = parts.width.oninput = once(() => (parts.preset.value = "own"));
-    parts.layers.onchange = once(({ target }) => this.hidden[target.checked ? "delete" : "add"](target.value));
+    parts.layers.onchange = once(() => {
+      this.hidden.delete(ALL);
+      for (const { checked, value } of parts.layers.querySelectorAll("input")) this.hidden[checked ? "delete" : "add"](value);
+    });
     for (const button of document.querySelectorAll("[data-mark]")) {
       button.onclick = async () => {
-        if (this.number !== 0) await this.open(0);
+        if (this.number !== 0 || !this.scan) await this.open(0);
+        if (!this.scan) return;
         this.focus = [...this.scan.marks[button.dataset.mark]];
         this.canvas.focus();
         await this.setPlane(this.plane);
@@ -168,35 +247,22 @@ export class Viewer {
 
   listenToCanvas() {
     const { parts, canvas } = this;
-    const step = (slices) => this.goTo(parts.slice.valueAsNumber + slices);
-    const zoom = (steps) => (parts.zoom.stepUp(steps), this.draw());
-    const keys = {
-      ArrowUp: () => step(-1), ArrowDown: () => step(1), PageUp: () => step(-10), PageDown: () => step(10),
-      ArrowLeft: () => document.querySelector("[rel=prev]")?.click(),
-      ArrowRight: () => document.querySelector("[rel=next]")?.click(),
-      "+": () => zoom(1), "=": () => zoom(1), "-": () => zoom(-1),
-      e: () => document.querySelector("[data-key=e]")?.focus(),
-      o: () => parts.layers.querySelectorAll(this.hidden.size ? "input:not(:checked)" : "input").forEach((tick) => tick.click()),
-    };
-    canvas.onkeydown = (event) => {
-      const way = event.shiftKey && { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
-      const action = way ? () => this.move(way[0] * KEY_MOVE, way[1] * KEY_MOVE) : (keys[event.key] ?? keys[event.key.toLowerCase()]);
-      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      action();
-    };
     canvas.onwheel = (event) => {
       if (parts.slice.parentElement.hidden || event.ctrlKey) return;
       event.preventDefault();
       // A touchpad sends many small turns where a mouse sends one notch.
       this.scrolled += event.deltaMode ? WHEEL_PER_SLICE * event.deltaY : event.deltaY;
       if (Math.abs(this.scrolled) < WHEEL_PER_SLICE) return;
-      step(Math.sign(this.scrolled));
+      this.step(Math.sign(this.scrolled));
       this.scrolled = 0;
     };
     canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-    canvas.onpointermove = (event) => this.slice && (event.buttons === 1 ? this.drag(event) : this.readOut(event));
-    canvas.onpointerleave = () => (parts.readout.textContent = "");
+    canvas.onpointermove = (event) => {
+      this.pointer = { x: event.offsetX * devicePixelRatio, y: event.offsetY * devicePixelRatio };
+      if (this.slice && event.buttons === 1) this.drag(event);
+      else this.readOut();
+    };
+    canvas.onpointerleave = () => ((this.pointer = null), this.readOut());
   }
 
   /** By screen pixels. The focus stays where the zoomed picture still fills the canvas. */
@@ -210,6 +276,7 @@ export class Viewer {
       const half = room / scale / 2, within = (at) => Math.min(Math.max(at, half - 0.5), count - half - 0.5);
       if (2 * half < count) focus[axis] = within(within(focus[axis]) - (by * devicePixelRatio) / scale);
     }
+    this.keepPlace();
     this.draw();
   }
 
@@ -222,8 +289,10 @@ export class Viewer {
     this.draw();
   }
 
-  readOut({ offsetX, offsetY }) {
-    const { x, y } = this.matrix.inverse().transformPoint({ x: offsetX * devicePixelRatio, y: offsetY * devicePixelRatio });
+  readOut() {
+    this.parts.readout.textContent = "";
+    if (!this.pointer || !this.slice) return;
+    const { x, y } = this.matrix.inverse().transformPoint(this.pointer);
     const { rows, columns, values, heat } = this.slice;
     const at = x >= 0 && x < columns && y >= 0 && y < rows ? Math.floor(y) * columns + Math.floor(x) : -1;
     const risk = heat?.[at] >= 0 ? ` · score ${heat[at].toFixed(2)}` : "";

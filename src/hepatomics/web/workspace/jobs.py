@@ -8,12 +8,14 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
+from hepatomics.errors import value_or_error
 from hepatomics.runtime.files import replacing, writing_to
 from hepatomics.web.workspace.folders import Folders, natural, not_found
 
@@ -31,7 +33,7 @@ _probing = threading.Lock()
 class Task(BaseModel):
     """`subject` is a demo's recipe, a run's name, or the path of a model."""
 
-    kind: Literal["demo", "check", "run", "score"]
+    kind: Literal["demo", "check", "run", "score", "validate", "evaluate"]
     subject: str = ""
     started: float = 0
 
@@ -158,7 +160,9 @@ class Job:
 def jobs_in(folders: Folders, parent: Path) -> list[Job]:
     """The latest first."""
     names = sorted((path.parent.name for path in folders.writable(parent).glob("*/task.json")), key=natural)
-    return [Job.at(folders, parent / name) for name in reversed(names)]
+    found = (value_or_error(partial(Job.at, folders, folders.home / parent / name)) for name in reversed(names))
+    # Another tab may be deleting one.
+    return [job for job in found if isinstance(job, Job)]
 
 
 def _read(path: Path, kind: type[Stored]) -> Stored | None:

@@ -1,24 +1,22 @@
-"""What a saved model needs to know about one new patient. The answers become a sheet of one row."""
+"""What a saved model needs to know about one new patient. The answers become a sheet of one row, as typed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from hepatomics.assembly.kind import kind_of
-from hepatomics.cohort import read_cohort, write_table
+from hepatomics.clinical import cells
+from hepatomics.cohort import Cohort
+from hepatomics.cohort.sheet import folded
 from hepatomics.errors import InputError
 from hepatomics.extraction.measure import images_needed
 from hepatomics.model import Model, load_model
 from hepatomics.riskmap.scoring import Mapper
-from hepatomics.runtime.files import writing_to
 from hepatomics.study.images import ImageSource
 from hepatomics.study.liver_scores import GRADES
-from hepatomics.web.workspace.folders import Folders
-from hepatomics.web.workspace.jobs import Job, Task
-from hepatomics.web.workspace.questions import Answers, Group, Question, asked
-from hepatomics.web.workspace.studies import SCORED
+from hepatomics.web.workspace.questions import Group, Question
 
-SHEET = "patient.csv"
 PATIENT = "patient"
 MAP_LIVER = "liver for the map"
 
@@ -33,8 +31,7 @@ class PatientForm:
     mapped: str | None
 
     @classmethod
-    def of(cls, folders: Folders, model_file: str) -> "PatientForm":
-        path = folders.readable(model_file)
+    def of(cls, path: Path) -> "PatientForm":
         model = load_model(path)
         sources = {}
         mapped = None
@@ -45,10 +42,10 @@ class PatientForm:
                 mapped = next(iter(sources))
         return cls(path, model, sources, mapped)
 
-    @property
+    @cached_property
     def groups(self) -> list[Group]:
         note = "Shown with the result. A code will do; no name is needed."
-        blank = "A value that you leave empty is imputed from the training patients, and the result says so."
+        blank = "Leave empty what you do not know. It is imputed from the training patients, and the result says so."
         groups = [
             Group("Patient", [Question((PATIENT,), "Patient", note, saved="new patient", required=True)]),
             *(Group(f"Scan: {name}", list(self._scan(name, source))) for name, source in self.sources.items()),
@@ -56,34 +53,59 @@ class PatientForm:
             Group("Clinical values", list(self._clinical()), blank),
         ]
         # One column, such as the liver's mask, may serve several scans.
-        first = {question.name.casefold(): question for group in reversed(groups) for question in group.questions}
+        first = {folded(question.name): question for group in reversed(groups) for question in group.questions[::-1]}
 
         def is_first(question: Question) -> bool:
-            return first[question.name.casefold()] is question
+            return first[folded(question.name)] is question
 
         return [replace(group, questions=list(filter(is_first, group.questions))) for group in groups]
 
-    def submit(self, folders: Folders, answers: Answers) -> Job:
-        row = {}
-        for question in asked(self.groups, answers):
-            answer = question.answer(answers)
-            row[question.name] = folders.readable(answer) if answer and question.kind == "file" else answer
-        if self.mapped and not row[self.sources[self.mapped].mask] and not row[MAP_LIVER]:
-            raise InputError("No mask is chosen.", "Choose the lesion's for a score, or the liver's for a risk map.")
-        folder = folders.numbered(Path(SCORED))
-        with writing_to(folder):
-            write_table([row], folder / SHEET)
-        return Job.start(folders, folder, Task(kind="score", subject=folders.shown(self.path)), workers=1)
+    @property
+    def questions(self) -> list[Question]:
+        return [question for group in self.groups for question in group.questions]
 
-    def answers_of(self, job: Job) -> Answers:
-        """What was submitted, to be corrected."""
-        sheet = read_cohort(job.file(SHEET))
-        answers = {}
-        questions = [question for group in self.groups for question in group.questions if sheet.has(question.name)]
-        for question in questions:
-            cell = sheet.text(question.name)[0]
-            answers[question.name] = [job.folders.shown(Path(cell)) if cell and question.kind == "file" else cell]
-        return answers
+    @property
+    def shown_groups(self) -> list[Group]:
+        """A browser's field for numbers would turn 12,5 into 125."""
+
+        def as_text(question: Question) -> Question:
+            return replace(question, kind="text") if question.kind == "number" else question
+
+        return [replace(group, questions=list(map(as_text, group.questions))) for group in self.groups]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """By column. Where several scans have a field of one name, it says whose it is."""
+        labels = [question.label for question in self.questions]
+        return {
+            question.name: question.label
+            + (f" ({group.title.removeprefix('Scan: ')})" if labels.count(question.label) > 1 else "")
+            for group in self.groups
+            for question in group.questions
+        }
+
+    @property
+    def scans_of_series(self) -> dict[str, str]:
+        """For each field that picks a series, the field that names its folder."""
+        names = {folded(question.name): question.name for question in self.questions}
+        masked = {name: source for name, source in self.sources.items() if source.has_mask}
+        return {_series_column(name): names[folded(source.image)] for name, source in masked.items()}
+
+    def model_for(self, sheet: Cohort) -> Model:
+        """Told where the sheet has each scan's series and label. Nothing else about it changes."""
+        if (extraction := self.model.extraction) is None:
+            return self.model
+        images = dict(extraction.images)
+        for name, source in self.sources.items():
+            own = {"series_column": _series_column(name), "label_column": _label_column(source)}
+            images[name] = source.model_copy(update={key: column for key, column in own.items() if sheet.has(column)})
+        return replace(self.model, extraction=extraction.model_copy(update={"images": images}))
+
+    @property
+    def earlier_columns(self) -> dict[str, str]:
+        """What the sheets that 0.1.0 stored call a column."""
+        series = {_series_column(name): source.series_column or "series" for name, source in self.sources.items()}
+        return series | {_label_column(source): "label" for source in self.sources.values()}
 
     def _scan(self, name: str, source: ImageSource) -> Iterator[Question]:
         def file(column: str, label: str, note: str = "", required: bool = True) -> Question:
@@ -94,28 +116,28 @@ class PatientForm:
             for needed in asked_for:
                 yield Question((needed.column,), needed.label, needed.help, needed.answer, needed.usual, required=True)
             return
-        series = f" As in training, its series is ‘{source.series}’." if source.series else ""
-        yield file(source.image, "Scan", f"A file, or a folder of DICOM slices.{series}")
+        yield file(source.image, "Scan", "A file, or a folder of DICOM slices.")
+        usual = f" If left empty, it is ‘{source.series}’, as in training." if source.series else ""
+        yield Question((_series_column(name),), "Series", f"Only if the scan holds several series or phases.{usual}")
         is_mapped = name == self.mapped
-        label = f" As in training, its label is ‘{source.label}’." if source.label is not None else ""
-        note = f"For a score of that region.{label}" if is_mapped else label.strip()
-        yield file(source.mask, "Lesion mask", note, required=not is_mapped)
+        yield file(source.mask, "Lesion mask", "For a score of that region." if is_mapped else "", not is_mapped)
+        usual = f" If left empty, it is ‘{source.label}’, as in training." if source.label is not None else ""
+        yield Question((_label_column(source),), "Lesion's label", f"Only if its mask has several.{usual}")
         if is_mapped:
             yield file(MAP_LIVER, "Liver mask, for a risk map", "The model then scores the whole liver.", False)
         if source.organ and (source.register_to or self.model.extraction.needs_organ):
             yield file(source.organ, "Liver mask", "Margins stop at its edge.")
         for column in source.leave_out:
             yield file(column, f"Keep out: {column}", "It stays out of the margins.", required=False)
-        if source.label is None:
-            yield Question((source.label_column or "label",), "Lesion's label", "Only if its mask has several.")
-        if source.series is None:
-            yield Question((source.series_column or "series",), "DICOM series", "Only if the folder has several.")
         if source.pixel_size_column:
             yield Question((source.pixel_size_column,), "Pixel size (mm)", "For a picture that states none.", "number")
 
     def _features(self) -> Iterator[Question]:
         if self.model.extraction is None:
-            yield from (Question((name,), name, kind="number", required=True) for name in self.model.features)
+            for name in self.model.features:
+                yield Question((name,), name, kind="number", required=name not in self.model.facts.features_with_gaps)
+            if self.model.needs_size and (size := self.model.facts.size_feature):
+                yield Question((size,), size, kind="number", required=True)
 
     def _clinical(self) -> Iterator[Question]:
         if self.model.needs_centre:
@@ -127,19 +149,39 @@ class PatientForm:
             for name, source in variable.sources.items():
                 if source.value is None and source.column:
                     label = name.replace("_", " ").capitalize() + (f" ({source.unit})" if source.unit else "")
-                    grades = {grade[0]: grade[0] for grade in GRADES.get(name, ())}
-                    question = Question((source.column,), label, "", "choice" if grades else "number", choices=grades)
-                    questions[source.column] = question
+                    grades = [grade[0] for grade in GRADES.get(name, ())]
+                    questions[source.column] = _value_question(source.column, label, grades, source.coding)
         for variable in self.model.variables:
             if not variable.score:
-                levels = {} if variable.cuts else {level: level for level in variable.levels}
-                if set(levels) == {"0", "1"}:
-                    levels = {"0": "0 (no)", "1": "1 (yes)"}
                 column = variable.inputs[0]
-                questions[column] = Question(
-                    (column,), variable.title, "", "choice" if levels else "number", choices=levels
-                )
+                levels = () if variable.cuts else variable.levels
+                questions[column] = _value_question(column, variable.title, levels, variable.coding)
         yield from questions.values()
+
+
+def _value_question(column: str, label: str, levels: Sequence[str], coding: Mapping[str, str]) -> Question:
+    texts = {"0": "0 (no)", "1": "1 (yes)"} if set(levels) == {"0", "1"} else {}
+    choices = {_cell_for(level, coding): texts.get(level, level) for level in levels}
+    return Question((column,), label, "", "choice" if levels else "number", choices=choices)
+
+
+def _cell_for(level: str, coding: Mapping[str, str]) -> str:
+    """A level's own name may be the code of another.
+
+    >>> _cell_for("2", {"1": "2", "2": "3"}), _cell_for("male", {"1": "male"})
+    ('1', 'male')
+    """
+    return next((cell for cell in (level, *coding) if cells.words([cell], coding) == [level]), level)
+
+
+def _series_column(image: str) -> str:
+    return f"series of {image}"
+
+
+def _label_column(source: ImageSource) -> str:
+    """Scans that take the same label from the same mask share one."""
+    usual = "" if source.label is None else f" for {source.label}"
+    return source.label_column or f"label in {source.mask}{usual}"
 
 
 def _can_be_mapped(model: Model) -> bool:

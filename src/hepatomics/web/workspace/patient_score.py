@@ -1,85 +1,102 @@
-"""One new patient's probability, what drove it, and their risk map."""
+"""One new patient's score, what drove it, and their risk map. `predict` and `map` work them out."""
 
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-from pydantic import BaseModel
 
-from hepatomics import readers
-from hepatomics.assembly.kind import MarkedScan, kind_of
 from hepatomics.causes import Cause
-from hepatomics.cohort import Cohort, read_cohort
-from hepatomics.commands.map import MapFiles, map_liver
-from hepatomics.commands.predict import ScoredCohort, extraction_for_sheet, score_cohort
-from hepatomics.errors import InputError, collecting_notes
-from hepatomics.extraction.case import given
-from hepatomics.model import CENTRE
+from hepatomics.cohort import Cohort
+from hepatomics.commands.predict import ScoredCohort, score_cohort
+from hepatomics.errors import InputError, Note, collecting_notes, value_or_error
+from hepatomics.extraction.masked import MaskedCells
+from hepatomics.extraction.measure import measure_case
+from hepatomics.model import Model
+from hepatomics.model.ranges import doubtful_negatives
+from hepatomics.report import words
+from hepatomics.runtime.monitor import Monitor
 from hepatomics.runtime.session import RunOptions, open_session
-from hepatomics.spatial import Region
 from hepatomics.study.outcome import Outcome
-from hepatomics.web.workspace.confinement import confine_sheet
+from hepatomics.web.workspace.folders import Folders
 from hepatomics.web.workspace.jobs import Job
-from hepatomics.web.workspace.patient_form import MAP_LIVER, SHEET, PatientForm
-from hepatomics.web.workspace.reasons import Driver, drivers, nomogram_picture
-from hepatomics.web.workspace.stack import SliceStack
-from hepatomics.web.workspace.viewing import View, case_views, marked_view
+from hepatomics.web.workspace.patient_form import MAP_LIVER, PatientForm
+from hepatomics.web.workspace.patient_map import map_patient
+from hepatomics.web.workspace.patient_record import NOMOGRAM, RECORD, PatientRecord, PatientScore
+from hepatomics.web.workspace.patient_sheet import cases_of, entered, open_patient
+from hepatomics.web.workspace.plain_words import PatientWording
+from hepatomics.web.workspace.reasons import drivers, nomogram_picture, off_the_nomogram
+from hepatomics.web.workspace.saved_models import origin_of
 
-RECORD = "score.json"
-NOMOGRAM = "nomogram.svg"
-MAP = "risk.nrrd"
-MOST_SPOTS = 10
-
-
-class PatientScore(BaseModel):
-    """Of several frames, `case` is the one nearest to the patient's score, and the one that is explained."""
-
-    probability: float
-    case: str
-    frames: int
-    drivers: list[Driver]
-    scale: str
-    outside: list[str]
-    filled: list[str]
-    has_nomogram: bool
+_USUAL_COLUMNS = ("patient", "case", "probability")
+# These concern the sheet that the app wrote.
+_NOT_THE_USERS = (Cause.OPTIONAL_MASKS, Cause.NO_PATIENT_COLUMN)
+_SHOWN_WITH_A_SCORE = (Cause.OUTSIDE_RANGE, Cause.IMPUTED, Cause.MISSING_VALUE)
 
 
-class Spot(BaseModel):
-    score: float
-    voxel: list[int]
-    training_range: str
+class CautionKeeper(Monitor):
+    """Passes progress on, and keeps what is said, in the form's words."""
+
+    def __init__(self, monitor: Monitor, wording: PatientWording, passed_over: Iterable[Cause]) -> None:
+        self._monitor = monitor
+        self._wording = wording
+        self._passed_over = set(passed_over)
+        self.cautions: list[str] = []
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        self._monitor.advance(stage, done, total)
+
+    def say(self, text: str) -> None:
+        if (text := self._wording.note(text)) not in self.cautions:
+            self.cautions.append(text)
+
+    def say_notes(self, notes: Iterable[Note]) -> None:
+        for entry in notes:
+            if entry.cause not in self._passed_over:
+                self.say(entry.text)
 
 
-class PatientRecord(BaseModel):
-    """`spots` are None without a risk map."""
-
-    patient: str
-    model: str
-    outcome: str
-    threshold: float | None
-    simulated: bool
-    has_scans: bool
-    score: PatientScore | None = None
-    spots: list[Spot] | None = None
+def wording_of(form: PatientForm, folders: Folders) -> PatientWording:
+    return PatientWording(folders, _titles(form.model) | form.labels)
 
 
 def score_patient(job: Job, options: RunOptions) -> None:
-    form, cohort = _inputs(job)
-    model = form.model
+    form, sheet = open_patient(job)
+    wording = wording_of(form, job.folders)
+    try:
+        job.write(RECORD, _record(job, form, sheet, wording, options))
+    except InputError as error:
+        raise wording.error(error, _scan_at_fault(form, sheet, error, job)) from None
+
+
+def _record(job: Job, form: PatientForm, sheet: Cohort, wording: PatientWording, options: RunOptions) -> PatientRecord:
+    model = form.model_for(sheet)
+    origin = origin_of(job.folders, job.task.subject, model)
+    with collecting_notes():
+        values = entered(form, sheet, job.folders)
     record = PatientRecord(
-        patient=cohort.patients[0],
+        patient=sheet.patients[0],
         model=model.name,
         outcome=_in_words(model.outcome),
         threshold=model.threshold,
         simulated=model.facts.simulated,
         has_scans=bool(form.sources),
+        origin=origin,
+        entered=values,
     )
-    if not form.mapped or cohort.paths(form.sources[form.mapped].mask)[0]:
-        with open_session(options) as session:
-            record.score = _explained(score_cohort(model, cohort, session), job)
-    if form.mapped and (liver := cohort.paths(MAP_LIVER)[0]):
-        record.spots = _mapped(form, cohort, liver, job, options)
-    job.write(RECORD, record)
+    has_lesion = not form.mapped or bool(sheet.text(form.sources[form.mapped].mask)[0])
+    keeper = CautionKeeper(options.monitor, wording, _NOT_THE_USERS + (_SHOWN_WITH_A_SCORE if has_lesion else ()))
+    if has_lesion:
+        with open_session(replace(options, monitor=keeper)) as session:
+            scored = score_cohort(model, sheet, session)
+        record.score = _explained(scored, job, "Score" if origin.is_case_control else "Probability")
+        for caution in _doubts(form, sheet, scored):
+            keeper.say(caution)
+    if form.mapped and (liver := sheet.paths(MAP_LIVER)[0]):
+        record.spots = map_patient(form, sheet, liver, job, keeper)
+    record.cautions = keeper.cautions
+    return record
 
 
 def _in_words(outcome: Outcome) -> str:
@@ -91,23 +108,20 @@ def _in_words(outcome: Outcome) -> str:
     return text
 
 
-def _inputs(job: Job) -> tuple[PatientForm, Cohort]:
-    form = PatientForm.of(job.folders, job.task.subject)
-    cohort = read_cohort(job.file(SHEET))
-    images = form.model.extraction.images.values() if form.model.extraction else ()
-    files = [column for source in images for column in source.file_columns]
-    confine_sheet(cohort, [*files, MAP_LIVER], form.model.columns, job.folders)
-    return form, cohort
+def _titles(model: Model) -> dict[str, str]:
+    titles = {variable.name: variable.title for variable in model.variables}
+    return titles | {term.name: titles[term.variable] for term in model.terms if term.variable}
 
 
-def _explained(scored: ScoredCohort, job: Job) -> PatientScore:
+def _explained(scored: ScoredCohort, job: Job, result_name: str) -> PatientScore:
     model = scored.model
     probability = float(np.median(scored.probability))
     row = int(np.argmin(np.abs(model.predict(scored.table) - probability)))
     table = {name: values[[row]] for name, values in scored.table.items()}
-    if picture := nomogram_picture(model, table):
+    if picture := nomogram_picture(model, table, result_name):
         job.file(NOMOGRAM).write_bytes(picture)
-    titles = {variable.name: variable.title for variable in model.variables}
+    titles = _titles(model)
+    rows = list(scored.records())
     outside = dict.fromkeys(name for names in model.out_of_range(scored.table) for name in names)
     return PatientScore(
         probability=probability,
@@ -118,73 +132,38 @@ def _explained(scored: ScoredCohort, job: Job) -> PatientScore:
         outside=[titles.get(name, name) for name in outside],
         filled=[titles.get(name, name) for name in model.missing(table)[0]],
         has_nomogram=bool(picture),
+        off_the_nomogram=off_the_nomogram(model, table),
+        further={name: float(np.median([row[name] for row in rows])) for name in rows[0] if name not in _USUAL_COLUMNS},
     )
 
 
-def _cell(cohort: Cohort, column: str | None) -> str | None:
-    return (cohort.text(column)[0] or None) if column and cohort.has(column) else None
+def _doubts(form: PatientForm, sheet: Cohort, scored: ScoredCohort) -> Iterator[str]:
+    model = scored.model
+    for name in doubtful_negatives(model.variables, model.facts.cut_ranges, scored.table):
+        yield f"'{name}' is negative, and counts as its lowest group. Check it."
+    if len(scored.probability) > 1:
+        each = ", ".join(map(words.percent, scored.probability.tolist()))
+        yield f"This model scores each frame by itself: {each}. The result is their median."
+    if len(form.sources) > 1:
+        scans = cases_of(form, sheet)[1][0].scans
+        read = {name: (cells.image, cells.series) for name, cells in scans.items() if isinstance(cells, MaskedCells)}
+        trained = {name: (source.image, source.series, source.series_column) for name, source in form.sources.items()}
+        for one, other in itertools.combinations(read, 2):
+            if read[one] == read[other] and trained[one] != trained[other]:
+                yield f"The same scan was given for ‘{one}’ and ‘{other}’. In training they were different ones."
 
 
-def _mapped(form: PatientForm, cohort: Cohort, liver: Path, job: Job, options: RunOptions) -> list[Spot]:
-    model = form.model
-    source = form.sources[str(form.mapped)]
-    values = {column: cohort.text(column)[0] for column in model.columns}
-    if model.needs_centre:
-        values[CENTRE] = cohort.text(model.facts.centre_column)[0]
-    pixel_size = _cell(cohort, source.pixel_size_column)
-    files = map_liver(
-        form.path,
-        given(cohort.paths(source.image)[0], source.image),
-        liver,
-        job.file(MAP),
-        series=_cell(cohort, source.series_column or "series") or source.series,
-        pixel_size_mm=float(pixel_size) if pixel_size else None,
-        values=values,
-        monitor=options.monitor,
-    )
-    return _spots(files)
-
-
-def _spots(files: MapFiles) -> list[Spot]:
-    try:
-        table = read_cohort(files.hot_spots, patient="rank")
-    except InputError as error:
-        if error.cause != Cause.EMPTY_SHEET:
-            raise
-        return []
-    rows = zip(
-        table.numbers("score"), table.matrix(["slice", "row", "column"]), table.text("training_range"), strict=True
-    )
-    spots = [Spot(score=score, voxel=voxel.tolist(), training_range=within) for score, voxel, within in rows]
-    return spots[:MOST_SPOTS]
-
-
-def patient_views(job: Job, record: PatientRecord) -> list[View]:
-    form, cohort = _inputs(job)
-    views = []
-    if record.spots is not None and form.mapped:
-        source = form.sources[form.mapped]
-        masks = {"liver": (given(cohort.paths(MAP_LIVER)[0], ""), readers.read_liver)}
-        series = _cell(cohort, source.series_column or "series") or source.series
-        image = given(cohort.paths(source.image)[0], "")
-        scan = marked_view(MarkedScan("risk map", image, series, masks, source.shares_grid))
-
-        files = MapFiles.beside(job.file(MAP))
-
-        def with_heat() -> SliceStack:
-            heat = readers.read_image(files.scores).voxels
-            stack = scan.read()
-            if heat.shape != stack.image.grid.shape:
-                raise InputError("The scan has changed since it was mapped.", "Score the patient again.")
-            beyond = Region.from_mask(readers.read_image(files.out_of_range).voxels > 0, stack.image.grid)
-            outlines = {**stack.outlines, "outside the training range": beyond}
-            return replace(stack, outlines=outlines, heat=heat, marks=[spot.voxel for spot in record.spots or ()])
-
-        views.append(replace(scan, paths=[*scan.paths, files.scores, files.out_of_range], read=with_heat))
-    if record.score and form.sources:
+def _scan_at_fault(form: PatientForm, sheet: Cohort, error: InputError, job: Job) -> str:
+    """Phases may share their folder and their mask, so only measuring each by itself tells which one fails."""
+    if len(form.sources) < 2 or isinstance(made := value_or_error(partial(cases_of, form, sheet)), InputError):
+        return ""
+    _, (case, *_), extraction = made
+    for name in sorted(form.sources, key=lambda name: form.sources[name].register_to is not None):
+        needed = (name, form.sources[name].register_to)
+        alone = replace(case, scans={other: cells for other, cells in case.scans.items() if other in needed})
         with collecting_notes():
-            extraction = extraction_for_sheet(form.model, cohort, form.sources)
-        cases = kind_of(extraction).as_cases(cohort, extraction.images)
-        shown = cases.subset([cases.cases.index(record.score.case) if record.score.case in cases.cases else 0])
-        views += case_views(shown, extraction, list(form.sources))
-    return views
+            found = value_or_error(partial(measure_case, alone, extraction, frozenset(form.model.features)))
+        if isinstance(found, InputError) and found.cause is error.cause:
+            image = case.scans[name].image
+            return f"Scan ‘{name}’ ({job.folders.shown(image)})" if image else f"Scan ‘{name}’"
+    return ""

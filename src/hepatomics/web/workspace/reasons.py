@@ -16,6 +16,7 @@ from hepatomics.spatial.kind import ImageKind
 from hepatomics.study.clinical import Variable
 
 MOST_DRIVERS = 10
+_SAME_POINTS = 1e-6
 _SIZES = {ImageKind.SCAN: "Volume (mm³)", ImageKind.PICTURE: "Area (mm²)"}
 
 
@@ -63,14 +64,27 @@ def on_nomogram(model: Model, patient: InputTable) -> tuple[NomogramRecord, list
     return chart, points
 
 
-def nomogram_picture(model: Model, patient: InputTable) -> bytes | None:
+def off_the_nomogram(model: Model, patient: InputTable) -> list[str]:
+    """The axes that end before the patient's value."""
+    if (placed := on_nomogram(model, patient)) is None:
+        return []
+    chart, points = placed
+    beyond = []
+    for axis, own in zip(chart.axes, points, strict=True):
+        ticks = [tick.points for tick in axis.ticks]
+        if not min(ticks) - _SAME_POINTS <= own <= max(ticks) + _SAME_POINTS:
+            beyond.append(axis.label)
+    return beyond
+
+
+def nomogram_picture(model: Model, patient: InputTable, result_name: str) -> bytes | None:
     from hepatomics.report.plots.nomogram import draw_nomogram
     from hepatomics.report.render.figures import render
 
     if (placed := on_nomogram(model, patient)) is None:
         return None
     chart, points = placed
-    return render(partial(draw_nomogram, chart, patient_points=points), ["svg"]).files["svg"]
+    return render(partial(draw_nomogram, chart, patient_points=points, result_name=result_name), ["svg"]).files["svg"]
 
 
 def _label(model: Model, term: Term) -> str:

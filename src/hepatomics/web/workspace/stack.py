@@ -1,6 +1,8 @@
 """A scan with its outlines as slices to look at, turned the way radiologists read them."""
 
+import colorsys
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics.regions.plane import slice_axis
-from hepatomics.report.palette import OUTLINES
+from hepatomics.report.palette import OUTLINES, PINK, hex_of
 from hepatomics.report.render import thumbnails
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.spatial.overlay import Overlay
@@ -19,11 +21,20 @@ from hepatomics.web.workspace.folders import not_found
 PLANES = ("Axial", "Coronal", "Sagittal")
 # In the patient: towards the feet, the back, and the left.
 _DIRECTIONS = np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0]])
+_YELLOW = next(iter(OUTLINES))
+_USUAL_COLOURS = dict.fromkeys(("lesion", "whole lesion mask", "new lesions"), _YELLOW)
+_USUAL_COLOURS |= dict.fromkeys(("liver", "whole liver mask"), PINK)
+_OTHER_COLOURS = [colour for colour in OUTLINES if colour not in _USUAL_COLOURS.values()]
+# Hues this far apart never repeat.
+_GOLDEN_TURN = 0.382
 
 
 @dataclass(frozen=True, eq=False)
 class SliceStack:
-    """`heat` is a risk map on the image's grid. Values with a `unit` are shown in colour. `marks` are voxels."""
+    """`heat` is a risk map on the image's grid. Values with a `unit` are shown in colour. `marks` are voxels.
+
+    `legend` names the outlines that any case of the study may have, so that each keeps its colour in all.
+    """
 
     image: Image
     outlines: Mapping[str, Region] = field(default_factory=dict)
@@ -32,6 +43,7 @@ class SliceStack:
     window: tuple[float, float] | None = None
     problems: tuple[str, ...] = ()
     marks: Sequence[Sequence[int]] = ()
+    legend: Sequence[str] = ()
 
     @classmethod
     def of_overlay(cls, overlay: Overlay) -> "SliceStack":
@@ -49,10 +61,30 @@ class SliceStack:
         order = max(itertools.permutations(range(3)), key=lambda axes: np.abs(cosines[range(3), axes]).sum())
         return order, tuple(-1 if cosine < 0 else 1 for cosine in cosines[range(3), order])
 
-    @property
+    @cached_property
     def _drawn(self) -> dict[str, Region]:
-        not_empty = [(name, region) for name, region in self.outlines.items() if region.voxel_count]
-        return dict(not_empty[: len(OUTLINES)])
+        return {name: region for name, region in self.outlines.items() if region.voxel_count}
+
+    def _colour(self, name: str) -> str:
+        if name in _USUAL_COLOURS:
+            return _USUAL_COLOURS[name]
+        others = [other for other in dict.fromkeys([*self.legend, *self.outlines]) if other not in _USUAL_COLOURS]
+        if (position := others.index(name)) < len(_OTHER_COLOURS):
+            return _OTHER_COLOURS[position]
+        light = colorsys.hsv_to_rgb((position - len(_OTHER_COLOURS)) * _GOLDEN_TURN % 1, 0.7, 1)
+        return hex_of(np.rint(np.multiply(light, 255)).astype(np.uint8))
+
+    def _placement(self) -> dict[str, Any] | None:
+        """In the patient, the first voxel that is shown and the step along each axis, which tie phases together."""
+        grid = self.image.grid
+        if grid.planar:
+            return None
+        order, signs = self._axes
+        first = np.zeros(3)
+        for axis, sign in zip(order, signs, strict=True):
+            first[axis] = 0 if sign > 0 else grid.shape[axis] - 1
+        steps = [(sign * grid.steps_mm[axis]).tolist() for axis, sign in zip(order, signs, strict=True)]
+        return {"origin": (grid.origin_mm + first @ grid.steps_mm).tolist(), "steps": steps}
 
     def describe(self) -> dict[str, Any]:
         """All that a viewer needs besides the slices. `focus` is the voxel to start at."""
@@ -70,7 +102,8 @@ class SliceStack:
             "unit": self.unit,
             "heat": self.heat is not None,
             "colours": thumbnails.looked_up(in_colour, np.linspace(0, 1, 256)).tolist() if in_colour else [],
-            "outlines": [{"name": name, "colour": colour} for name, colour in zip(self._drawn, OUTLINES, strict=False)],
+            "outlines": [{"name": name, "colour": self._colour(name)} for name in self._drawn],
+            "placement": self._placement(),
             "problems": self.problems,
         }
 
@@ -80,7 +113,7 @@ class SliceStack:
         return [int(voxel[at] if sign > 0 else shape[at] - 1 - voxel[at]) for at, sign in zip(*self._axes, strict=True)]
 
     def slice(self, plane: int, number: int) -> bytes:
-        """Row by row: the values as float32, any heat likewise, and a byte for each pixel with a bit an outline."""
+        """Row by row: the values as float32, any heat likewise, and for every eight outlines a byte with their bits."""
         order, signs = self._axes
         shape = self.image.grid.shape
         if plane not in range(3) or number not in range(shape[order[plane]]):
@@ -88,11 +121,11 @@ class SliceStack:
         axis = order[plane]
         box = self.image.grid.slice_box(axis, number if signs[plane] > 0 else shape[axis] - 1 - number)
         layers = [volume[box].astype("<f4") for volume in (self.image.voxels, self.heat) if volume is not None]
-        bits = np.zeros(layers[0].shape, np.uint8)
-        for bit, region in enumerate(self._drawn.values()):
-            bits |= region.mask_in(box).view(np.uint8) << bit
+        bits = np.zeros((max(1, math.ceil(len(self._drawn) / 8)), *layers[0].shape), np.uint8)
+        for position, region in enumerate(self._drawn.values()):
+            bits[position // 8] |= region.mask_in(box).view(np.uint8) << position % 8
         turn = tuple(slice(None, None, sign) for sign in signs)
-        return b"".join(layer.transpose(order)[turn].tobytes() for layer in (*layers, bits))
+        return b"".join(layer.transpose(order)[turn].tobytes() for layer in (*layers, *bits))
 
     def _focus(self) -> list[int]:
         """The first mark, or else the middle of the first region's largest cross-section."""

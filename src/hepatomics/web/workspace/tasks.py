@@ -66,6 +66,11 @@ def perform(job: Job, place_name: str, workers: int) -> None:
 
         score_patient(job, options)
         return
+    if job.task.kind in ("validate", "evaluate"):
+        from hepatomics.web.workspace.validations import judge_cohort
+
+        judge_cohort(job, options)
+        return
     if job.task.kind == "demo":
         from hepatomics.commands.demo import write_demo
 
@@ -103,9 +108,14 @@ def _stop_when_cancelled(sign: Path) -> None:
 def main(folder: str, place: str, workers: str, home: str, *data: str) -> None:
     job = Job.at(Folders(Path(home), tuple(map(Path, data))), Path(folder))
     threading.Thread(target=_stop_when_cancelled, args=[job.file("cancel")], daemon=True).start()
+    work(job, place, int(workers))
+
+
+def work(job: Job, place: str, workers: int) -> None:
+    """And records how it ended."""
     with job.lock:
         try:
-            perform(job, place, int(workers))
+            perform(job, place, workers)
         except InputError as error:
             job.write("ending.json", Ending(problem=job.folders.worded(error)))
         except Exception:

@@ -93,10 +93,28 @@ def case_views(cohort: Cohort, extraction: Extraction, images: Sequence[str] | N
     """Of the cohort's first case."""
     kind = kind_of(extraction)
     case = kind.cases(cohort, extraction, images)[0]
-    lenient = {name: kind.for_viewing(source) for name, source in extraction.images.items()}
+    legend = _legend(extraction)
+    lenient = {name: kind.for_viewing(_as_given(source, cohort)) for name, source in extraction.images.items()}
     extraction = extraction.model_copy(update={"images": lenient})
-    settings = repr(case) + extraction.model_dump_json()
-    return [View(name, case.paths, settings, partial(_read_case, case, extraction, name)) for name in case.scans]
+    settings = repr((case, legend)) + extraction.model_dump_json()
+
+    def read(name: str) -> SliceStack:
+        return replace(_read_case(case, extraction, name), legend=legend)
+
+    return [View(name, case.paths, settings, partial(read, name)) for name in case.scans]
+
+
+def _legend(extraction: Extraction) -> list[str]:
+    patches = [title for title, rule in extraction.regions.items() if rule.patch_px]
+    margins = [f"margin ({title})" for title, rule in extraction.regions.items() if rule.margin_mm]
+    kept_out = [f"kept out ({column})" for source in extraction.images.values() for column in source.leave_out]
+    return [*patches, *margins, *kept_out]
+
+
+def _as_given(source: ImageSource, cohort: Cohort) -> ImageSource:
+    """Without the first case's blank cells, so that its masks can be paired with their columns."""
+    given_columns = [column for column in source.leave_out if cohort.has(column) and cohort.paths(column)[0]]
+    return source.model_copy(update={"leave_out": tuple(given_columns)})
 
 
 @contextmanager
@@ -129,9 +147,7 @@ def _read_case(case: Case, extraction: Extraction, name: str) -> SliceStack:
                 outlines[title] = _in_volume(scan, rule, title)
     if picture := scan.own_picture(case.name, outlines):
         return replace(SliceStack.of_overlay(picture), problems=tuple(problems))
-    # With a blank cell among them, the masks can no longer be paired with their columns.
-    names = source.leave_out if len(source.leave_out) == len(scan.leave_out) else range(1, len(scan.leave_out) + 1)
-    kept_out = {f"kept out ({at})": region for at, region in zip(names, scan.leave_out, strict=True)}
+    kept_out = {f"kept out ({at})": region for at, region in zip(source.leave_out, scan.leave_out, strict=False)}
     others = {"liver": scan.organ, **kept_out}
     outlines = {f"margin ({title})": region for title, region in outlines.items()}
     outlines = {"lesion": scan.lesion, **outlines, **{title: region for title, region in others.items() if region}}

@@ -1,0 +1,138 @@
+"""A saved model, or scores that a sheet already has, judged on a cohort: `predict --report` and `evaluate`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from hepatomics.errors import InputError
+from hepatomics.model import load_model
+from hepatomics.runtime.files import replacing
+from hepatomics.runtime.session import RunOptions
+from hepatomics.study.outcome import Outcome
+from hepatomics.web.workspace.confinement import confine_sheet
+from hepatomics.web.workspace.folders import Folders, not_found
+from hepatomics.web.workspace.jobs import Job, Task, jobs_in
+from hepatomics.web.workspace.numbering import Numbering
+from hepatomics.web.workspace.plain_words import for_a_cohort
+from hepatomics.web.workspace.saved_models import ModelOrigin, keep_model, model_of
+from hepatomics.web.workspace.stored_results import StoredResults
+from hepatomics.web.workspace.studies import SCORED
+
+VALIDATIONS = Path(SCORED, "cohorts")
+_REQUEST = "request.json"
+
+
+class ValidationRequest(BaseModel):
+    """With the `origin` of a model, that model is validated. Without, the sheet's `scores` are evaluated."""
+
+    sheet: str
+    outcome: str
+    positive: list[str] = []
+    patient: str | None = None
+    model: str = ""
+    origin: ModelOrigin | None = None
+    clinical_sheet: str = ""
+    calibration: str | None = None
+    scores: list[str] = []
+    time: str | None = None
+    horizon: float | None = None
+
+    @property
+    def outcome_settings(self) -> Outcome:
+        return Outcome.parse({"column": self.outcome, **self.model_dump(include={"positive", "time", "horizon"})})
+
+
+@dataclass(frozen=True)
+class CohortValidation(StoredResults):
+    job: Job
+    request: ValidationRequest
+
+    @classmethod
+    def of(cls, job: Job) -> "CohortValidation":
+        if (request := job.read(_REQUEST, ValidationRequest)) is None:
+            raise not_found("validation")
+        return cls(job, request)
+
+    @classmethod
+    def start(cls, folders: Folders, request: ValidationRequest, workers: int | None) -> "CohortValidation":
+        folder = Numbering(folders, VALIDATIONS).new_folder()
+        with replacing(folder / _REQUEST) as draft:
+            draft.write_text(request.model_dump_json(), encoding="utf-8")
+        task = Task(kind="evaluate")
+        if request.origin:
+            task = Task(kind="validate", subject=request.origin.file)
+            keep_model(folders, task.subject, folder)
+        return cls(Job.start(folders, folder, task, workers=workers), request)
+
+    @property
+    def folders(self) -> Folders:
+        return self.job.folders
+
+    @property
+    def folder(self) -> Path:
+        return self.job.file("results")
+
+    def delete(self) -> None:
+        if self.state == "running":
+            raise InputError("This is still under way.", "Wait for it, or cancel it first.")
+        self.job.delete()
+
+    @property
+    def title(self) -> str:
+        return f"{'Validation' if self.request.origin else 'Evaluation'} {self.job.name}"
+
+
+def all_validations(folders: Folders) -> list[CohortValidation]:
+    """The latest first."""
+    return [CohortValidation.of(job) for job in jobs_in(folders, VALIDATIONS) if job.file(_REQUEST).exists()]
+
+
+def judge_cohort(job: Job, options: RunOptions) -> None:
+    validation = CohortValidation.of(job)
+    try:
+        (_validate if validation.request.origin else _evaluate)(validation, options)
+    except InputError as error:
+        raise for_a_cohort(error) from None
+
+
+def _validate(validation: CohortValidation, options: RunOptions) -> None:
+    from hepatomics.commands.predict import read_for
+    from hepatomics.commands.validate import validate_model
+
+    request = validation.request
+    folders = validation.folders
+    sheet = folders.readable(request.sheet)
+    clinical_sheet = folders.readable(request.clinical_sheet) if request.clinical_sheet else None
+    model_file = model_of(validation.job)
+    model = load_model(model_file)
+    images = model.extraction.images.values() if model.extraction else ()
+    files = [column for source in images for column in source.file_columns]
+    confine_sheet(read_for(model, sheet, request.patient, clinical_sheet), files, model.columns, folders)
+    # Left as it is, the model's outcome also keeps what this form does not ask about.
+    is_as_trained = _folded([request.outcome, *request.positive]) == _folded(
+        [model.outcome.column, *model.outcome.positive]
+    )
+    validate_model(
+        model_file,
+        sheet,
+        validation.folder,
+        options,
+        outcome_column=None if is_as_trained else request.outcome,
+        positive=() if is_as_trained else request.positive,
+        patient=request.patient,
+        calibration=request.calibration,
+        clinical_sheet=clinical_sheet,
+    )
+
+
+def _folded(names: list[str]) -> set[str]:
+    return {name.casefold() for name in names}
+
+
+def _evaluate(validation: CohortValidation, options: RunOptions) -> None:
+    from hepatomics.commands.evaluate import evaluate_scores
+
+    request = validation.request
+    sheet = validation.folders.readable(request.sheet)
+    evaluate_scores(sheet, request.outcome_settings, request.scores, validation.folder, options, request.patient)
