@@ -111,7 +111,7 @@ def test_two_phases_are_picked_from_a_real_export_as_it_is(model, data, tmp_path
     model(TWO_PHASES % ("", ""))
     answers = {"ap": str(export), "pv": str(export), "mask": "mask.nrrd", "series of arterial": values["Series 5"]}
     assert re.search(
-        r"Scan ‘portal’ \(.*HCC_005\): It holds 6 series.*Pick one under ‘Series’",
+        r"Scan ‘portal’ \(.*HCC_005\): It holds several series.*Pick one under ‘Series’",
         problem_in(submit(app, "/score?model=model.yaml", answers)),
     )
     reply = submit(app, "/score?model=model.yaml", answers | {"series of portal": values["Series 103"]})

@@ -33,6 +33,11 @@ _ONE_PATIENT = {
     Cause.TOO_FEW_FRAMES: "Add frames.",
     Cause.UNREADABLE_CELL: "Write it like 1234 or 12.5, or leave it empty.",
 }
+# The form has its own list of the series.
+_WITHOUT_A_LIST = {
+    Cause.SEVERAL_SERIES: "It holds several series, phases or frames.",
+    Cause.SERIES_NOT_FOUND: "It does not hold the series that was asked for.",
+}
 _A_COHORT = {
     Cause.UNKNOWN_CENTRE: "Mark some of that centre's patients in a yes/no column, and choose it for ‘Calibration’.",
     Cause.UNCLEAR_OUTCOME: "Tick the values that mean the event, or write 1 and 0.",
@@ -73,7 +78,8 @@ class PatientWording:
         if error.cause is Cause.OUTSIDE_THE_FOLDERS:
             return replace(error, case=None)
         file = self.folders.shown(Path(error.file)) if error.file and Path(error.file).suffix != ".csv" else ""
-        problem = re.sub(r"Row \d+ has", "There is", self._labelled(error.problem)).replace(" in row 1", "")
+        problem = self._labelled(_WITHOUT_A_LIST.get(error.cause, error.problem))
+        problem = re.sub(r"Row \d+ has", "There is", problem).replace(" in row 1", "")
         first, *more = _SENTENCE_END.split(problem, 1)
         remedy = self._labelled(error.remedy).replace("the cell", "the field")
         said = [first, without_commands(" ".join(more), _OF_A_SHEET)]
