@@ -6,7 +6,7 @@ import pytest
 from support.commands import write_rows
 
 from hepatomics.cohort import read_cohort
-from hepatomics.cohort.paths import COPY_MARK, resolve_paths
+from hepatomics.cohort.paths import COPY_MARK, resolve_path_lists, resolve_paths
 
 
 @pytest.fixture
@@ -69,6 +69,12 @@ def test_the_whole_sheet_decides_also_for_one_case_and_one_column(folder):
     ]
     first = read_cohort(write_rows(folder / "cohort.csv", rows)).subset([0])
     assert [first.paths(column)[0].exists() for column in ("image", "ap", "pv")] == [False] * 3
+
+
+def test_each_of_a_cells_several_masks_is_found(folder):
+    touch(folder, "m/1.nrrd", "m/2.nrrd", "R&D/3.nrrd")
+    lists = resolve_path_lists(["D:/s/m/1.nrrd & D:/s/m/2.nrrd", "D:/s/R&D/3.nrrd"], folder)
+    assert lists == ((folder / "m/1.nrrd", folder / "m/2.nrrd"), (folder / "R&D/3.nrrd",))
 
 
 def test_a_folder_that_is_still_there_counts_unless_the_sheet_is_in_a_copy_of_it(folder, tmp_path):

@@ -83,7 +83,7 @@ class Bench:
 
         def compose_only(results, overlays, folder, session, sections):
             results.save(folder / "results.json")
-            compose(results, overlays, sections)
+            compose(results, overlays, sections(results))
 
         with (
             mock.patch.object(planning, "without_unused", name_only if as_typed else name_and_reset),

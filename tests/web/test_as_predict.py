@@ -111,7 +111,7 @@ def test_two_phases_are_picked_from_a_real_export_as_it_is(model, data, tmp_path
     model(TWO_PHASES % ("", ""))
     answers = {"ap": str(export), "pv": str(export), "mask": "mask.nrrd", "series of arterial": values["Series 5"]}
     assert re.search(
-        r"Scan ‘portal’ \(.*HCC_005\): It holds several series.*Pick one under ‘Series’",
+        r"Scan ‘portal’: .*HCC_005: It holds several series.*Pick one under ‘Series’",
         problem_in(submit(app, "/score?model=model.yaml", answers)),
     )
     reply = submit(app, "/score?model=model.yaml", answers | {"series of portal": values["Series 103"]})
@@ -130,10 +130,10 @@ def test_two_phases_are_picked_from_a_real_export_as_it_is(model, data, tmp_path
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
-        ({"pv": "gone.nrrd"}, r"Scan ‘portal’ \(gone.nrrd\): There is no such file or folder. Choose it again.$"),
-        ({"pv": "far.nrrd"}, r"Scan ‘portal’ \(far.nrrd\): mask.nrrd: "),
-        ({"ap": "far.nrrd"}, r"Scan ‘arterial’ \(far.nrrd\): mask.nrrd: "),
-        ({"mask": "two.nrrd"}, r"two.nrrd: .* under ‘Lesion's label’.$"),
+        ({"pv": "gone.nrrd"}, r"gone.nrrd, under ‘Scan \(portal\)’: There is no such file or folder. Choose it again.$"),
+        ({"pv": "far.nrrd"}, r"Scan ‘portal’: mask.nrrd, under ‘Lesion mask’: "),
+        ({"ap": "far.nrrd"}, r"Scan ‘arterial’: mask.nrrd, under ‘Lesion mask’: "),
+        ({"mask": "two.nrrd"}, r"two.nrrd, .* under ‘Lesion's label’.$"),
     ],
 )
 def test_a_problem_names_its_phase_and_its_file(app, model, scans, tmp_path, changes, problem):
@@ -158,7 +158,7 @@ def test_one_scan_for_two_phases_is_pointed_out_and_each_mask_has_its_own_label(
 
 @pytest.mark.parametrize(
     ("afp", "read"),
-    [("12,5", "12.5"), ("１２．１", "12.1"), ("1 210", "1210"), ("n/a", "not given"), ("99 ng/mL", "99")],
+    [("12,5", "12.5"), ("１２．１", "12.1"), ("1 210", "1210"), ("n/a", "not given"), ("99 ng/mL", "99"), (">100", "100")],
 )
 def test_typed_values_are_read_as_a_sheets_are(app, model, afp, read):
     path = model(CLINICAL)
@@ -205,11 +205,16 @@ def test_a_number_behind_cuts_is_held_to_its_training_range(app, model, tmp_path
     assert ("Check the units and the masks: AFP (ng/mL)." in text) == is_outside
 
 
+def test_an_impossible_value_is_refused_by_its_fields_name(app, model):
+    model(CLINICAL)
+    assert "‘AFP (ng/mL)’" in problem_in(submit(app, "/score?model=model.yaml", {"afp": "-500"}))
+
+
 def test_without_a_range_a_negative_number_behind_cuts_is_doubted(app, model):
-    model(CLINICAL.replace("afp", "marker"))
+    model(CLINICAL.replace("afp", "marker").replace("AFP, unit: ng/mL", "Marker"))
     for value in (-500, 0):
         text = submit(app, "/score?model=model.yaml", {"marker": value}).text
-        assert ("‘AFP (ng/mL)’ is negative" in text) == (value < 0)
+        assert ("‘Marker’ is negative" in text) == (value < 0)
 
 
 def test_a_risk_map_reads_typed_values_and_warns_of_those_out_of_range(app, model, scans, tmp_path):

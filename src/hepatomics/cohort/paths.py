@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,9 @@ Listing = dict[str, list[Path]]
 Names = tuple[str, ...]
 _FROM_ELSEWHERE = re.compile(r"[/~]|[A-Za-z]:/|\.\./|file:/")
 _LIKE_A_PATH = re.compile(r"[/\\]|\.[A-Za-z]{2}")
+_BEFORE_ANOTHER_PATH = re.compile(r"""[&;](?=[ "']*(?:[A-Za-z]:)?[/\\])""")
 _MOST_NAMES = 100
+_MOST_PIECES = 15
 
 
 def resolve_paths(cells: Iterable[str], folder: Path, sheet_cells: Iterable[Any] = ()) -> tuple[Path | None, ...]:
@@ -27,6 +29,26 @@ def resolve_paths(cells: Iterable[str], folder: Path, sheet_cells: Iterable[Any]
     cells = list(cells)
     finder = PathFinder(folder, lambda: [*cells, *sheet_cells])
     return tuple(finder.found(cell) or _as_written(cell, folder) for cell in cells)
+
+
+def resolve_path_lists(
+    cells: Sequence[str], folder: Path, sheet_cells: Iterable[Any] = ()
+) -> tuple[tuple[Path, ...], ...]:
+    """A cell may name several files, with & or ; between them. A file that has such a mark in its name comes first."""
+    found = PathFinder(folder, lambda: [*cells, *sheet_cells]).found
+
+    def paths_in(cell: str) -> Iterator[Path]:
+        # Names stand at the even places, and the marks between them.
+        pieces = re.split("([&;])", cell)
+        while pieces:
+            longest_first = range(min(len(pieces), _MOST_PIECES), 0, -2)
+            end = next((end for end in longest_first if found("".join(pieces[:end]))), 1)
+            text = "".join(pieces[:end])
+            if path := found(text) or _as_written(text, folder):
+                yield path
+            pieces = pieces[end + 1 :]
+
+    return tuple(tuple(dict.fromkeys(paths_in(cell))) for cell in cells)
 
 
 class PathFinder:
@@ -66,7 +88,8 @@ class PathFinder:
 
         A doubtful one might stand for another patient or centre, whose files have the same names.
         """
-        texts = map(_tidied, filter(_LIKE_A_PATH.search, self._sheet_cells()))
+        cells = filter(_LIKE_A_PATH.search, self._sheet_cells())
+        texts = (_tidied(text) for cell in cells for text in _BEFORE_ANOTHER_PATH.split(cell))
         written = {_names(text): text for text in texts}
         written = {names: text for names, text in written.items() if len(names) <= _MOST_NAMES}
         endings = Counter(names[start:] for names in written for start in range(len(names)))

@@ -10,14 +10,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hepatomics.analysis.circumstances import by_field, scan_facts
+from hepatomics.analysis.outlook import Outlook, outlook
 from hepatomics.analysis.results.cohort import ScanFact
 from hepatomics.assembly.assemble import assemble, require_ready, usable_cases
 from hepatomics.assembly.exclusions import Excluded
 from hepatomics.assembly.feature_table import Measurer, extract_features
-from hepatomics.assembly.grey_levels import spread, typical_levels
+from hepatomics.assembly.grey_levels import advise_on_filters, spread, typical_levels
 from hepatomics.assembly.hidden_patients import ask_about_patients
 from hepatomics.assembly.inspection import CaseInspector
+from hepatomics.assembly.odd_scans import COHORT_NOTES
 from hepatomics.assembly.planning import StudyPlan, plan_study
+from hepatomics.cohort.table import Unmatched
 from hepatomics.errors import InputError, Note, collecting_notes, note, value_or_error
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import measure_case
@@ -45,6 +48,9 @@ class Checked:
     scans: list[ScanFact] = field(default_factory=list)
     grey_levels: dict[str, int] = field(default_factory=dict)
     extraction_seconds: float | None = None
+    unmatched: Sequence[Unmatched] = ()
+    outlook: Outlook | None = None
+    """The patients needed and the interval to expect, for a study that can run."""
 
     @property
     def by_cause(self) -> dict[str, list[Excluded]]:
@@ -65,6 +71,7 @@ def check_study(study: Study, options: RunOptions, needs_outcome: bool = True) -
         sheet = plan.exclusions.cohort
         cases = dict(zip(sheet.cases, sheet.patients, strict=True))
         checked = Checked(plan.study, cases, plan.problems, plan.exclusions.in_order(), session.notes)
+        checked.unmatched = sheet.unmatched
         can_run = not plan.problems and sheet.has(plan.study.outcome.column)
         if can_run:
             with plan.attempt():
@@ -76,14 +83,25 @@ def check_study(study: Study, options: RunOptions, needs_outcome: bool = True) -
         if extraction := plan.study.extraction:
             with plan.attempt():
                 measurers = _check_images(plan, extraction, session, checked)
+        dataset = None
         for measurer in measurers:
             if can_run and not plan.problems:
                 with plan.attempt():
-                    assemble(plan, session, measurer)
+                    _, dataset = assemble(plan, session, measurer)
+        if dataset and not plan.problems:
+            checked.outlook = outlook(dataset, plan.study)
         listed = {one.case for one in checked.case_problems}
         checked.case_problems += [one for one in plan.exclusions.in_order() if one.case not in listed]
-        session.notes[:] = dict.fromkeys(session.notes)
+        session.notes[:] = _without_repeats(session.notes)
     return checked
+
+
+def _without_repeats(notes: Sequence[Note]) -> list[Note]:
+    """The study is assembled again without the cases that failed. A run counts as the first pass does."""
+    kept: dict[object, Note] = {}
+    for entry in notes:
+        kept.setdefault(entry.cause if entry.cause in COHORT_NOTES else entry, entry)
+    return list(kept.values())
 
 
 def _check_images(plan: StudyPlan, extraction: Extraction, session: Session, checked: Checked) -> list[Measurer]:
@@ -106,7 +124,9 @@ def _check_images(plan: StudyPlan, extraction: Extraction, session: Session, che
     checked.grey_levels = typical_levels((inspected.spans for inspected in found), extraction)
     if not usable:
         return [inspector.measure]
-    seconds, all_work = _try_some([case for case in cases if case.name in usable], extraction)
+    usable_ones = [case for case in cases if case.name in usable]
+    advise_on_filters(usable_ones, extraction, session)
+    seconds, all_work = _try_some(usable_ones, extraction)
     checked.extraction_seconds = seconds * len(usable) / session.workers.count
     # Only the features show that rows share a patient, or that a setting fails on some. The run then finds them in
     # the cache. Work that is meant for SLURM is not begun here.

@@ -8,6 +8,7 @@ from typing import Any
 from hepatomics.parts import CLASSIFIERS, FEATURE_SOURCES, FOLD_STEPS
 from hepatomics.study import feature_keys
 from hepatomics.study.clinical import Source, Variable
+from hepatomics.study.cohort import CohortSettings
 from hepatomics.study.elastography import Elastography, QualityLimits
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.followup import FollowUp
@@ -113,7 +114,7 @@ def _has_no_margin(_: ImageSource, place: Place) -> bool:
     return not any(rule.margin_mm for rule in place.study.regions.values())
 
 
-def _has_no_agreement_step(_: ImageSource, place: Place) -> bool:
+def _has_no_agreement_step(_: object, place: Place) -> bool:
     return not agreement_steps(place.study.selection, place.study.models)
 
 
@@ -175,7 +176,7 @@ def _has_fixed_value(source: Source, place: Place) -> bool:
 
 _SELECTION_KEYS = tuple(Selection.model_fields)
 _MASK_KEYS = ("mask", "label", "label_column", "lesion", "shares_grid")
-_SCAN_KEYS = ("series", "series_column", "pixel_size_column")
+_SCAN_KEYS = ("series", "series_column", "pixel_size_column", "pixel_size_unit")
 _PLACING_KEYS = (
     "image",
     "series_column",
@@ -206,6 +207,7 @@ RULES = (
     Rule(Univariable, ("correction",), lambda step, _: step.p == 1, "with 'p: 1' every feature passes"),
     Rule(Elimination, ("folds",), lambda step, _: step.by == "forest", "a forest uses out-of-bag patients"),
     Rule(ModelSettings, ("trees",), _grows_no_forest, "the model is not a forest"),
+    Rule(ModelSettings, ("stepwise_p",), lambda model, _: model.stepwise == "none", "there is no 'stepwise'"),
     # Clinical variables
     Rule(Variable, ("at_cut",), lambda variable, _: not variable.cuts, "there are no 'cuts'"),
     Rule(Variable, ("coding",), lambda variable, _: variable.score, "a score's codes go under 'using'"),
@@ -215,9 +217,12 @@ RULES = (
     # Images and regions
     Rule(ImageSource, _MASK_KEYS, lambda source, _: source.elastography, "an elastogram has no mask"),
     Rule(ImageSource, _SCAN_KEYS, lambda source, _: source.elastography, "an elastogram is read from its screen"),
+    Rule(ImageSource, ("pixel_size_unit",), lambda own, _: not own.pixel_size_column, "no column gives pixel sizes"),
     Rule(ImageSource, ("organ_label",), lambda source, _: not source.organ, "there is no 'organ'"),
     Rule(ImageSource, ("leave_out",), _has_no_margin, "no region has a margin"),
     Rule(ImageSource, ("second_mask",), _has_no_agreement_step, "no model has an agreement step"),
+    Rule(CohortSettings, ("second_reading",), _has_no_agreement_step, "no model has an agreement step"),
+    Rule(CohortSettings, ("second_reading",), lambda own, _: not own.columns, "there are no ready-made features"),
     Rule(Elastography, ("max_frames",), _is_later_elastogram, _FIRST_SCREEN),
     Rule(QualityLimits, ("max_iqr_to_median", "min_frames"), _is_later_elastogram, _FIRST_SCREEN),
     Rule(RegionRule, ("trim_to_organ",), _has_no_organ, "no image has an 'organ'"),

@@ -57,7 +57,7 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
     match step:
         case steps.Agreement():
             second = "between two readers"
-            if not any(source.second_mask for source in study.images.values()):
+            if study.images and not any(source.second_mask for source in study.images.values()):
                 second = "between the masks and perturbed copies of them"
             elif any(group.cause == Cause.PERTURBED for group in results.notes):
                 second = "between two readings, with perturbed masks where there was no second reader’s"
@@ -131,7 +131,8 @@ def _rules_for_variables(model: ModelSettings) -> Iterator[str]:
     if model.screen_p:
         yield f"a univariable p < {model.screen_p:g}"
     if model.stepwise != "none":
-        yield f"{model.stepwise.replace('both', 'two-way')} stepwise selection by AIC"
+        rule = f"at p < {model.stepwise_p:g}" if model.stepwise_p else "by AIC"
+        yield f"{model.stepwise.replace('both', 'two-way')} stepwise selection {rule}"
 
 
 def _classifiers(model: ModelSettings, details: ModelDetails) -> list[Classifier]:

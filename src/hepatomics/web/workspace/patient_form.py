@@ -130,7 +130,8 @@ class PatientForm:
         for column in source.leave_out:
             yield file(column, f"Keep out: {column}", "It stays out of the margins.", required=False)
         if source.pixel_size_column:
-            yield Question((source.pixel_size_column,), "Pixel size (mm)", "For a picture that states none.", "number")
+            label = f"Pixel size ({source.pixel_size_unit or 'mm'})"
+            yield Question((source.pixel_size_column,), label, "For a picture that states none.", "number")
 
     def _features(self) -> Iterator[Question]:
         if self.model.extraction is None:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from pathlib import Path
+
 import numpy as np
 
 from hepatomics.causes import Cause
@@ -67,7 +69,7 @@ def score_patient(job: Job, options: RunOptions) -> None:
     try:
         job.write(RECORD, _record(job, form, sheet, wording, options))
     except InputError as error:
-        raise wording.error(error, _scan_at_fault(form, sheet, error, job)) from None
+        raise wording.error(error, _field_of(error, form, sheet)) from None
 
 
 def _record(job: Job, form: PatientForm, sheet: Cohort, wording: PatientWording, options: RunOptions) -> PatientRecord:
@@ -153,17 +155,8 @@ def _doubts(form: PatientForm, sheet: Cohort, scored: ScoredCohort) -> Iterator[
                 yield f"The same scan was given for ‘{one}’ and ‘{other}’. In training they were different ones."
 
 
-def _scan_at_fault(form: PatientForm, sheet: Cohort, error: InputError, job: Job) -> str:
-    """Phases may share their folder and their mask, so only measuring each by itself tells which one fails."""
-    if len(form.sources) < 2 or isinstance(made := value_or_error(partial(cases_of, form, sheet)), InputError):
-        return ""
-    _, (case, *_), extraction = made
-    for name in sorted(form.sources, key=lambda name: form.sources[name].register_to is not None):
-        needed = (name, form.sources[name].register_to)
-        alone = replace(case, scans={other: cells for other, cells in case.scans.items() if other in needed})
-        with collecting_notes():
-            found = value_or_error(partial(measure_case, alone, extraction, frozenset(form.model.features)))
-        if isinstance(found, InputError) and found.cause is error.cause:
-            image = case.scans[name].image
-            return f"Scan ‘{name}’ ({job.folders.shown(image)})" if image else f"Scan ‘{name}’"
-    return ""
+def _field_of(error: InputError, form: PatientForm, sheet: Cohort) -> str:
+    """The label of the one field that names the error's file. Among several, the problem itself names the scan."""
+    files = [question.name for question in form.questions if question.kind == "file" and sheet.has(question.name)]
+    naming = [column for column in files if error.file and sheet.paths(column)[0] == Path(error.file)]
+    return form.labels[naming[0]] if len(naming) == 1 else ""

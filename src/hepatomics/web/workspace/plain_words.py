@@ -17,6 +17,7 @@ _OF_THE_COMMANDS = re.compile(
 )
 _OF_A_SHEET = re.compile(r"\b(sheet|columns?|cells?|rows?|study)\b", re.IGNORECASE)
 _A_COLUMN = re.compile(r"(?:Row \d+, |The cell in )?(?:(?:[Tt]he )?[Cc]olumns? )?'([^']+)'")
+_WITH_ITS_SCAN = re.compile(r"(?:Scan '([^']+)': )?(.*)", re.DOTALL)
 _PICK_A_SERIES = "Pick one under ‘Series’, or choose the folder that holds only that series."
 _NAME_A_LABEL = "Write its number or name under ‘Lesion's label’."
 _ONE_PATIENT = {
@@ -73,18 +74,19 @@ class PatientWording:
     folders: Folders
     labels: Mapping[str, str]
 
-    def error(self, error: InputError, place: str = "") -> InputError:
-        """`place` says which scan it concerns. Files that the app made are not named."""
+    def error(self, error: InputError, field: str = "") -> InputError:
+        """`field` is the label of the one that names its file. Files that the app made are not named."""
         if error.cause is Cause.OUTSIDE_THE_FOLDERS:
             return replace(error, case=None)
         file = self.folders.shown(Path(error.file)) if error.file and Path(error.file).suffix != ".csv" else ""
-        problem = self._labelled(_WITHOUT_A_LIST.get(error.cause, error.problem))
+        scan, problem = _WITH_ITS_SCAN.findall(error.problem)[0]
+        problem = self._labelled(_WITHOUT_A_LIST.get(error.cause, problem))
         problem = re.sub(r"Row \d+ has", "There is", problem).replace(" in row 1", "")
         first, *more = _SENTENCE_END.split(problem, 1)
         remedy = self._labelled(error.remedy).replace("the cell", "the field")
         said = [first, without_commands(" ".join(more), _OF_A_SHEET)]
         remedy = _ONE_PATIENT.get(error.cause) or without_commands(remedy, _OF_A_SHEET) or "Check what you entered."
-        where = [place, "" if file in place else file]
+        where = [f"Scan ‘{scan}’" if scan else "", f"{file}, under ‘{field}’" if field else file]
         return InputError(": ".join(filter(None, [*where, " ".join(said).strip()])), remedy)
 
     def note(self, text: str) -> str:
