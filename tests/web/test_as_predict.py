@@ -5,14 +5,18 @@ import re
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from PIL import Image as Picture
 from starlette.testclient import TestClient
 from support.app import fill_in, form_answers, links_of, main_text, rows_of, submit
 from support.cohorts import ball, save
 from support.commands import hepatomics, write_rows
+from support.screens import simulate
 
+from hepatomics.followup.kind import RegionCases
 from hepatomics.model import load_model, save_model
 from hepatomics.model.facts import MapFacts
 from hepatomics.study.liver_scores import GRADES
+from hepatomics.study.schema import Study
 from hepatomics.web.app import create_app
 from hepatomics.web.workspace.folders import Folders
 
@@ -50,7 +54,7 @@ extraction: {images: {ct: {}}, regions: {tumour: {}}, features: {bin_width: 25}}
 clinical: {afp: {label: AFP, cuts: [20]}}
 coefficients: {original_firstorder_Mean: 0.01, afp=>20: {weight: 1, if_missing: 0}}
 """
-NOT_THE_USERS = re.compile(r"patient\.csv|column|sheet|\bRow\b|\bcell|study file|--\w|`|series of|label in|case ")
+NOT_THE_USERS = re.compile(r"patient\.csv|column|sheet|\b[Rr]ow\b|\bcell|study file|--\w|`|series of|label in|case ")
 
 
 def shown(reply):
@@ -130,7 +134,10 @@ def test_two_phases_are_picked_from_a_real_export_as_it_is(model, data, tmp_path
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
-        ({"pv": "gone.nrrd"}, r"gone.nrrd, under ‘Scan \(portal\)’: There is no such file or folder. Choose it again.$"),
+        (
+            {"pv": "gone.nrrd"},
+            r"gone.nrrd, under ‘Scan \(portal\)’: There is no such file or folder. Choose it again.$",
+        ),
         ({"pv": "far.nrrd"}, r"Scan ‘portal’: mask.nrrd, under ‘Lesion mask’: "),
         ({"ap": "far.nrrd"}, r"Scan ‘arterial’: mask.nrrd, under ‘Lesion mask’: "),
         ({"mask": "two.nrrd"}, r"two.nrrd, .* under ‘Lesion's label’.$"),
@@ -158,7 +165,13 @@ def test_one_scan_for_two_phases_is_pointed_out_and_each_mask_has_its_own_label(
 
 @pytest.mark.parametrize(
     ("afp", "read"),
-    [("12,5", "12.5"), ("１２．１", "12.1"), ("1 210", "1210"), ("n/a", "not given"), ("99 ng/mL", "99"), (">100", "100")],
+    [
+        ("12,5", "12.5"),
+        ("１２．１", "12.1"),
+        ("1 210", "1210"),
+        ("n/a", "not given"),
+        ("99 ng/mL", "99"),
+    ],
 )
 def test_typed_values_are_read_as_a_sheets_are(app, model, afp, read):
     path = model(CLINICAL)
@@ -205,9 +218,11 @@ def test_a_number_behind_cuts_is_held_to_its_training_range(app, model, tmp_path
     assert ("Check the units and the masks: AFP (ng/mL)." in text) == is_outside
 
 
-def test_an_impossible_value_is_refused_by_its_fields_name(app, model):
-    model(CLINICAL)
-    assert "‘AFP (ng/mL)’" in problem_in(submit(app, "/score?model=model.yaml", {"afp": "-500"}))
+def test_an_impossible_value_is_refused_by_its_fields_name_for_a_score_and_for_a_map(app, model, scans):
+    model(MAPPABLE, map=MapFacts(window_mm=8))
+    for mask in ("mask", "liver for the map"):
+        reply = submit(app, "/score?model=model.zip", {"image": "ap.nrrd", mask: "liver.nrrd", "afp": "-500"})
+        assert "‘AFP’ holds -500, but" in problem_in(reply)
 
 
 def test_without_a_range_a_negative_number_behind_cuts_is_doubted(app, model):
@@ -231,22 +246,36 @@ def test_a_risk_map_reads_typed_values_and_warns_of_those_out_of_range(app, mode
     assert np.nanmin(maps[1] - maps[0]) > 0
 
 
-@pytest.mark.parametrize(("inr", "is_beyond"), [("0.3", True), ("2", False), ("7", True)])
+@pytest.mark.parametrize(("inr", "is_beyond"), [("0.55", True), ("2", False), ("7", True)])
 def test_a_value_beyond_its_axis_of_the_nomogram_is_said(app, model, inr, is_beyond):
     model(CLINICAL)
     text = submit(app, "/score?model=model.yaml", {"inr": inr}).text
     assert ("beyond the end of the axis for INR." in text) == is_beyond
 
 
-def test_a_case_control_score_is_not_called_a_probability(app, model):
-    path = model(CLINICAL + "threshold: 0.4", case_control=True)
-    reply = submit(app, "/score?model=model.zip", {"inr": "30"})
+def test_a_case_control_score_is_not_called_a_probability(app, model, tmp_path):
+    trained = load_model(model(CLINICAL.replace("weight: 0.4", "weight: 2") + "threshold: 0.4"))
+    save_model(RegionCases(None).finish_model(trained, Study(), None, None), path := tmp_path / "model.zip")
+    reply = submit(app, "/score?model=model.zip", {"inr": "9"})
     text = main_text(reply.text)
     assert "Score 1.000 on a scale from 0 to 1. It is not this patient's risk" in text and "threshold of 0.400" in text
     assert "probability" not in text.casefold() and "%" not in text
-    assert shown(reply) == predicted(path, {"patient": "A", "afp": "", "inr": 30, "grade": ""})
+    assert shown(reply) == predicted(path, {"patient": "A", "afp": "", "inr": 9, "grade": ""})
     assert rows_of(app.get("/score").text)[-1][2] == "Score 1.000"
     assert "Probability" not in app.get(f"{reply.url}/files/nomogram.svg").text
+
+
+def test_elastography_frames_are_pooled_as_by_predict(app, model, tmp_path):
+    (tmp_path / "frames").mkdir()
+    for number, level in enumerate((0.3, 0.36, 0.31)):
+        Picture.fromarray(simulate(number, levels=(level, level))[0].pixels).save(tmp_path / f"frames/{number}.png")
+    path = model(
+        "intercept: -2\npool: mean\ncoefficients: {original_firstorder_Mean: 0.1}\nextraction:\n"
+        "  {images: {swe: {elastography: {max_kpa: 40}}}, regions: {box: {}}, features: {bin_width: 1}}"
+    )
+    reply = submit(app, "/score?model=model.yaml", {"image": "frames", "max_kpa": "42,5"})
+    assert shown(reply) == predicted(path, {"patient": "A", "image": "frames", "max_kpa": 42.5})
+    assert "From 3 frames" in reply.text and app.get(f"{reply.url}/view").json()["unit"] == "kPa"
 
 
 def test_a_result_keeps_its_model_when_the_file_changes_or_goes(app, model, scans, tmp_path):

@@ -248,7 +248,8 @@ def test_users_text_stays_text_and_every_control_has_a_name(page, served):
     rows = [
         row | {"patient": f"{MARKUP}{n}", MARKUP: MARKUP + "ab"[n % 2]} for n, row in enumerate(tiny_rows(folder, 3))
     ]
-    rows[0]["mask"] = f"{MARKUP}.nrrd"
+    # In a mask's cell, & would stand between two files.
+    rows[0]["mask"] = f"{MARKUP.partition('&')[0]}.nrrd"
     write_rows(folder / "cohort.csv", rows)
     study = write_study(folder, json.dumps({"title": MARKUP, "clinical": {MARKUP: {"unit": MARKUP}}}))
     page.goto(f"{served.origin}{study}/cases")
@@ -257,7 +258,7 @@ def test_users_text_stays_text_and_every_control_has_a_name(page, served):
         page.goto(served.origin + address)
         expect(page.locator("body")).to_contain_text(MARKUP)
         if address == case:
-            expect(page.locator("[data-part=problems]")).to_contain_text(f"{MARKUP}.nrrd")
+            expect(page.locator("[data-part=problems]")).to_contain_text(rows[0]["mask"])
         assert page.locator("img[src=x]").count() == 0
         controls = page.locator("input:visible, select:visible, textarea:visible")
         assert controls.evaluate_all("all => all.filter(one => !one.labels.length && !one.ariaLabel).length") == 0

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from hepatomics import readers
+from hepatomics.assembly.clinical_values import check_new_values
 from hepatomics.assembly.kind import MarkedScan
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort
 from hepatomics.commands.map import MapFiles, map_liver
-from hepatomics.errors import InputError
+from hepatomics.errors import InputError, collecting_notes
 from hepatomics.extraction.case import given
 from hepatomics.extraction.masked import MaskedCells
 from hepatomics.model import CENTRE
@@ -33,6 +34,9 @@ def _mapped_cells(form: PatientForm, sheet: Cohort) -> tuple[Path, MaskedCells]:
 
 def map_patient(form: PatientForm, sheet: Cohort, liver: Path, job: Job, monitor: Monitor) -> list[Spot]:
     model = form.model
+    # A score's own check has not run where only a map is asked for.
+    with collecting_notes():
+        check_new_values(sheet, model)
     values = {column: sheet.text(column)[0] for column in model.columns}
     if model.needs_centre:
         values[CENTRE] = sheet.text(model.facts.centre_column)[0]

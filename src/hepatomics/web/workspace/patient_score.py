@@ -3,8 +3,6 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +10,8 @@ import numpy as np
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.commands.predict import ScoredCohort, score_cohort
-from hepatomics.errors import InputError, Note, collecting_notes, value_or_error
+from hepatomics.errors import InputError, Note, collecting_notes
 from hepatomics.extraction.masked import MaskedCells
-from hepatomics.extraction.measure import measure_case
 from hepatomics.model import Model
 from hepatomics.model.ranges import doubtful_negatives
 from hepatomics.report import words

@@ -13,10 +13,11 @@ from hepatomics.web.workspace.remedies import in_app_terms
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z'‘])")
 # An option, code, a key with its value, or a key by its spelling.
 _OF_THE_COMMANDS = re.compile(
-    r"(?<![\w-])--[a-z]|`|study file|\w: (true|false|\{)|(?<![\w'‘/.-])[a-z]+_[a-z]+\b(?![./])"
+    r"(?<![\w-])--[a-z]|`|study file|\w: (true|false|\{)|(?<![\w'‘/.-])[a-z]+_[a-z]+\b(?![./]\w)"
 )
 _OF_A_SHEET = re.compile(r"\b(sheet|columns?|cells?|rows?|study)\b", re.IGNORECASE)
 _A_COLUMN = re.compile(r"(?:Row \d+, |The cell in )?(?:(?:[Tt]he )?[Cc]olumns? )?'([^']+)'")
+_IN_A_ROW = re.compile(r" in row \d+")
 _WITH_ITS_SCAN = re.compile(r"(?:Scan '([^']+)': )?(.*)", re.DOTALL)
 _PICK_A_SERIES = "Pick one under ‘Series’, or choose the folder that holds only that series."
 _NAME_A_LABEL = "Write its number or name under ‘Lesion's label’."
@@ -81,7 +82,7 @@ class PatientWording:
         file = self.folders.shown(Path(error.file)) if error.file and Path(error.file).suffix != ".csv" else ""
         scan, problem = _WITH_ITS_SCAN.findall(error.problem)[0]
         problem = self._labelled(_WITHOUT_A_LIST.get(error.cause, problem))
-        problem = re.sub(r"Row \d+ has", "There is", problem).replace(" in row 1", "")
+        problem = re.sub(r"Row \d+ has", "There is", problem)
         first, *more = _SENTENCE_END.split(problem, 1)
         remedy = self._labelled(error.remedy).replace("the cell", "the field")
         said = [first, without_commands(" ".join(more), _OF_A_SHEET)]
@@ -97,4 +98,4 @@ class PatientWording:
         def label(match: re.Match[str]) -> str:
             return f"‘{self.labels[match[1]]}’" if match[1] in self.labels else match[0]
 
-        return _A_COLUMN.sub(label, text)
+        return _A_COLUMN.sub(label, _IN_A_ROW.sub("", text))
