@@ -57,6 +57,17 @@ def test_a_sheets_scores_are_evaluated_as_by_evaluate(app, tmp_path):
     assert_as_by_command(app, reply, tmp_path)
 
 
+def test_competing_events_are_ticked_and_count_as_by_evaluate(app, rows, tmp_path):
+    ends = [{"status": ("well", "recurred", "died")[n % 3], "months": 3 + 7 * n % 41} for n in range(len(rows))]
+    write_rows(tmp_path / "new.csv", [row | end for row, end in zip(rows, ends, strict=True)])
+    answers = {"outcome": "status", "positive.status": "recurred", "scores": "reader", "time": "months", "horizon": 24}
+    reply = submit(app, EVALUATE, answers | {"competing.status": "died"})
+    options = "--outcome status --positive recurred --competing died --time months --horizon 24 --scores reader"
+    hepatomics("evaluate", tmp_path / "new.csv", "-o", tmp_path / "command", *options.split(), "--jobs", 1)
+    assert_as_by_command(app, reply, tmp_path)
+    assert "under ‘Event’, ‘Competing events’ or ‘Censored’" in submit(app, EVALUATE, answers).text
+
+
 def test_problems_are_told_in_the_forms_words(app, rows, tmp_path):
     assert "‘Scores’ is empty." in submit(app, EVALUATE, {"outcome": "grade"}, 400).text
     answers = {"outcome": "grade", "scores": "reader", "time": "inr"}

@@ -41,6 +41,7 @@ _WITHOUT_A_LIST = {
     Cause.SERIES_NOT_FOUND: "It does not hold the series that was asked for.",
 }
 _A_COHORT = {
+    Cause.COMPETING_EVENTS: "Tick each value of the outcome once: under ‘Event’, ‘Competing events’ or ‘Censored’.",
     Cause.UNKNOWN_CENTRE: "Mark some of that centre's patients in a yes/no column, and choose it for ‘Calibration’.",
     Cause.UNCLEAR_OUTCOME: "Tick the values that mean the event, or write 1 and 0.",
     Cause.SEVERAL_LABELS: "Add a column ‘label’ to the sheet, with each lesion's number or name.",

@@ -18,6 +18,10 @@ from hepatomics.web.workspace.validations import ValidationRequest
 
 _MOST_LEVELS = 12
 _NO_PATIENTS = "none"
+_ENDINGS = {
+    "competing": ("Competing events", "With follow-up: the values that rule the event out, such as death before it."),
+    "censored": ("Censored", "With follow-up: the values that only end it, so that the event may yet come."),
+}
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,9 @@ class ValidationForm:
             raise InputError("The outcome is ticked as a score.", "Untick it.", Cause.LEAK)
         if bool(request.time) != bool(request.horizon):
             raise InputError("‘Time’ and ‘Horizon’ go together.", "Give both, or neither.", Cause.INVALID_SETTING)
+        if (request.competing or request.censored) and not (request.time or self.inputs):
+            problem = "Competing events and censoring say how follow-up ended."
+            raise InputError(problem, "Choose the ‘Time’, or untick them.", Cause.INVALID_SETTING)
         return request
 
     def answers_of(self, request: ValidationRequest) -> Answers:
@@ -90,7 +97,9 @@ class ValidationForm:
         single = request.model_dump(include={"outcome", "patient", "calibration", "time"})
         answers = {name: [value] for name, value in single.items() if value}
         answers["horizon"] = [f"{request.horizon:g}"] if request.horizon else []
-        return answers | {f"positive.{request.outcome}": request.positive, "scores": request.scores}
+        ticked = request.model_dump(include={"positive", *_ENDINGS})
+        answers |= {f"{key}.{request.outcome}": values for key, values in ticked.items()}
+        return answers | {"scores": request.scores}
 
     @cached_property
     def _levels(self) -> dict[str, list[str]]:
@@ -111,6 +120,11 @@ class ValidationForm:
             note = "Tick the values that mean the event. With 1 and 0, or yes and no, none need be ticked."
             choices = {level: level for level in levels}
             yield Question(("positive", name), "Event", note, "several", ticked, choices, asked_if=("outcome", name))
+            if len(levels) > 2 and (trained.time or not self.inputs):
+                for key, (label, note) in _ENDINGS.items():
+                    known = {value.casefold() for value in getattr(trained, key)}
+                    ticked = [level for level in levels if name == usual and level.casefold() in known]
+                    yield Question((key, name), label, note, "several", ticked, choices, asked_if=("outcome", name))
 
     def _patient(self) -> Iterator[Question]:
         choices = {name: name for name in self.cohort.columns} | {_NO_PATIENTS: ONE_ROW_EACH}

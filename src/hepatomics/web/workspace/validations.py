@@ -29,6 +29,8 @@ class ValidationRequest(BaseModel):
     sheet: str
     outcome: str
     positive: list[str] = []
+    competing: list[str] = []
+    censored: list[str] = []
     patient: str | None = None
     model: str = ""
     origin: ModelOrigin | None = None
@@ -40,7 +42,8 @@ class ValidationRequest(BaseModel):
 
     @property
     def outcome_settings(self) -> Outcome:
-        return Outcome.parse({"column": self.outcome, **self.model_dump(include={"positive", "time", "horizon"})})
+        keys = self.model_dump(include={"positive", "competing", "censored", "time", "horizon"})
+        return Outcome.parse({"column": self.outcome, **keys})
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ def _validate(validation: CohortValidation, options: RunOptions) -> None:
         options,
         outcome_column=None if is_as_trained else request.outcome,
         positive=() if is_as_trained else request.positive,
+        competing=request.competing,
+        censored=request.censored,
         patient=request.patient,
         calibration=request.calibration,
         clinical_sheet=clinical_sheet,
