@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical
-from hepatomics.assembly.tables import raw_columns
+from hepatomics.assembly.tables import Columns, raw_columns
 from hepatomics.causes import Cause
 from hepatomics.clinical import known
 from hepatomics.clinical.units import Floats
@@ -41,6 +41,19 @@ def check_variable(cohort: Cohort, variable: Variable) -> None:
             "Check that the cuts and the column are in the same unit. If so, choose other cuts or remove the variable.",
             Cause.ONE_GROUP,
         )
+
+
+def new_values(cohort: Cohort, model: Model) -> Columns:
+    """In a small sheet, `>1210` alone looks like a category. The model knows which columns are numbers."""
+    table = raw_columns(cohort, model.columns)
+    for variable in model.variables:
+        if variable.levels and not (variable.cuts or variable.score):
+            continue
+        for column in variable.inputs:
+            matches = [match_number(cell) for cell in cohort.categories(column) if cell]
+            if table[column].dtype == object and all(match and match["limit"] for match in matches):
+                table[column] = cohort.numbers(column)
+    return table
 
 
 def check_new_values(cohort: Cohort, model: Model) -> None:

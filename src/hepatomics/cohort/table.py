@@ -247,13 +247,13 @@ class Cohort:
                 samples.setdefault(name, cells.tolist())
         return samples
 
-    def _resolved(self, name: str, resolve: Callable[[list[str], Path], Sequence[Any]]) -> NDArray[Any]:
+    def _resolved(self, name: str, resolve: Callable[[list[str], Path, Iterable[Any]], Sequence[Any]]) -> NDArray[Any]:
         column = self._whole(name, hints.FILES)
         used = set(column.places.tolist())
         found: list[Any] = []
         for piece in column.pieces:
             cells = [cell if place in used else "" for place, cell in enumerate(piece.cells, len(found))]
-            found += resolve(cells, piece.sheet.root)
+            found += resolve(cells, piece.sheet.root, piece.sheet.cells.flat)
         return column.by_case(found, None)
 
     def _pieces(self, name: str) -> tuple[Piece, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import clinical
-from hepatomics.assembly.clinical_values import check_new_values
+from hepatomics.assembly.clinical_values import check_new_values, new_values
 from hepatomics.assembly.columns import misspelling, spare_columns
 from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.feature_table import measure_cases
@@ -19,7 +19,7 @@ from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.new_patients import read_for
 from hepatomics.assembly.outcomes import horizon_columns
-from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns, raw_columns
+from hepatomics.assembly.tables import Columns, blank_rows, calibration_rows, number_columns
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, blaming, note
@@ -116,7 +116,7 @@ def score_cohort(
     exclusions.add(cohort, unmeasured)
     with blaming(cohort.path):
         table = number_columns(cohort, given)
-        table |= raw_columns(cohort, model.columns)
+        table |= new_values(cohort, model)
         check_new_values(cohort, model)
         calibrating = calibration_rows(cohort, calibration)
         if model.needs_centre:

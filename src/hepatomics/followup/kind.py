@@ -37,6 +37,7 @@ class RegionCases(StudyCases):
     tumour_free: Mapping[str, PatientJob] = field(default_factory=dict)
 
     def finish_model(self, model: Model, study: Study, cohort: Cohort, session: Session) -> Model:
+        model = model.with_facts(case_control=True)
         return with_hot_spot_counts(model, self.tumour_free, cohort, study.cohort.centre, session)
 
 

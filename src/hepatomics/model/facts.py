@@ -32,6 +32,10 @@ class ModelFacts(BaseModel):
 
     untrained_levels: dict[str, list[str]] = {}
     """By clinical variable, the levels that no training patient had."""
+    cut_ranges: dict[str, tuple[float, float]] = {}
+    """By variable with cuts, the lowest and highest number in training."""
+    case_control: bool = False
+    """The share of events was by design, so the model's result is a score and no risk."""
     features_with_gaps: list[str] = []
     """Only these may be imputed in a new patient, since only for these was imputation validated."""
     size_feature: str | None = None

@@ -13,6 +13,7 @@ from hepatomics import clinical
 from hepatomics.model.archive import Floats, Integers, require
 from hepatomics.model.facts import ModelFacts
 from hepatomics.model.predictor import Inputs, Link, Predictor, Term, to_probability
+from hepatomics.model.ranges import beyond_ranges, cut_ranges
 from hepatomics.model.scorers import Linear
 from hepatomics.model.table import REGION_SIZE, InputTable, count_rows, pool, require_columns
 from hepatomics.model.unsettled import allowed_columns
@@ -190,6 +191,9 @@ class Model:
                 values = clinical.derive([variable], table)[variable.name]
                 for row in np.flatnonzero(np.isin(values, untrained) | (values < 0)):
                     flagged[row] = tuple(dict.fromkeys([*flagged[row], variable.name]))
+        for name, is_beyond in beyond_ranges(self.variables, self.facts.cut_ranges, table).items():
+            for row in np.flatnonzero(is_beyond):
+                flagged[row] = tuple(dict.fromkeys([*flagged[row], name]))
         return flagged
 
     def variable_of(self, term: Term) -> Variable | None:
@@ -210,7 +214,7 @@ class Model:
         for variable in self.variables:
             if absent := [level for code, level in enumerate(variable.levels) if code not in codes[variable.name]]:
                 untrained[variable.name] = absent
-        return self.with_facts(untrained_levels=untrained)
+        return self.with_facts(untrained_levels=untrained, cut_ranges=cut_ranges(self.variables, training))
 
     def missing(self, table: InputTable) -> list[tuple[str, ...]]:
         """For each row, the inputs that are not given, and so are imputed from training."""

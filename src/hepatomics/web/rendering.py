@@ -15,7 +15,10 @@ from hepatomics.report.environment import template_environment
 from hepatomics.web.workspace.folders import not_found
 
 # Our reports and figures need no script. In a sandbox, a file that someone put in their place has no authority either.
-_INERT = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
+# Without its origin, a report's own links would count as another site's, and a reload after one would be refused.
+_INERT = (
+    "sandbox allow-same-origin; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
+)
 _SHOWN = {".html": "text/html", ".svg": "image/svg+xml", ".png": "image/png"}
 
 

@@ -23,7 +23,7 @@ from hepatomics.readers.dicom.headers import (
 )
 from hepatomics.readers.dicom.pixels import pixels_of
 from hepatomics.readers.dicom.scales import check_scale, padding_in
-from hepatomics.readers.dicom.stacks import stacks_of
+from hepatomics.readers.dicom.stacks import FrameStack, stacks_of
 from hepatomics.readers.dicom.ultrasound import picture_grid
 from hepatomics.readers.stored import Stored, check_size, damaged, swapped
 from hepatomics.spatial import Grid
@@ -131,3 +131,8 @@ def _rescaled(voxels: NDArray[Any], frames: list[Frame]) -> NDArray[Any]:
     for target, source, (slope, intercept) in zip(scaled, voxels, rescale, strict=True):
         target[:] = source * slope + intercept
     return scaled
+
+
+def stacks_in(path: Path) -> list[FrameStack]:
+    """All that `series` can choose from."""
+    return stacks_of(_frames_in(path))

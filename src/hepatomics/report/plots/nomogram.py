@@ -32,11 +32,13 @@ class _Mark:
     side: int = 0
 
 
-def draw_nomogram(nomogram: NomogramRecord, sheet: Sheet, patient_points: Sequence[float] = ()) -> None:
+def draw_nomogram(
+    nomogram: NomogramRecord, sheet: Sheet, patient_points: Sequence[float] = (), result_name: str = "Probability"
+) -> None:
     """`patient_points` marks one patient, with the points on each of the nomogram's axes."""
     step = next(step for step in (10, 20, 25, 50, 100, 200, 500, 10**4) if nomogram.total_points / step <= 12)
     total = max(math.ceil(nomogram.total_points / step - 1e-9), 1) * step
-    risks = {axis.label: axis.ticks for axis in nomogram.risk_by_horizon} or {"Probability": nomogram.risk}
+    risks = {axis.label: axis.ticks for axis in nomogram.risk_by_horizon} or {result_name: nomogram.risk}
     of_total = len(nomogram.axes) + 1
     rulers = [
         ("Points", _marks([(points, str(points)) for points in range(0, 101, 10)], 100)),

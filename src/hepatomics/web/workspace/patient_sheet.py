@@ -5,10 +5,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hepatomics.assembly.kind import kind_of
+from hepatomics.assembly.new_patients import read_for
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, read_cohort, write_table
 from hepatomics.cohort.numbers import match_number
-from hepatomics.commands.predict import extraction_for_sheet, read_for
+from hepatomics.commands.predict import extraction_for_sheet
 from hepatomics.errors import InputError, collecting_notes
 from hepatomics.extraction.case import Case
 from hepatomics.readers.formats import format_by_name

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.model import load_model
 from hepatomics.runtime.files import replacing
 from hepatomics.runtime.session import RunOptions
+from hepatomics.study.loading import is_study_file
 from hepatomics.study.outcome import Outcome
 from hepatomics.web.workspace.confinement import confine_sheet
 from hepatomics.web.workspace.folders import Folders, not_found
@@ -93,6 +95,9 @@ def all_validations(folders: Folders) -> list[CohortValidation]:
 
 def judge_cohort(job: Job, options: RunOptions) -> None:
     validation = CohortValidation.of(job)
+    if is_study_file(Path(validation.request.sheet)):
+        # It could name sheets outside the app's folders.
+        raise InputError("This is a study file.", "Choose a CSV or Excel file.", Cause.UNKNOWN_FORMAT)
     try:
         (_validate if validation.request.origin else _evaluate)(validation, options)
     except InputError as error:
@@ -100,7 +105,7 @@ def judge_cohort(job: Job, options: RunOptions) -> None:
 
 
 def _validate(validation: CohortValidation, options: RunOptions) -> None:
-    from hepatomics.commands.predict import read_for
+    from hepatomics.assembly.new_patients import read_for
     from hepatomics.commands.validate import validate_model
 
     request = validation.request
