@@ -2,12 +2,25 @@
 
 import shutil
 
+import numpy as np
 import pytest
-from support.app import actions_of, check_here, form_answers, links_of, rows_of, text_of, write_job, write_study
+import SimpleITK as sitk
+from support.app import (
+    actions_of,
+    check_here,
+    fields_of,
+    form_answers,
+    links_of,
+    rows_of,
+    text_of,
+    write_job,
+    write_study,
+)
 from support.cohorts import ball, save, tiny_rows
 from support.commands import write_rows
+from support.dicom import write_series
 
-from hepatomics import check
+from hepatomics import check, extract_sheet
 from hepatomics.phantoms.screens_cohort import simulate_patient
 from hepatomics.study.loading import load_study
 
@@ -160,6 +173,30 @@ def test_a_problem_names_its_phase_and_its_file(folder, rows):
     write_study(folder, "images: {portal: {}, delayed: {image: later}}")
     (problem,) = check(folder / "study.yaml", jobs=1).case_problems
     assert problem.reason.startswith("absent.nrrd: Scan 'delayed': ")
+
+
+@pytest.mark.parametrize("text", ["title: S", "images: {arterial: {}, portal: {}}"])
+def test_the_remedy_for_a_folder_of_several_series_works(app, folder, tmp_path, text):
+    rng = np.random.default_rng(0)
+    for number, mean in ((4, 60), (7, 120)):
+        voxels = rng.normal(mean, 20, (12, 24, 28)).astype(np.int16)
+        write_series(folder / "ct", voxels, prefix=f"S{number}", SeriesNumber=number, SeriesInstanceUID=f"1.{number}")
+    mask = sitk.GetImageFromArray(ball(7))
+    reader = sitk.ImageSeriesReader()
+    mask.CopyInformation(sitk.ReadImage(reader.GetGDCMSeriesFileNames(str(folder / "ct"), "1.4")))
+    sitk.WriteImage(mask, folder / "mask.nrrd")
+    sheet = write_rows(folder / "cohort.csv", [{"patient": "A", "image": "ct", "mask": "mask.nrrd"}]).read_bytes()
+    write_study(folder, text)
+    check_here(tmp_path)
+    page = app.get(f"{STUDY}/case?name=A").text
+    assert "Pick one under ‘Series’" in page
+    picks = dict(zip(fields_of(page).values(), ("series=7", "series=4"), strict=False))
+    page = app.post(actions_of(page)["Use these series"], data=picks).text
+    assert picks.items() >= {(name, form_answers(page)[name][0]) for name in picks if name != "reason"}
+    means = extract_sheet(folder / "study.yaml", jobs=1).filter(like="original_firstorder_Mean").iloc[0]
+    means = [mean for name, mean in means.items() if name.endswith("Mean")]
+    assert means == pytest.approx([120, 60][: len(means)], abs=5) and len(means) == 1 + ("portal" in text)
+    assert (folder / "cohort.csv").read_bytes() == sheet
 
 
 def test_a_search_ignores_blanks_and_lasts_with_its_filter(app, folder):

@@ -17,7 +17,7 @@ from hepatomics.wording import listed
 def excluded_by_name(cohort: Cohort, reasons: Mapping[str, str]) -> RowErrors:
     names = CaseNames(cohort)
     for name in reasons:
-        names.require(name, "is to be excluded")
+        names.require(name)
     by_row = names.reasons(reasons)
     return {row: InputError(reason, cause=Cause.EXCLUDED_BY_THE_AUTHORS) for row, reason in by_row.items()}
 

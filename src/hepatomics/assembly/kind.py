@@ -180,6 +180,11 @@ class StudyKind:
                 asked.append(AskedSetting(("leave_out",), "Masks to keep out", "masks"))
         return [*asked, *_READING_SETTINGS]
 
+    def series_settings(self, study: Study) -> dict[tuple[str, ...], tuple[str, str | None]]:
+        """By the section that has a `series_column`: the column of its scans, and that column."""
+        images = study.images or {"image": ImageSource(series_column="series")}
+        return {("images", name): (one.image, one.series_column) for name, one in images.items() if one.has_mask}
+
     def own_settings(self) -> dict[str, list[AskedSetting]]:
         """By heading. Their keys start at the top of the study file."""
         return {}

@@ -53,13 +53,13 @@ class CaseNames:
         owner = self._cohort.patients[self._rows["case"][name][0]]
         return f"That may mean patient {name}, with the cases {cases}, or only case {name}, of patient {owner}."
 
-    def require(self, name: str, purpose: str) -> list[int]:
-        if rows := self.rows(name):
-            return rows
+    def require(self, name: str) -> None:
+        if self.rows(name):
+            return
         hint = nearest_match(name, [*self._rows["patient"], *self._rows["case"]])
         if _MARK in name:
             hint = "Its row or its file has changed or gone. Remove that entry, and make it anew if the case is there."
-        raise InputError(f"'{name}' {purpose}, but is not in the sheet.", hint)
+        raise InputError(f"'{name}' is to be excluded, but is not in the sheet.", hint)
 
     def entries(self, names: Sequence[str]) -> dict[int, list[str]]:
         """By row, the names that stand for it, its own first."""

@@ -21,7 +21,7 @@ from hepatomics.cohort.sheet import sheet_from
 from hepatomics.cohort.spreading import spread
 from hepatomics.cohort.stacking import of_centre, stacked
 from hepatomics.cohort.table import Cohort
-from hepatomics.errors import InputError, blaming
+from hepatomics.errors import InputError, blaming, note
 from hepatomics.study.cohort import CENTRE, ByCentre, CohortSettings, Files, files_in
 
 Sheets = list[tuple[str | None, SheetPart]]
@@ -72,14 +72,15 @@ def _with_own_cells(cohort: Cohort, cells: Mapping[str, Mapping[str, str]]) -> C
     names = CaseNames(cohort)
     columns: dict[str, dict[int, str]] = defaultdict(dict)
     for name in sorted(cells, key=lambda name: -len(names.rows(name))):
-        rows = names.require(name, "has cells of its own")
+        if not (rows := names.rows(name)):
+            note(f"'{name}' has cells of its own in the study, but is not in the sheet.", Cause.UNUSED_SETTINGS)
         for column, cell in cells[name].items():
             columns[column] |= dict.fromkeys(rows, cell.strip())
     for column, by_row in columns.items():
         lines = np.full(len(cohort), -1)
         lines[list(by_row)] = np.arange(len(by_row))
-        block = np.array(list(by_row.values()), dtype=object).reshape(-1, 1)
-        numbers = tuple(cohort.rows[row] for row in by_row)
+        block = np.array([*by_row.values(), ""], dtype=object).reshape(-1, 1)
+        numbers = (*(cohort.rows[row] for row in by_row), 0)
         part = SheetPart(cohort.path, (column,), block, numbers, root=cohort.sheets[0].root, overrides=True)
         cohort = replace(cohort, sheets=(*cohort.sheets, part), lines=np.vstack([cohort.lines, lines]))
     return cohort

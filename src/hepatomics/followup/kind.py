@@ -101,6 +101,10 @@ class FollowUpKind(StudyKind):
     def whole_region(self, study: Study) -> str:
         return "the lesion’s site or the control"
 
+    def series_settings(self, study: Study) -> dict[tuple[str, ...], tuple[str, str | None]]:
+        assert study.followup
+        return super().series_settings(study) | {("followup",): (study.followup.image, study.followup.series_column)}
+
     def own_settings(self) -> dict[str, list[AskedSetting]]:
         labels = {"liver": "Liver mask", "image": "Later scan", "lesions": "New lesions", "interval": "Days between"}
         columns = [AskedSetting(("followup", key), label, required=True) for key, label in labels.items()]

@@ -66,8 +66,8 @@ def _cells(cohort: Cohort, modelled: Collection[str], ignored: Collection[str]) 
             if name not in ignored and (name not in modelled or all(map(str.isdecimal, cells))):
                 own = np.where(lines < 0, "", cells[lines])
                 columns[name] = np.where(columns[name] == "", own, columns[name]) if name in columns else own
-    if (name := cohort.patient_column) in columns:
-        columns[name] = np.array(list(map(_as_searched, cohort.patients, columns[name])), dtype=object)
+    if (patient := cohort.patient_column) and patient in columns:
+        columns[patient] = np.array(list(map(_as_searched, cohort.patients, columns[patient])), dtype=object)
     return {name: cells.tolist() for name, cells in columns.items()}
 
 

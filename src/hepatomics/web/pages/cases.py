@@ -10,6 +10,7 @@ from hepatomics.cohort.sheet import folded
 from hepatomics.errors import InputError
 from hepatomics.web.context import Form, Here, Place
 from hepatomics.web.rendering import go_to, page, send_file
+from hepatomics.web.workspace.case_series import CaseSeries
 from hepatomics.web.workspace.cases import MAX_REASON, CaseList, CaseRow
 from hepatomics.web.workspace.folders import not_found
 from hepatomics.web.workspace.runs import latest_check, start_job
@@ -81,12 +82,14 @@ def _case_page(place: StudyFolder, name: str, only: str, find: str, error: str |
     position = cases.position(name)
     row = cases.rows[position]
     listed = [other for other in cases.rows if other is row or _is_listed(other, only, find)]
+    series = CaseSeries(cases, position)
     return page(
         "case",
         400 if error else 200,
         place=place,
         row=row,
         lasting_name=cases.names.of_case(position),
+        series=series.groups if series.is_in_question else [],
         listed=listed,
         at=listed.index(row),
         only=only,
@@ -116,6 +119,14 @@ def exclude(place: Place, name: str, form: Form, shown: str = "", only: str = ""
     except InputError as error:
         return _case_page(place, name, only, find, place.folders.worded(error))
     return go_to("studies", place.name, "case", name=name, only=only, find=find)
+
+
+@router.post("/case/series")
+def pick_series(place: Place, shown: str, form: Form, only: str = "", find: str = "") -> Response:
+    cases = CaseList(place)
+    row = cases.position_of(shown)
+    CaseSeries(cases, row).save(form)
+    return go_to("studies", place.name, "case", name=cases.cohort.cases[row], only=only, find=find)
 
 
 @router.get("/case/view")

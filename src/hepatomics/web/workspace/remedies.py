@@ -6,9 +6,12 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 
 ONE_ROW_EACH = "Each row is another patient"
+_PICK_A_SERIES = "Pick one under ‘Series’ on the case's page."
 APP_REMEDIES = {
     Cause.COLOUR_PICTURE: "For elastography start from its recipe, or export the plain B-mode picture.",
     Cause.NO_IMAGE_COLUMNS: "Add them; or name ready-made features or clinical variables under Columns.",
+    Cause.SERIES_NOT_FOUND: _PICK_A_SERIES,
+    Cause.SEVERAL_SERIES: _PICK_A_SERIES,
     Cause.SEVERAL_LABELS: "Choose one by number or name, in the field ‘Lesion's label’.",
     Cause.UNCLEAR_OUTCOME: "Write 1 and 0, or yes and no; or name the event under Columns.",
 }
