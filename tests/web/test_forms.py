@@ -5,6 +5,7 @@ import random
 import pytest
 from support.app import actions_of, form_answers, submit, write_study
 from support.commands import write_rows
+from support.forms import choose_sheets
 from support.hidden_patients import question, several_rows_each
 
 from hepatomics.assembly.kind import sheet_columns
@@ -103,7 +104,11 @@ def test_a_recipe_is_fitted_to_a_sheet_with_other_names_and_gaps(app, start, sav
     assert offered["clinical.bilirubin.column"] == ["TBIL"]
     assert "neither a number nor a column" in submit(app, f"{STUDY}/columns", status=400).text
     chosen = {"score input.encephalopathy": "HE grade", "images.swe.elastography.max_kpa": "37,5"}
-    assert "are taken out too: MELD" in submit(app, f"{STUDY}/columns", chosen).text
+    submit(app, f"{STUDY}/columns", chosen)
+    assert "So are these models: MELD." in app.get(f"{STUDY}/columns").text
+    assert "MELD" in saved().models
+    gone = {"fewer variables": ["creatinine", "meld"]}
+    assert "are taken out too: MELD" in submit(app, f"{STUDY}/columns", gone).text
     study = saved()
     assert study.images["swe"].elastography.max_kpa == 37.5
     assert set(study.clinical.columns) <= set(columns)
@@ -112,14 +117,14 @@ def test_a_recipe_is_fitted_to_a_sheet_with_other_names_and_gaps(app, start, sav
 
 
 @pytest.mark.parametrize("recipe", recipe_names())
-def test_a_recipe_can_do_without_any_clinical_column(app, start, saved, recipe):
-    absent = {*load_study({"recipe": recipe}).clinical.columns, "centre"}
-    columns = [name for name in columns_of(recipe) if name not in absent]
-    start(rows_with(columns), recipe)
-    submit(app, f"{STUDY}/columns")
-    study = saved()
-    assert not study.clinical.columns and not study.cohort.limits and not study.cohort.centre
-    assert any(model.features for model in study.models.values())
+def test_columns_saved_before_the_clinical_sheet_is_there_cost_the_recipe_nothing(app, start, tmp_path, recipe):
+    absent = {*load_study({"recipe": recipe}).clinical.columns, "centre", "vessel_mask", "treated"}
+    start(rows_with([name for name in columns_of(recipe) if name not in absent]), recipe)
+    before = (tmp_path / "s/study.yaml").read_text(encoding="utf-8")
+    assert "Left out of a run for as long as the sheet has no values" in app.get(f"{STUDY}/columns").text
+    for page in ("columns", "settings"):
+        submit(app, f"{STUDY}/{page}")
+    assert (tmp_path / "s/study.yaml").read_text(encoding="utf-8") == before
 
 
 @pytest.mark.parametrize("text", ["recipe: vetc-ct\ncohort: ../sheet.csv", "cohort: ../sheet.csv\nimages: {a: {}}"])
@@ -226,11 +231,10 @@ def test_a_clinical_sheet_that_cannot_be_joined_yet_costs_no_variable(app, start
     for name, columns in (("clinical.csv", apart), ("own.csv", own)):
         write_rows(tmp_path / name, [{"MRN": f"P{n}", **row} for n, row in enumerate(rows_with(columns))])
     start(rows_with(own), "vetc-ct")
-    app.post(f"{STUDY}/sheets/sheet", data={"sheet": "own.csv"})
-    page = app.post(f"{STUDY}/sheets/clinical_sheet", data={"clinical_sheet": "clinical.csv"}).text
+    page = choose_sheets(app, {"sheet": "own.csv", "clinical_sheet": "clinical.csv"})
     reply = submit(app, f"{STUDY}/columns", {"cohort.patient": "MRN"})
     assert (saved().clinical, saved().models, saved().split) == (recipe.clinical, recipe.models, recipe.split)
-    assert "cannot be joined" in page and "cannot be joined" not in reply.text
+    assert "cannot be put together" in page and "cannot be put together" not in reply.text
     assert form_answers(reply.text)["clinical.afp.column"] == ["afp"]
 
 
@@ -266,9 +270,8 @@ def test_a_patient_column_that_is_always_used_cannot_be_declined(app, start):
 def test_sheets_that_name_the_patient_column_differently_get_a_remedy_that_works(app, start, tmp_path):
     start([{"patient": number, "outcome": number % 2} for number in range(12)])
     write_rows(tmp_path / "clinical.csv", [{"MRN": number, "age": 40 + number} for number in range(12)])
-    assert "rename" in app.post(f"{STUDY}/sheets/clinical_sheet", data={"clinical_sheet": "clinical.csv"}).text
-    write_rows(tmp_path / "clinical.csv", [{"patient": number, "age": 40 + number} for number in range(12)])
-    assert "cannot be joined" not in app.get(f"{STUDY}/columns").text
+    assert 'data-go-to="rename"' in choose_sheets(app, {"clinical_sheet": "clinical.csv"})
+    assert "12 rows and 3 columns" in choose_sheets(app, {"rename": ["MRN", "patient"]})
 
 
 def test_each_row_can_be_declared_another_patient(app, start, saved):

@@ -111,15 +111,15 @@ def test_external_centres_outlast_other_changes_and_go_with_the_centre(app, save
     saved("outcome: outcome\ncohort: {centre: centre}\nsplit: {external: [S], calibration: same}")
     submit(app, f"{STUDY}/settings", {"split.method": "random", "split.test_share": 0.2})
     assert (saved().split.external, saved().split.calibration) == (("S",), "same")
-    fill_in(app, f"{STUDY}/settings", {"Test on other centres": "yes"})
+    fill_in(app, f"{STUDY}/settings", {"External centres": "all but the largest"})
     assert saved().split.external == "all but the largest"
-    assert form_answers(app.get(f"{STUDY}/settings").text)["split.others"] == ["yes"]
-    fill_in(app, f"{STUDY}/settings", {"Test on other centres": []})
+    assert form_answers(app.get(f"{STUDY}/settings").text)["split.others"] == ["all but the largest"]
+    fill_in(app, f"{STUDY}/settings", {"External centres": "none"})
     assert saved().split.external == ()
     saved("outcome: outcome\ncohort: {centre: centre}\nsplit: {external: [S], test_share: 0.2}")
-    fill_in(app, f"{STUDY}/columns", {"Centre": ""})
+    assert "no centre is held out any more" in fill_in(app, f"{STUDY}/columns", {"Centre": ""}).text
     assert (saved().split.external, saved().split.test_share) == ((), 0.2)
-    assert not {"Test on other centres", "Harmonise centres"} & fields_of(app.get(f"{STUDY}/settings").text).keys()
+    assert not {"External centres", "Harmonise centres"} & fields_of(app.get(f"{STUDY}/settings").text).keys()
 
 
 def test_features_and_cuts_are_saved_and_shown_again(app, saved):
@@ -143,6 +143,8 @@ def test_what_a_field_cannot_hold_is_left_to_the_study_file(app, saved):
     page = app.get(f"{STUDY}/settings").text
     assert not {"Resample (mm)", "both", "Margin (mm)"} & fields_of(page).keys()
     assert not ticks(page, "features.filters")
+    assert "Set in the study file , and left alone here: filters, resample_mm." in text_of(page)
+    assert "left alone here: features, classifier." in text_of(page)
 
 
 def test_an_inclusion_criterion_follows_its_variable(app, saved):
@@ -150,9 +152,9 @@ def test_an_inclusion_criterion_follows_its_variable(app, saved):
     limit = saved().cohort.limits["age"]
     fill_in(app, f"{STUDY}/columns", {"Age": "years"})
     assert saved().cohort.limits == {"years": limit}
-    said = text_of(fill_in(app, f"{STUDY}/columns", {"Age": ""}).text)
-    assert "'years', its inclusion criterion no longer applies. Taken out of the study: Age." in said
-    assert not saved().cohort.limits and not saved().clinical.variables
+    said = text_of(submit(app, f"{STUDY}/columns", {"fewer variables": "age"}).text)
+    assert "Taken out of the study: Age." in said
+    assert saved().cohort.limits == {"years": limit} and not saved().clinical.variables
 
 
 def test_a_scores_input_keeps_its_unit_in_another_column(app, saved):

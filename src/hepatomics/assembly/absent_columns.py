@@ -1,5 +1,6 @@
 """Fitting a recipe to a sheet that lacks its centre or some of its clinical variables."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from hepatomics.assembly.columns import misspelling, spare_columns
@@ -20,11 +21,8 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
         return study, []
     centre = study.cohort.centre if study.split.external in ((), "all but the largest") else None
     optional = [*filter(None, [centre]), *study.clinical.columns]
-    absent = [name for name in optional if not (cohort.has(name) and any(cohort.categories(name)))]
-    lacking = {}
-    for variable in study.clinical.variables:
-        if columns := [column for column in variable.inputs if column in absent]:
-            lacking[variable.name] = columns
+    absent = [name for name in optional if not _has_values(cohort, name)]
+    lacking = lacking_variables(study, cohort)
     models, comparisons = without_variables(study, lacking)
     if not absent or (study.models and not models):
         return study, []
@@ -49,6 +47,17 @@ def without_absent_columns(study: Study, cohort: Cohort) -> tuple[Study, list[In
         )
     errors = [error for name in absent if (error := misspelling(name, spare, cohort))]
     return Study.parse({**dict(study), **changes}), errors
+
+
+def lacking_variables(study: Study, cohort: Cohort, moved: Mapping[str, str] = {}) -> dict[str, list[str]]:
+    """Each with its columns that are absent or empty. `moved` gives other columns in place of the study's."""
+    absent = {name for name in study.clinical.columns if not _has_values(cohort, moved.get(name, name))}
+    lacking = {one.name: [name for name in one.inputs if name in absent] for one in study.clinical.variables}
+    return {name: columns for name, columns in lacking.items() if columns}
+
+
+def _has_values(cohort: Cohort, column: str) -> bool:
+    return cohort.has(column) and any(cohort.categories(column))
 
 
 def _note_left_out(lacking: dict[str, list[str]], models: list[str]) -> None:

@@ -12,6 +12,7 @@ from hepatomics.assembly.exclusions import Exclusions
 from hepatomics.assembly.inclusion import excluded_by_name, not_included
 from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
+from hepatomics.assembly.separation import refuse_separating_columns
 from hepatomics.assembly.tables import RowErrors, raw_columns, ready_made_columns, unusable_rows, without_features
 from hepatomics.assembly.withholding import withholding
 from hepatomics.causes import Cause
@@ -165,6 +166,8 @@ def _check_columns(plan: StudyPlan, with_outcome: bool) -> None:
         with plan.attempt():
             plan.ready_made = ready_made_columns(cohort, study.cohort.columns, reserved_columns(study, cohort))
             plan.exclusions.add(cohort, without_features(cohort, plan.ready_made))
+            if with_outcome:
+                refuse_separating_columns(study, plan.cohort, plan.ready_made)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
-// What every page may need: questions that depend on others, previews, and a job's progress.
+// What every page may need: its forms, a job's progress, and the viewer.
 
 import { ask, partsOf } from "./common.js";
+import { attachEditor } from "./editor.js";
+import { guardTyping, prepareForm } from "./forms.js";
 import { pageInPlace } from "./paging.js";
 import { attachPicker } from "./picker.js";
 import { Viewer } from "./viewer.js";
@@ -12,28 +14,6 @@ function forgetToken() {
   if (!address.searchParams.has("token")) return;
   address.searchParams.delete("token");
   history.replaceState(null, "", address);
-}
-
-function updateQuestions(form) {
-  for (const question of form.querySelectorAll("[data-asked-if]")) {
-    const [name, ...answers] = JSON.parse(question.dataset.askedIf);
-    question.hidden = question.disabled = !answers.includes(new FormData(form).get(name));
-  }
-  const previews = [...document.querySelectorAll("#previews option")];
-  for (const preview of form.querySelectorAll(".preview")) {
-    const chosen = preview.parentElement.querySelector("select").value;
-    const text = previews.find((option) => option.value === chosen)?.label ?? "";
-    if (preview.textContent !== text) preview.textContent = text;
-  }
-}
-
-function prepare(form) {
-  updateQuestions(form);
-  form.addEventListener("change", (event) => {
-    event.target.parentElement.querySelector(".guess")?.remove();
-    updateQuestions(form);
-    if ("sendOnChange" in form.dataset) form.requestSubmit();
-  });
 }
 
 async function follow(card) {
@@ -50,7 +30,9 @@ async function follow(card) {
 }
 
 forgetToken();
-document.querySelectorAll("form").forEach(prepare);
+document.querySelectorAll("form").forEach(prepareForm);
+guardTyping();
+document.querySelectorAll("[data-editor]").forEach(attachEditor);
 document.querySelectorAll("[data-job]").forEach(follow);
 document.querySelectorAll("#picker").forEach(attachPicker);
 for (const root of document.querySelectorAll("[data-viewer]")) {

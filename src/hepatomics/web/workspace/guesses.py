@@ -8,17 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hepatomics.cohort import Cohort
-from hepatomics.cohort.categories import yes_or_no
+from hepatomics.cohort.categories import categories, yes_or_no
 from hepatomics.cohort.guessing import meanings_of
+from hepatomics.cohort.identifiers import is_feature_name
+from hepatomics.cohort.numbers import is_missing
 from hepatomics.cohort.sheet import folded
+from hepatomics.errors import InputError
 from hepatomics.readers.formats import format_by_name
 
-_MOST_PREVIEWED = 300
 _FEW = 8
+_SPELLINGS = 5
 _SHOWN = 3
 _ALIKE = 0.85
 _SYNONYMS = {
-    "patient": r"(pat(ient)?|subject|participant)_?(id|no|number|code)?|p_?id|mrn|id",
+    "patient": r"(pat(ient)?|subject|participant)_?(id|no|number|code)?|p_?id|mrn|id|identifier",
     "outcome": r"outcome|label|class|target|event|status|diagnosis|malignan(t|cy)|mvi|vetc|recurrence|phlf|y",
     "centre": r"cent(re|er)|site|hospital|institution",
     "sex": r"gender",
@@ -41,11 +44,19 @@ class ColumnFacts:
 
 
 def column_facts(cohort: Cohort) -> dict[str, ColumnFacts]:
-    return {column: _facts_of(cohort, column) for column in cohort.columns[:_MOST_PREVIEWED]}
+    return {column: _facts_of(cohort, column) for column in cohort.columns}
 
 
 def _facts_of(cohort: Cohort, column: str) -> ColumnFacts:
-    counts = Counter(cohort.categories(column))
+    try:
+        cells = cohort.text(column)
+    except InputError as error:
+        return ColumnFacts(error.problem, (), is_yes_or_no=False, has_paths=False)
+    if len(set(cells)) <= _FEW * _SPELLINGS:
+        counts = Counter(categories(cells))
+    else:
+        # Uniting spellings is slow, and would still leave many values.
+        counts = Counter(cell if cell[-1:].isdigit() or not is_missing(cell) else "" for cell in cells)
     blank = counts.pop("", 0)
     is_few = len(counts) <= _FEW
     first = list(counts)[:_SHOWN]
@@ -66,7 +77,9 @@ def _facts_of(cohort: Cohort, column: str) -> ColumnFacts:
 
 
 def _looks_like_a_path(cell: str) -> bool:
-    return bool(format_by_name(Path(cell)) or re.search(r"(?i)\.dcm$|[a-z]{3}.*[/\\]\w", cell))
+    return not cell.lstrip("-").replace(".", "").isdigit() and bool(
+        format_by_name(Path(cell)) or re.search(r"(?i)\.dcm$|[a-z]{3}.*[/\\]\w", cell)
+    )
 
 
 class Guesser:
@@ -74,7 +87,8 @@ class Guesser:
 
     def __init__(self, facts: dict[str, ColumnFacts], taken: Iterable[str]) -> None:
         names = set(map(folded, taken))
-        self._spare = {column: facts[column] for column in facts if folded(column) not in names}
+        self._folded = {column: folded(column) for column in facts if not is_feature_name(column)}
+        self._spare = {column: facts[column] for column, name in self._folded.items() if name not in names}
 
     def file(self, *names: str) -> str | None:
         """By what the words mean, so that `arterial_scan` passes for `ap_image`."""
@@ -84,12 +98,16 @@ class Guesser:
                 return self._take(fitting)
         return None
 
+    def of_phase(self, phase: str, name: str) -> str | None:
+        """A file that is this phase's own, such as `ap_liver` beside `hbp_liver`."""
+        return self.file(f"{phase} {name}") if _meaning(phase) else None
+
     def value(self, *names: str) -> str | None:
-        columns = {folded(column): column for column, facts in self._spare.items() if not facts.has_paths}
+        columns = {self._folded[column]: column for column, facts in self._spare.items() if not facts.has_paths}
         for name in map(folded, names):
             # A unit or a remark may follow the name, as in "AFP (ng/mL)".
-            words = rf"({re.escape(name)}|{_SYNONYMS.get(name, '$^')})(_?[(\[].*)?"
-            fitting = [column for column in columns if re.fullmatch(words, column)]
+            words = re.compile(rf"({re.escape(name)}|{_SYNONYMS.get(name, '$^')})(_?[(\[].*)?")
+            fitting = list(filter(words.fullmatch, columns))
             if fitting := fitting or difflib.get_close_matches(name, columns, 1, _ALIKE):
                 return self._take([columns[column] for column in fitting])
         return None

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,16 +12,33 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.web.workspace.editing import Edits, Key
 
-Kind = Literal["text", "number", "number or column", "choice", "column", "flag", "several", "file"]
+Kind = Literal["text", "number", "number or column", "choice", "column", "flag", "several", "file", "rows"]
 Answers = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class RowField:
+    """One of the fields that stand side by side in a question with any number of rows."""
+
+    label: str
+    kind: Literal["text", "number", "column", "file"] = "text"
+
+
+@dataclass(frozen=True)
+class Remark:
+    text: str
+    is_warning: bool = False
 
 
 @dataclass(frozen=True)
 class Question:
     """`saved` is what the study says now. The form shows the `guess` instead, if there is one.
 
-    It is asked only while the question named in `asked_if` has one of the answers that follow the name.
-    `unanswered` words the empty choice, where the usual word would mislead.
+    It is asked only while the question named in `asked_if` has one of the answers that follow the name, or any
+    answer if none follows. `unanswered` words the empty choice, where the usual word would mislead.
+    It makes one setting with that question, or with the one named in `goes_with`.
+    `explain` says what the answers would do. `unlisted` choices get no tick, and are typed.
+    A file's field `takes` a file, a folder or either.
     """
 
     key: Key
@@ -34,23 +51,55 @@ class Question:
     required: bool = False
     asked_if: tuple[str, ...] = ()
     unanswered: str = ""
+    takes: str = "file folder"
+    goes_with: str = ""
+    fields: Sequence[RowField] = ()
+    unlisted: Collection[str] = ()
+    explain: Callable[[Answers], Iterable[Remark]] | None = None
 
     @property
     def name(self) -> str:
         return ".".join(self.key)
 
     @property
+    def setting(self) -> str:
+        return self.goes_with or (self.asked_if[0] if self.asked_if else self.name)
+
+    @property
+    def held(self) -> list[str]:
+        return self.as_typed(self.saved)
+
+    @property
     def offered(self) -> list[str]:
-        return _as_typed(self.saved if self.guess is None else self.guess)
+        return self.as_typed(self.guess) if self.guess else self.held
+
+    def as_typed(self, value: Any) -> list[str]:
+        """In one form for equal answers."""
+        if self.kind == "rows":
+            return ["".join(_as_typed(cell)) for row in value or () for cell in row]
+        return sorted(set(_as_typed(value)))
+
+    def rows(self, cells: Sequence[str]) -> list[list[str]]:
+        """Without the blank ones."""
+        width = len(self.fields)
+        rows = ([cell.strip() for cell in cells[start : start + width]] for start in range(0, len(cells), width))
+        return [row + [""] * (width - len(row)) for row in rows if any(row)]
 
     def is_asked(self, answers: Answers) -> bool:
         if not self.asked_if:
             return True
         name, *needed = self.asked_if
-        return any(answer in needed for answer in answers.get(name, ()))
+        return any(answer in needed if needed else answer for answer in answers.get(name, ()))
 
     def typed(self, answers: Answers) -> list[str]:
-        return [text.strip() for text in answers.get(self.name, ()) if text.strip()]
+        given = answers.get(self.name, ())
+        if self.kind == "rows":
+            return [cell for row in self.rows(given) for cell in row]
+        return list(dict.fromkeys(text.strip() for text in given if text.strip()))
+
+    def sent(self, answers: Answers) -> list[str]:
+        """To compare with `held` and `offered`."""
+        return self.typed(answers) if self.kind == "rows" else sorted(self.typed(answers))
 
     def answer(self, answers: Answers) -> Any:
         typed = self.typed(answers)
@@ -62,6 +111,8 @@ class Question:
             return bool(typed)
         if self.kind == "several":
             return typed
+        if self.kind == "rows":
+            return self.rows(typed)
         if not typed:
             return None
         if self.kind == "number":
@@ -83,15 +134,25 @@ class Question:
 
 @dataclass(frozen=True)
 class Group:
+    """`sections` are the parts of the study file that it stands for, with * for any name."""
+
     title: str
     questions: Sequence[Question]
     help: str = ""
+    sections: Sequence[Key] = ()
+    is_folded: bool = False
 
 
 def about(section: BaseModel, key: Key, label: str, kind: Kind = "text", **more: Any) -> Question:
     """The question for one key of a study's section, explained in the words of the study file's reference."""
     known = {"help": type(section).model_fields[key[-1]].description or "", "saved": getattr(section, key[-1])}
     return Question(key, label, kind=kind, **{**known, **more})
+
+
+def with_absent(choices: Mapping[str, str], *saved: str | None) -> Mapping[str, str]:
+    """What the study names stays a choice while the sheet lacks it, so that saving the form keeps it."""
+    absent = {name: f"{name} (not in the sheet)" for name in saved if name and name not in choices}
+    return {**absent, **choices} if absent else choices
 
 
 def asked(groups: Iterable[Group], answers: Answers) -> list[Question]:
@@ -103,7 +164,7 @@ def changes(groups: Iterable[Group], answers: Answers) -> Edits:
     edits = {}
     for question in asked(groups, answers):
         answer = question.answer(answers)
-        if sorted(_as_typed(answer)) != sorted(_as_typed(question.saved)):
+        if question.as_typed(answer) != question.held:
             edits[question.key] = answer
     return edits
 
@@ -119,4 +180,5 @@ def _as_typed(value: Any) -> list[str]:
         return []
     if value is True:
         return ["yes"]
-    return [f"{value:.15g}" if isinstance(value, float) else str(value)]
+    # A browser drops line breaks from a field.
+    return [f"{value:.15g}" if isinstance(value, float) else re.sub(r"[\r\n]", "", str(value)).strip()]

@@ -1,30 +1,23 @@
 """The main settings of a study. Every other one is in the study file."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from pydantic import BaseModel
 
 from hepatomics.assembly.kind import kind_of
 from hepatomics.learning.classifiers.classifier import classifier_named
-from hepatomics.parts import CLASSIFIERS
+from hepatomics.parts import CLASSIFIERS, FEATURE_SOURCES
 from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
-from hepatomics.study.split import Split
 from hepatomics.study.yaml_file import read_yaml
 from hepatomics.web.workspace.confinement import open_cohort
-from hepatomics.web.workspace.editing import REMOVE, Edits, Key, edit_study
+from hepatomics.web.workspace.editing import REMOVE, Edits, Key
 from hepatomics.web.workspace.guesses import column_facts
-from hepatomics.web.workspace.questions import Answers, Group, Question, about, asked, changes
+from hepatomics.web.workspace.questions import Answers, Group, Question, about, asked, changes, with_absent
+from hepatomics.web.workspace.split_questions import split_group, whole_split
 from hepatomics.web.workspace.studies import StudyFolder
+from hepatomics.web.workspace.study_form import StudyForm
 
-_SPLITS = {
-    "none": "None: cross-validation alone",
-    "random": "A share of the patients, at random",
-    "latest": "The latest patients, as a share",
-    "from": "The patients from a date on",
-    "column": "As a column of the sheet says",
-}
 _FILTERS = {
     "original": "Unfiltered",
     "wavelet": "Wavelets",
@@ -42,35 +35,40 @@ _EXPLAINED = {
     "bootstrap": "Resamples that correct the calibration curve for optimism. Each rebuilds the models; 0 skips it.",
     "permutations": "Reruns on shuffled outcomes, which show what chance alone achieves. They are slow; 0 skips them.",
 }
-_ALL_BUT_ONE = "all but the largest"
-# These questions are no keys of the study file; `save` translates them.
-_METHOD = ("split", "method")
-_EXTERNAL = ("split", "others")
+_CLASSIFYING = "How each model turns its features into a probability."
+# These questions are no keys of the study file; `edits` translates them.
 _BINNING = ("binning",)
 _SHELL = ("new shell",)
 
 
-class SettingsForm:
+class SettingsForm(StudyForm):
+    name = "settings"
+
     def __init__(self, place: StudyFolder) -> None:
-        self.place = place
-        self.study = study = place.load()
+        super().__init__(place, place.load())
+        study = self.study
         self.cohort = open_cohort(study, place.folders)
+        self.facts = column_facts(self.cohort)
         title = about(study, ("title",), "Title", required=True)
+        self._split = split_group(study, self.cohort)
         self.groups = [
-            Group("Study", [title, _explained(study, ("seed",), "Seed"), *self._subgroups()]),
-            Group("Test set", list(self._split()), "These patients take no part in any choice, and are scored once."),
-            Group("Cross-validation", list(_validation(study))),
-            Group("Regions", list(_regions(study))),
+            Group(
+                "Study", [title, _explained(study, ("seed",), "Seed"), *self._subgroups()], sections=[("simulated",)]
+            ),
+            self._split,
+            Group("Cross-validation", list(_validation(study)), sections=[("validation",), ("selection",)]),
+            Group("Regions", list(_regions(study)), sections=[("regions", "*")]),
             self._features(),
-            Group("Classifiers", list(_classifiers(study)), "How each model turns its features into a probability."),
+            Group("Classifiers", list(_classifiers(study)), _CLASSIFYING, [("models", "*"), ("comparisons",)]),
             Group("Units and cuts", list(_units(study)), "Give the sheet's units, and the cuts in those units."),
         ]
 
-    def save(self, answers: Answers) -> None:
+    def edits(self, answers: Answers) -> Edits:
         edits = changes(self.groups, answers)
         given = {question.key: question.answer(answers) for question in asked(self.groups, answers)}
         if any(key[0] == "split" for key in edits):
-            edits = {key: value for key, value in edits.items() if key[0] != "split"} | self._whole_split(given)
+            edits = {key: value for key, value in edits.items() if key[0] != "split"}
+            edits |= whole_split(self.study.split, self._split, answers)
         if binning := edits.pop(_BINNING, None):
             other = "bin_width" if binning == "bin_count" else "bin_count"
             edits |= {("features", binning): given["features", binning], ("features", other): REMOVE}
@@ -85,57 +83,25 @@ class SettingsForm:
             edits[key[:2]] = REMOVE
         if edits.get(("features", "normalise")):
             edits["features", "normalise"] = {"scale": 100}
-        edit_study(self.place.file, edits, self.place.folders)
+        return edits
 
     def _subgroups(self) -> Iterator[Question]:
         study = self.study
         saved = [self.cohort.spelling(name) for name in study.cohort.subgroups]
         roles = (study.outcome.column, study.outcome.time, study.split.column, self.cohort.patient_column)
         taken = {self.cohort.spelling(name) for name in roles}
-        facts = column_facts(self.cohort)
-        few = [name for name, column in facts.items() if column.levels[1:] and not column.has_paths]
-        few = [name for name in few if name not in taken]
-        if choices := {name: name for name in (*few, *saved) if name}:
+        few = [name for name, column in self.facts.items() if column.levels[1:] and not column.has_paths]
+        offered = {*few} - taken | {*saved}
+        if choices := with_absent({name: name for name in self.facts if name in offered}, *saved):
             note = "The report also gives the results for each value of these columns."
             yield Question(("cohort", "subgroups"), "Subgroups", note, "several", saved, choices)
-
-    def _whole_split(self, given: Edits) -> Edits:
-        """A study's split replaces its recipe's, so each key of it is written."""
-        split = self.study.split
-        values = {key[1]: value for key, value in given.items() if key[0] == "split"}
-        external = _ALL_BUT_ONE if values.get("others") else values.get("external", split.external)
-        if "others" in values and not values["others"] and external == _ALL_BUT_ONE:
-            external = ()
-        values |= {"external": external, "calibration": split.calibration}
-        return {("split", key): values.get(key) or REMOVE for key in Split.model_fields}
-
-    def _split(self) -> Iterator[Question]:
-        split = self.study.split
-        columns = {name: name for name in self.cohort.columns}
-        dated = "from" if split.test_from else "latest"
-        method = "column" if split.column else dated if split.date else "random" if split.test_share else "none"
-        yield Question(_METHOD, "Who is held out", "With few patients, cross-validation alone wastes none.", "choice",
-                       method, _SPLITS, required=True)  # fmt: skip
-
-        def when(key: str, label: str, kind: Any, *methods: str, **more: Any) -> Question:
-            return about(split, ("split", key), label, kind, required=True, asked_if=("split.method", *methods), **more)
-
-        yield when(
-            "date", "Date column", "column", "latest", "from", choices=columns, saved=self.cohort.spelling(split.date)
-        )
-        yield when("test_share", "Share", "number", "random", "latest", help="Such as 0.3, for three in ten patients.")
-        yield when("test_from", "First day", "text", "from")
-        yield when("column", "Column", "column", "column", choices=columns, saved=self.cohort.spelling(split.column))
-        yield when("train", "Training value", "text", "column")
-        if (centre := self.study.cohort.centre) and self.cohort.has(centre):
-            note = "Hold out every centre but the largest, each as an external test set."
-            yield Question(_EXTERNAL, "Test on other centres", note, "flag", split.external == _ALL_BUT_ONE)
 
     def _features(self) -> Group:
         features = self.study.features
         written = read_yaml(self.place.file).get("features")
+        sections = [("features",), *((name,) for name in FEATURE_SOURCES if name != "features")]
         if isinstance(written, str) or is_parameter_file(written) or not self.study.images:
-            return Group("Features", [])
+            return Group("Features", [], sections=sections)
         ways = {"bin_count": "A fixed number, for any unit", "bin_width": "A fixed width, for CT or kPa"}
         way = "bin_count" if features.bin_count else "bin_width"
         note = "Texture is measured after discretisation of the intensities into grey levels."
@@ -156,7 +122,7 @@ class SettingsForm:
             questions.append(
                 Question(("features", "filters"), "Filters", note, "several", chosen, _FILTERS, required=True)
             )
-        return Group("Features", questions)
+        return Group("Features", questions, sections=sections)
 
 
 def _explained(section: BaseModel, key: Key, label: str) -> Question:
@@ -209,4 +175,6 @@ def _units(study: Study) -> Iterator[Question]:
         if variable.cuts:
             cuts = " ".join(f"{cut:.15g}" for cut in variable.cuts)
             note = "Leave it empty to keep the number."
-            yield Question(("clinical", name, "cuts"), f"{label}: cut at", note, saved=cuts)
+            yield Question(
+                ("clinical", name, "cuts"), f"{label}: cut at", note, saved=cuts, goes_with=f"clinical.{name}.unit"
+            )

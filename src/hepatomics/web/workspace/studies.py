@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 
 from hepatomics.causes import Cause
-from hepatomics.cohort import read_cohort
+from hepatomics.cohort.loading import separate_tables
 from hepatomics.commands.init import start_study
 from hepatomics.errors import InputError
 from hepatomics.runtime.files import writing_to
+from hepatomics.study.cohort import CohortSettings
 from hepatomics.study.loading import load_study, recipe_names, recipe_text
 from hepatomics.study.schema import Study
 from hepatomics.study.yaml_file import format_yaml, read_yaml
@@ -103,7 +104,7 @@ def new_folder(folders: Folders, title: str) -> StudyFolder:
 def create_study(folders: Folders, title: str, recipe: str, sheet: str, patients: str = "") -> StudyFolder:
     """A recipe without a sheet gets one to fill in, with the paths that the folder of `patients` gives away."""
     if sheet:
-        read_cohort(folders.readable(sheet))
+        separate_tables(CohortSettings(sheet=str(folders.readable(sheet))))
     elif not recipe:
         raise InputError("No sheet is chosen.", "Choose the sheet that lists your patients, or start from a recipe.")
     elif patients:
@@ -114,7 +115,7 @@ def create_study(folders: Folders, title: str, recipe: str, sheet: str, patients
         if sheet:
             with writing_to(place.file):
                 place.file.write_text(text, encoding="utf-8")
-            choose_sheet(place, "sheet", sheet)
+            edit_study(place.file, {("cohort", "sheet"): written_path(place, sheet)}, folders)
         else:
             start_study(recipe, place.path, folders.readable(patients) if patients else None)
     except InputError:
@@ -146,14 +147,10 @@ def _reads_from(place: StudyFolder, folder: Path) -> bool:
     return False
 
 
-def choose_sheet(place: StudyFolder, key: str, name: str) -> None:
+def written_path(place: StudyFolder, name: str) -> str:
     """Within the app's folder the path is relative, so that the folder can be moved as a whole."""
-    written = None
-    if name:
-        path = place.folders.readable(name)
-        written = place.folders.shown(path)
-        if path.is_relative_to(place.path):
-            written = path.relative_to(place.path).as_posix()
-        elif path.is_relative_to(place.folders.home):
-            written = f"../{written}"
-    edit_study(place.file, {("cohort", key): written}, place.folders)
+    path = place.folders.readable(name)
+    if path.is_relative_to(place.path):
+        return path.relative_to(place.path).as_posix()
+    shown = place.folders.shown(path)
+    return f"../{shown}" if path.is_relative_to(place.folders.home) else shown
