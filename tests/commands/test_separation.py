@@ -59,7 +59,7 @@ def test_a_column_that_is_filled_in_only_after_the_event(leaks):
 
 
 def test_a_time_that_separates_by_the_horizon(leaks):
-    months = 48 * NOISE
+    months = 48 * np.random.default_rng(3).random(100)
     outcome = {"column": "outcome", "time": "months", "horizon": 24}
     assert not leaks({"days": 30 * months})
     assert "takes in 'days'. By" in leaks({"months": months, "days": 30 * months}, outcome=outcome)
@@ -70,3 +70,7 @@ def test_calibration_rows_do_not_hide_it(leaks):
     columns = {"death": np.resize(EVENTS, 70) ^ tuning, "tuning": tuning, "centre": ["A", "A", "B", "B", "B"] * 14}
     assert not leaks(columns, "death*")
     assert "'death'" in leaks(columns, "death*", split={"calibration": "tuning"})
+
+
+def test_diagnostics_after_a_phases_name_are_no_features(leaks):
+    assert not leaks({"ap_diagnostics_Versions": ["3.1.0a2.post22"] * 60, "ap_diagnostics_Mean": EVENTS})

@@ -41,7 +41,7 @@ def ready_made_columns(cohort: Cohort, patterns: Sequence[str], reserved: Collec
     undeclared = (name for name in origin_columns(cohort) if name not in patterns)
     never = {name.casefold() for name in (*reserved, *_IDENTIFIERS, *undeclared)}
     matched = [name for name in cohort.matching(patterns) if name.casefold() not in never]
-    numeric = [name for name in matched if not name.startswith("diagnostics_") and _holds_numbers(cohort, name)]
+    numeric = [name for name in matched if not _is_diagnostic(name, patterns) and _holds_numbers(cohort, name)]
     kept = set(numeric)
     if skipped := [name for name in matched if name not in kept]:
         listed = abridged(skipped, 5)
@@ -65,6 +65,11 @@ def without_features(cohort: Cohort, names: Sequence[str]) -> RowErrors:
                 problem = f"No sheet has a row with its features, such as '{name}'."
                 errors[row] = InputError(problem, "Add that row, or check the identifier.", Cause.NO_FEATURES)
     return errors
+
+
+def _is_diagnostic(name: str, patterns: Sequence[str]) -> bool:
+    """PyRadiomics' record of its input, also after the name of a phase."""
+    return name.startswith("diagnostics_") or ("_diagnostics_" in name and name not in patterns)
 
 
 def _holds_numbers(cohort: Cohort, name: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from hepatomics.assembly.kind import kind_of
+from hepatomics.cohort.identifiers import is_feature_name
 from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.parts import CLASSIFIERS, FEATURE_SOURCES
 from hepatomics.study.pyradiomics import is_parameter_file
@@ -91,7 +92,7 @@ class SettingsForm(StudyForm):
         roles = (study.outcome.column, study.outcome.time, study.split.column, self.cohort.patient_column)
         taken = {self.cohort.spelling(name) for name in roles}
         few = [name for name, column in self.facts.items() if column.levels[1:] and not column.has_paths]
-        offered = {*few} - taken | {*saved}
+        offered = {name for name in few if name not in taken and not is_feature_name(name)} | {*saved}
         if choices := with_absent({name: name for name in self.facts if name in offered}, *saved):
             note = "The report also gives the results for each value of these columns."
             yield Question(("cohort", "subgroups"), "Subgroups", note, "several", saved, choices)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
-from hepatomics.cohort.identifiers import PATIENT_COLUMNS
+from hepatomics.cohort.identifiers import PATIENT_COLUMNS, is_feature_name
 from hepatomics.cohort.identity import patients_in
 from hepatomics.cohort.loading import separate_tables
 from hepatomics.errors import InputError
@@ -34,6 +34,7 @@ _TABLES = {
 }
 _EXAMPLES = 3
 _FIRST_ROWS = 4
+_FIRST_COLUMNS = 40
 
 
 class SheetsForm(StudyForm):
@@ -85,6 +86,11 @@ class SheetsForm(StudyForm):
     def is_plain(self) -> bool:
         return not self.unshown and not any(question.held for question in self.groups[1].questions)
 
+    @property
+    def previewed(self) -> list[str]:
+        """The columns that tell most about a sheet are not its features."""
+        return sorted(self.table.columns if self.table else (), key=is_feature_name)[:_FIRST_COLUMNS]
+
     def first_rows(self, columns: Sequence[str]) -> list[tuple[str, ...]]:
         def cells(table: Cohort, name: str) -> Sequence[str]:
             with suppress(InputError):
@@ -122,7 +128,7 @@ class SheetsForm(StudyForm):
             "They have the cohort sheet's columns, and their rows are added to it. Name every file's centre, or none."
         )
         yield question("stacked", "Files with more rows", note, "rows", saved=others, fields=_FILES, goes_with="sheet")
-        note = "Asked only if two of these files hold the same identifier."
+        note = "Needed only if two of these files hold the same identifier."
         yield question("identifiers", "Is one identifier one patient?", note, "choice", choices=_IDENTIFIERS)
         for key, (label, note) in _TABLES.items():
             tables = getattr(settings, key)

@@ -70,9 +70,13 @@ class StudyForm:
     def left_alone(self, group: Group) -> list[str]:
         """The keys in a group's part of the study file that no field shows."""
         asked = {question.key for question in group.questions}
-        keys = (key for section in group.sections for key in _keys_under(self._content, section))
-        unasked = (key for key in keys if key[-1] not in self.shown_otherwise)
-        return list(dict.fromkeys(key[-1] for key in unasked if not any(one[: len(key)] == key for one in asked)))
+        names = []
+        for number, section in enumerate(group.sections):
+            for key in _keys_under(self._content, section):
+                if key[-1] not in self.shown_otherwise and not any(one[: len(key)] == key for one in asked):
+                    # The group's title stands for its first section.
+                    names.append(" › ".join(key) if number else key[-1])
+        return list(dict.fromkeys(names))
 
     @cached_property
     def _content(self) -> dict[str, Any]:

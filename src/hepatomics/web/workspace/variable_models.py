@@ -52,9 +52,10 @@ class ModelChanges:
         by_users: dict[str, list[str]] = {}
         for name in self._joining:
             by_users.setdefault(listed(_users(models, name)), []).append(name)
+        if self._joining and not (self._models or study.images or study.cohort.columns):
+            by_users = {"clinical and, once the study has features, combined": self._joining}
         for users, names in by_users.items():
-            condition = "" if self._models or study.images or study.cohort.columns else ", if the study has features"
-            yield f"Models that take {listed(names)}: {users}{condition}."
+            yield f"Models that take {listed(names)}: {users}."
         if self._shown_only:
             yield f"Only shown in the tables, as in the recipe: {listed(self._shown_only)}."
 
