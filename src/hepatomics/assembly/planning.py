@@ -15,6 +15,7 @@ from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of, sheet_colum
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.outcomes import with_values_named
 from hepatomics.assembly.tables import RowErrors, ready_made_columns, unusable_rows, without_features
+from hepatomics.assembly.separation import refuse_separating_columns
 from hepatomics.assembly.withholding import withholding
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, hints, open_sheets
@@ -172,6 +173,8 @@ def _check_columns(plan: StudyPlan, with_outcome: bool) -> None:
         with plan.attempt():
             plan.ready_made = ready_made_columns(cohort, study.cohort.columns, reserved_columns(study, cohort))
             plan.exclusions.add(cohort, without_features(cohort, plan.ready_made))
+            if with_outcome:
+                refuse_separating_columns(study, plan.cohort, plan.ready_made)
     note_missing_codes(plan.cohort, [*study.clinical.columns, *filter(None, [study.outcome.time]), *plan.ready_made])
 
 
