@@ -139,7 +139,7 @@ def test_paths_typed_into_forms(client, folder, outside):
     for reply in (
         client.post("/new", data={"sheet": sheet}),
         client.post("/new", data={"recipe": "mvi-mri", "patients": str(outside)}),
-        client.post(f"{study}/sheets/sheet", data={"sheet": sheet}),
+        client.post(f"{study}/sheets", data={**form_answers(client.get(f"{study}/columns").text), "sheet": sheet}),
         client.post(f"{study}/file", data={"text": f"features: {outside}/a.yaml", "version": version}),
         client.get("/score", params={"model": str(outside / "model.zip")}),
     ):

@@ -41,8 +41,13 @@ def read_cohort(sheet: Any, **keys: Any) -> Cohort:
     return open_sheets(CohortSettings.parse(plain({"sheet": sheet, **keys})))
 
 
+def separate_tables(settings: CohortSettings) -> list[Cohort]:
+    """Read, renamed and stacked, but not yet spread or joined. The cohort sheet's comes first."""
+    return _stacks([_read(table, settings) for table in settings.tables], settings)
+
+
 def open_sheets(settings: CohortSettings) -> Cohort:
-    rows, *others = _stacks([_read(table, settings) for table in settings.tables], settings)
+    rows, *others = separate_tables(settings)
     if settings.spread:
         _require_phases(settings.spread, [rows, *others])
     with blaming(rows.path):
