@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support.app import actions_of, form_answers, submit, write_study
+from support.app import actions_of, check_here, form_answers, submit, write_study
 from support.commands import write_rows
 from support.forms import choose_sheets
 from support.hidden_patients import question, several_rows_each
@@ -290,3 +290,30 @@ def test_the_question_about_patients_is_in_the_apps_words():
     assert "choose ‘Subject no’ for ‘Patient’" in asked
     assert "choose ‘Each row is another patient’" in asked
     assert "--patient" not in asked
+
+
+def test_competing_events_horizons_and_a_later_event(app, start, saved, tmp_path):
+    rows = rows_with(["patient", "months", "f_1", "os"], 60)
+    start([row | {"outcome": ["well", "recurred", "died"][n % 3], "dead": n % 2} for n, row in enumerate(rows)])
+    answers = {"cohort.columns": "f_*", "positive values.outcome": "recurred", "outcome.time": "months"}
+    submit(app, f"{STUDY}/columns", answers | {"outcome.horizon": "24", "outcome.other_horizons": "12, 36"})
+    assert saved().outcome.horizons == (24, 12, 36)
+    check_here(tmp_path)
+    page = app.get(f"{STUDY}/cases").text
+    assert "tick each of those values" in page and "--competing" not in page
+    answers = {"competing values.outcome": "died", "outcome.prognosis": ["dead", "os", "", "", ""]}
+    submit(app, f"{STUDY}/columns", answers | {"outcome.horizon": "18"})
+    outcome = saved().outcome
+    assert (outcome.competing, outcome.horizons, outcome.prognosis[0].columns) == (
+        ("died",),
+        (18, 12, 36),
+        ("dead", "os"),
+    )
+    submit(app, f"{STUDY}/columns")
+    assert saved().outcome == outcome
+    submit(app, f"{STUDY}/columns", {"outcome.time": ""})
+    assert (saved().outcome.competing, saved().outcome.horizons, saved().outcome.prognosis) == (
+        (),
+        (),
+        outcome.prognosis,
+    )

@@ -14,8 +14,8 @@ from hepatomics.assembly.inclusion import excluded_by_name, not_included
 from hepatomics.assembly.kind import StudyCases, StudyKind, kind_of, sheet_columns
 from hepatomics.assembly.mask_volumes import with_mask_volumes
 from hepatomics.assembly.outcomes import with_values_named
-from hepatomics.assembly.tables import RowErrors, ready_made_columns, unusable_rows, without_features
 from hepatomics.assembly.separation import refuse_separating_columns
+from hepatomics.assembly.tables import RowErrors, ready_made_columns, unusable_rows, without_features
 from hepatomics.assembly.withholding import withholding
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort, hints, open_sheets

@@ -1,6 +1,5 @@
 """From a sheet's cells to the table that learning takes."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any

@@ -18,6 +18,7 @@ from hepatomics.web.guard import Guard
 from hepatomics.web.pages import cases, files, patients, runs, setup, start, validations
 from hepatomics.web.rendering import failure_page
 from hepatomics.web.workspace.folders import Folders, not_found
+from hepatomics.web.workspace.remedies import in_app_terms
 from hepatomics.web.workspace.tasks import OUR_FAULT
 from hepatomics.web.workspace.viewing import Shelf
 
@@ -62,4 +63,4 @@ def _failed(request: Request, error: Exception) -> Response:
     if error.file:
         where.append(folders.shown(Path(error.file)))
     place = getattr(request.state, "place", None)
-    return failure_page(status, error.problem, error.remedy, where=", ".join(where), place=place)
+    return failure_page(status, error.problem, in_app_terms(error).remedy, where=", ".join(where), place=place)

@@ -13,7 +13,7 @@ from hepatomics.web.workspace.check_record import CheckRecord, stamps_of
 from hepatomics.web.workspace.cohorts import cohort_of
 from hepatomics.web.workspace.editing import REMOVE, Edits, edit_study
 from hepatomics.web.workspace.folders import not_found
-from hepatomics.web.workspace.remedies import in_app_terms
+from hepatomics.web.workspace.remedies import in_app_terms, pointing_to_the_file
 from hepatomics.web.workspace.studies import StudyFolder
 
 MAX_REASON = 300
@@ -126,7 +126,8 @@ class CaseList:
 
     @property
     def general_notes(self) -> list[str]:
-        return [entry.text for entry in (self.check.notes if self.check else ()) if entry.case is None]
+        notes = self.check.notes if self.check else []
+        return [pointing_to_the_file(entry.text) for entry in notes if entry.case is None]
 
     def _edit(self, edits: Edits) -> None:
         edit_study(self.place.file, edits, self.place.folders)
@@ -164,8 +165,9 @@ class CaseList:
                 row.problems.append(reason)
                 row.causes.add(problem.cause)
         for entry in check.notes:
+            text = pointing_to_the_file(entry.text)
             if entry.case in rows and (not then.cases or entry.case not in changed):
-                (rows[entry.case].notes if entry.case in holding else rows[entry.case].outdated).append(entry.text)
+                (rows[entry.case].notes if entry.case in holding else rows[entry.case].outdated).append(text)
         if check.problems:
             self.is_stale = then != now
         else:

@@ -41,6 +41,7 @@ class CheckRecord(BaseModel):
     case_problems: list[Excluded]
     notes: list[Note]
     overview: list[tuple[str, str]]
+    outlook: list[str] = []
 
     @field_validator("case_problems", mode="before")
     @classmethod

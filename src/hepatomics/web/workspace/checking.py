@@ -24,5 +24,6 @@ def check_and_record(job: Job, study: Study, options: RunOptions) -> None:
         case_problems=checked.case_problems,
         notes=checked.notes,
         overview=overview(checked),
+        outlook=list(checked.outlook.sentences) if checked.outlook else [],
     )
     job.write("check.json", record)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hepatomics.cohort import Cohort
-from hepatomics.cohort.categories import reads_as_outcome
-from hepatomics.cohort.categories import categories
+from hepatomics.cohort.categories import categories, reads_as_outcome
 from hepatomics.cohort.guessing import meanings_of
 from hepatomics.cohort.identifiers import is_feature_name
 from hepatomics.cohort.numbers import is_missing

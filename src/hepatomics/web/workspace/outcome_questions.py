@@ -1,5 +1,6 @@
 """The questions about the outcome."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,14 +8,31 @@ from hepatomics.assembly.kind import kind_of
 from hepatomics.cohort.categories import key as category_key
 from hepatomics.study.schema import Study
 from hepatomics.web.workspace.column_questions import ColumnQuestions
-from hepatomics.web.workspace.editing import Edits
-from hepatomics.web.workspace.questions import Answers, Group, Question, about, with_absent
+from hepatomics.web.workspace.editing import REMOVE, Edits
+from hepatomics.web.workspace.questions import Answers, Group, Question, RowField, about, with_absent
 
 _COLUMN = ("outcome", "column")
 _TIME = ("outcome", "time")
 _ANALYSES = {"binary": "An event by the horizon, or not", "survival": "Time to the event (Cox)"}
 # The keys that list values of the outcome's column, each with its label and its help.
-_VALUES = {"positive": ("Values that mean the event", "Every other value counts as no event.")}
+_VALUES = {
+    "positive": ("Values that mean the event", "Without follow-up times, every other value counts as no event."),
+    "competing": (
+        "Competing events",
+        "With follow-up times: those that rule the event out, as death does a recurrence.",
+    ),
+    "censored": ("Censored", "With follow-up times: those that only end follow-up, so that the event may yet come."),
+}
+_HORIZON = ("outcome", "horizon")
+_OTHER_HORIZONS = ("outcome", "other_horizons")
+_PROGNOSIS = ("outcome", "prognosis")
+_LATER_EVENT = {
+    "column": RowField("Later event", "column"),
+    "time": RowField("Its time", "column"),
+    "positive": RowField("Its values"),
+    "competing": RowField("Competing"),
+    "censored": RowField("Censored"),
+}
 
 
 class OutcomeQuestions:
@@ -41,8 +59,20 @@ class OutcomeQuestions:
             if is_changed or (column != self._column and getattr(self._outcome, key)):
                 edits["outcome", key] = list(filter(None, answers.get(f"{key} values.{column}", ())))
         if edits.get(_TIME, "") is None:
-            edits |= {("outcome", "horizon"): None, ("outcome", "analysis"): "binary"}
+            edits |= {_HORIZON: None, _OTHER_HORIZONS: REMOVE, ("outcome", "analysis"): "binary"}
+            edits |= {("outcome", key): [] for key in ("competing", "censored") if getattr(self._outcome, key)}
+        elif _HORIZON in edits or _OTHER_HORIZONS in edits:
+            edits |= {_HORIZON: self._horizons(edits), _OTHER_HORIZONS: REMOVE}
+        if _PROGNOSIS in edits:
+            edits[_PROGNOSIS] = list(map(_later_event, edits[_PROGNOSIS]))
         return edits
+
+    def _horizons(self, edits: Edits) -> float | list[float]:
+        first: float = edits.get(_HORIZON) or self._outcome.horizons[0]
+        others = list(self._outcome.other_horizons)
+        if _OTHER_HORIZONS in edits:
+            others = list(map(Question(_OTHER_HORIZONS, "Further horizons").number, _parted(edits[_OTHER_HORIZONS])))
+        return [first, *others] if others else first
 
     def _questions(self) -> Iterator[Question]:
         outcome = self._outcome
@@ -54,12 +84,35 @@ class OutcomeQuestions:
             if facts.levels and (not facts.is_yes_or_no or (name == self._column and outcome.positive)):
                 question = self._values("positive", name)
                 yield replace(question, required=not facts.is_yes_or_no, asked_if=(column.name, name))
+            if facts.levels[2:] or (name == self._column and (outcome.competing or outcome.censored)):
+                for key in ("competing", "censored"):
+                    yield replace(self._values(key, name), asked_if=(column.name, name))
         time = ask.column(outcome, _TIME, "Follow-up time")
         yield time
         timed = {"required": True, "asked_if": (time.name,)}
-        yield about(outcome, ("outcome", "horizon"), "Horizon", "number", **timed)
+        yield about(
+            outcome, _HORIZON, "Horizon", "number", help="Predict an event by this time, in that unit.", **timed
+        )
+        others = " ".join(f"{horizon:.15g}" for horizon in outcome.other_horizons)
+        note = "The same models also predict by these times. Put a blank between them."
+        yield Question(_OTHER_HORIZONS, "Further horizons", note, saved=others, asked_if=(time.name,))
         note = "Either way, patients who were followed for less than the horizon still count."
         yield about(outcome, ("outcome", "analysis"), "Analysis", "choice", choices=_ANALYSES, help=note, **timed)
+        yield self._prognosis()
+
+    def _prognosis(self) -> Question:
+        later = self._outcome.prognosis
+        spelling = self._ask.cohort.spelling
+        rows = [
+            [spelling(one.column), spelling(one.time), *map("; ".join, (one.positive, one.competing, one.censored))]
+            for one in later
+        ]
+        columns = with_absent({name: name for name in self._ask.facts}, *(name for row in rows for name in row[:2]))
+        note = (
+            "For survival curves of the patients whom a model calls positive and negative. Part values with semicolons."
+        )
+        fields = list(_LATER_EVENT.values())
+        return Question(_PROGNOSIS, "Follow to a later event", note, "rows", rows, columns, fields=fields)
 
     def _values(self, key: str, column: str) -> Question:
         """Each column has its own such question, which is asked once that column is chosen."""
@@ -69,3 +122,14 @@ class OutcomeQuestions:
         if column != self._column:
             saved = [value for value in saved if value in choices]
         return Question((f"{key} values", column), *_VALUES[key], "several", saved, with_absent(choices, *saved))
+
+
+def _later_event(row: list[str]) -> dict[str, object]:
+    column, time, *values = row
+    listed = ([value.strip() for value in cell.split(";") if value.strip()] for cell in values)
+    return {key: given for key, given in zip(_LATER_EVENT, (column, time, *listed), strict=True) if given}
+
+
+def _parted(text: str | None) -> list[str]:
+    """A comma within a number may be a decimal mark, and is left for the number to refuse."""
+    return [part for part in re.split(r"[,;]?\s+|;", text or "") if part]
