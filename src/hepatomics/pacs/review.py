@@ -1,7 +1,8 @@
 """Looking over an import's phases and confirming them. Neither needs the export or the key."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from hepatomics.pacs.vocabulary import Phase
 
 @dataclass(frozen=True)
 class ReviewedScan:
+    """One that `is_single` was confirmed by itself. `version` changes with its files and its phase."""
+
     code: str
     patient: str
     exam: str
@@ -23,6 +26,9 @@ class ReviewedScan:
     why: str
     warning: str
     thumbnail: Path
+    proposed: Phase
+    is_single: bool
+    version: str
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,21 @@ class ProtocolGroup:
 
     @property
     def phase(self) -> Phase:
-        """Unsure unless all agree."""
-        phases = {scan.phase for scan in self.scans}
+        """Unsure unless all agree, apart from those that were confirmed singly."""
+        phases = {scan.phase for scan in self.scans if not scan.is_single} or {scan.phase for scan in self.scans}
         return phases.pop() if len(phases) == 1 else Phase.UNSURE
+
+    @property
+    def is_confirmed(self) -> bool:
+        return all(scan.is_confirmed and scan.phase is not Phase.UNSURE for scan in self.scans)
+
+    @property
+    def is_unsure(self) -> bool:
+        return not self.is_confirmed and Phase.UNSURE in (self.phase, *(scan.phase for scan in self.scans))
+
+    @property
+    def version(self) -> str:
+        return _joined(scan.version for scan in self.scans)
 
     @property
     def choices(self) -> list[Phase]:
@@ -60,15 +78,21 @@ def protocol_groups(folder: Path) -> list[ProtocolGroup]:
 
 
 def confirm_phase(
-    folder: Path, phase: Phase | str, *, group: str | None = None, scans: Collection[str] = ()
+    folder: Path, phase: Phase | str, *, group: str | None = None, scans: Collection[str] = (), shown: str | None = None
 ) -> ImportSummary:
-    """For a protocol's group, or for some scans, by their codes. A scan that was confirmed singly keeps its phase."""
+    """For a protocol's group, or for some scans, by their codes. A scan that was confirmed singly keeps its phase.
+
+    `shown` is the `version` of the group or the scan that the user looked at.
+    """
     place = ImportFolder(folder)
     place.require_import()
     with place.locked():
         tables = ImportTables.read(place)
         named = [scan for scan in tables.scans if scan.record.code in scans]
         members = [scan for scan in tables.scans if scan.record.protocol == group]
+        if shown is not None and shown != _joined(map(_version, [*members, *named])):
+            problem = "These scans have changed since you looked at them, so nothing was confirmed."
+            raise InputError(problem, "Look at them again.", Cause.FILE_CHANGED)
         if len(named) < len(set(scans)) or (group and not members):
             raise InputError("The import has no such scan or protocol.", "See series.csv.", Cause.NOT_FOUND, folder)
         for scan in members:
@@ -79,6 +103,20 @@ def confirm_phase(
             scan.phase = phase_named(phase, scan.record.modality)
             scan.confirmed = BY_USER
         return tables.write()
+
+
+def _version(scan: ListedScan) -> str:
+    return _digest(f"{scan.record.model_dump_json()} {scan.phase} {scan.confirmed}")
+
+
+def _joined(versions: Iterable[str]) -> str:
+    """One scan's version stands for itself."""
+    ordered = sorted(versions)
+    return ordered[0] if len(ordered) == 1 else _digest(" ".join(ordered))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 def _place(code: str) -> int:
@@ -93,8 +131,16 @@ def _title(scan: ListedScan) -> str:
 
 def _reviewed(scan: ListedScan, folder: ImportFolder) -> ReviewedScan:
     record = scan.record
-    thumbnail = folder.thumbnail(record.code)
-    confirmed = bool(scan.confirmed)
     return ReviewedScan(
-        record.code, scan.patient, scan.exam, scan.phase, confirmed, record.why, record.warning, thumbnail
+        code=record.code,
+        patient=scan.patient,
+        exam=scan.exam,
+        phase=scan.phase,
+        is_confirmed=bool(scan.confirmed),
+        why=record.why,
+        warning=record.warning,
+        thumbnail=folder.thumbnail(record.code),
+        proposed=record.proposed,
+        is_single=scan.confirmed == BY_USER,
+        version=_version(scan),
     )
