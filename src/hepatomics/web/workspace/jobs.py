@@ -31,9 +31,9 @@ _probing = threading.Lock()
 
 
 class Task(BaseModel):
-    """`subject` is a demo's recipe, a run's name, or the path of a model."""
+    """`subject` is a demo's recipe, a run's name, an import's number, or the path of a model."""
 
-    kind: Literal["demo", "check", "run", "score", "validate", "evaluate"]
+    kind: Literal["demo", "check", "run", "score", "validate", "evaluate", "import"]
     subject: str = ""
     started: float = 0
 
@@ -77,14 +77,16 @@ class Job:
         program = [sys.executable, "-P", "-m", "hepatomics.web.workspace.tasks"]
         arguments = [folder, place, workers or -1, folders.home, *folders.data]
         scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.file(_SCRATCH)))
+        # A library's warning may quote a header or a file's name, and an export's are not yet pseudonymised.
+        is_logged = task.kind != "import"
         with _probing, writing_to(folder), job.file("log.txt").open("wb") as log:
             job.file(_SCRATCH).mkdir(mode=0o700)
             job.write("task.json", job.task)
             _children[folder] = subprocess.Popen(
                 [*program, *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=log if is_logged else subprocess.DEVNULL,
+                stderr=log if is_logged else subprocess.DEVNULL,
                 cwd=folder,
                 env=os.environ | scratch,
                 start_new_session=True,

@@ -71,6 +71,11 @@ def perform(job: Job, place_name: str, workers: int) -> None:
 
         judge_cohort(job, options)
         return
+    if job.task.kind == "import":
+        from hepatomics.web.workspace.import_job import perform_import
+
+        perform_import(job, options)
+        return
     if job.task.kind == "demo":
         from hepatomics.commands.demo import write_demo
 
