@@ -12,13 +12,13 @@ from support.app import PATIENCE_SECONDS, serving, wait_until, write_study
 from support.commands import hepatomics
 
 from hepatomics.web.guard import MAX_FORM_BYTES
-from hepatomics.web.pages import cases, files, patients, runs, setup, start, validations
+from hepatomics.web.pages import cases, files, imports, patients, runs, setup, start, validations
 from hepatomics.web.server import listen
 from hepatomics.web.workspace.uploads import MAX_FILE_BYTES
 
 ROUTES = [
     (method, re.sub(r"{.*?}", "1", route.path))
-    for part in (cases, files, patients, runs, setup, start, validations)
+    for part in (cases, files, imports, patients, runs, setup, start, validations)
     for route in part.router.routes
     for method in route.methods
 ]

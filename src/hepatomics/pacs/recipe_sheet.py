@@ -55,6 +55,16 @@ def sheet_from_import(
     return rows
 
 
+def scans_needed(study: Study) -> list[str]:
+    """The columns of cohort.csv that a recipe takes its scans from."""
+    phases = _phases_of(study).values()
+    return [column_of(_modality_of(phases), phase) for phase in phases]
+
+
+def _modality_of(phases: Collection[Phase]) -> str:
+    return "MR" if Phase.HEPATOBILIARY in phases else "CT"
+
+
 def _phases_of(study: Study) -> dict[str, Phase]:
     phases = {name: _PHASES[word] for name in study.images for word in meanings_of(name) & _PHASES.keys()}
     if len(phases) < len(study.images):
@@ -84,7 +94,7 @@ class _SheetFiller:
 
     @property
     def modality(self) -> str:
-        return "MR" if Phase.HEPATOBILIARY in self.phases.values() else "CT"
+        return _modality_of(self.phases.values())
 
     def scan_cells(self, source: Cells) -> Cells:
         def cell(*parts: str) -> str:

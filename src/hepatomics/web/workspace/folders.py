@@ -14,6 +14,8 @@ from hepatomics.web.workspace.remedies import in_app_terms
 
 STATE = ".app"
 MOST_LISTED = 2000
+KEY_MARK = "hepatomics-key"
+"""In the name of an import's key. No page reads, lists or sends such a file."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ class Folders:
         return cls(home.resolve(), tuple(folder.resolve() for folder in data))
 
     def holds(self, path: Path) -> bool:
-        return _leads_into(path, (self.home, *self.data))
+        return _leads_into(path, (self.home, *self.data)) and not _is_key(path)
 
     def readable(self, path: Path | str) -> Path:
         """A relative path starts at the app's folder."""
         path = self.home / path
+        if _is_key(path):
+            problem = "This is the key of an import, which the app never shows."
+            raise InputError(problem, "Choose another file.", Cause.OUTSIDE_THE_FOLDERS, path)
         if not self.holds(path):
             remedy = "Move it into the app's folder, or start the app again with --data and the folder that holds it."
             raise InputError(
@@ -97,7 +102,8 @@ class Folders:
             with os.scandir(self.readable(folder)) as found:
                 for item in found:
                     wanted = not item.name.startswith(".") and containing.casefold() in item.name.casefold()
-                    if wanted and (not item.is_symlink() or self.holds(Path(item))):
+                    is_plain = not item.is_symlink() and KEY_MARK not in item.name.casefold()
+                    if wanted and (is_plain or self.holds(Path(item))):
                         with suppress(OSError):
                             entries.append(Entry(item.name, self.shown(Path(item)), item.is_dir()))
         except OSError as error:
@@ -115,6 +121,13 @@ def natural(name: str) -> str:
 
 def not_found(what: str) -> InputError:
     return InputError(f"There is no such {what}.", "It may have been moved or deleted.", Cause.NOT_FOUND)
+
+
+def _is_key(path: Path) -> bool:
+    try:
+        return KEY_MARK in Path(os.path.realpath(path)).name.casefold()
+    except (OSError, ValueError):
+        return False
 
 
 def _leads_into(path: Path, folders: Iterable[Path]) -> bool:
