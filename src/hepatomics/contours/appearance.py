@@ -18,11 +18,16 @@ _UNSEEN = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """`separation` is the total variation distance between the two sides' intensities: 0 if alike, 1 if distinct."""
+    """`separation` is the total variation distance between the two sides' intensities: 0 if alike, 1 if distinct.
+
+    `mixture` is the share of that distance on the rarer side of the surroundings' level. It is above 0 for a lesion
+    that is partly brighter and partly darker than they are, as one with an enhancing rim and a necrotic core.
+    """
 
     levels: NDArray[np.float64]
     evidence: NDArray[np.float64]
     separation: float
+    mixture: float
 
     def evidence_of(self, intensities: NDArray[Any]) -> NDArray[np.float64]:
         """From −1 (outside) to 1 (inside), and 0 where the intensity is unknown."""
@@ -31,14 +36,15 @@ class Appearance:
 
 def learn_appearance(inside: NDArray[Any], outside: NDArray[Any]) -> Appearance:
     sides = [side[np.isfinite(side)].astype(np.float64) for side in (inside, outside)]
-    silent = Appearance(np.arange(2.0), np.zeros(2), 0.0)
+    silent = Appearance(np.arange(2.0), np.zeros(2), 0.0, 0.0)
     if not all(side.size for side in sides):
         return silent
     # Gas, bone or metal beside a faint lesion must not squeeze the intensities that matter into one bin.
     low, high = np.percentile(sides[0], [1, 99])
     nearest = np.percentile(np.abs(sides[1] - np.median(sides[0])), 40)
-    spread = max(high - low, nearest) or np.ptp(np.concatenate(sides))
-    if spread == 0:
+    spread = max(high - low, nearest, np.ptp(np.percentile(np.concatenate(sides), [1, 99])) / 100)
+    # Interpolation leaves rounding errors in an image of one value.
+    if spread <= 1e-6 * abs(high):
         return silent
     levels = np.linspace(low - spread, high + spread, _BINS)
     step = levels[1] - levels[0]
@@ -49,8 +55,11 @@ def learn_appearance(inside: NDArray[Any], outside: NDArray[Any]) -> Appearance:
         densities.append(ndimage.gaussian_filter1d(shares, _BANDWIDTH * spread / step))
     lesion, surroundings = densities
     surroundings = surroundings + _UNSEEN / _BINS
-    separation = float(np.maximum(lesion - surroundings, 0).sum())
-    return Appearance(levels, (lesion - surroundings) / (lesion + surroundings), separation)
+    excess = np.maximum(lesion - surroundings, 0)
+    separation = float(excess.sum())
+    darker = float(excess[levels < np.median(sides[1])].sum())
+    mixture = min(darker, separation - darker) / (separation or 1)
+    return Appearance(levels, (lesion - surroundings) / (lesion + surroundings), separation, mixture)
 
 
 def known_voxels(image: Image, box: Box) -> NDArray[np.float32]:

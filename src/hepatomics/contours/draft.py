@@ -39,6 +39,9 @@ _VOXEL_SAY = 2.0
 # A halo's likely width, and the width from which single voxels no longer show where the reader's edge is.
 _HALO_WIDTH = 0.25
 _THIN_HALO = 0.1
+# The widest seam within a mixed lesion, and the `Appearance.mixture` from which seams are ignored in full.
+_SEAM_WIDTH = 0.35
+_CLEAR_MIXTURE = 0.15
 
 
 def draft_region(image: Image, prior: Ellipsoid, poles_mm: Sequence[Floats], limits: Box) -> Region:
@@ -59,9 +62,9 @@ def draft_region(image: Image, prior: Ellipsoid, poles_mm: Sequence[Floats], lim
 
     def likelihood(towards: Floats) -> Floats:
         points_mm = prior.to_patient(towards[:, None] * np.exp(LOG_RADII)[:, None])
-        return _edge_likelihood(appearance.evidence_of(_sample(crop, points_mm)))
+        return _edge_likelihood(appearance.evidence_of(_sample(crop, points_mm)), appearance.mixture)
 
-    halo = _halo(likelihood(oval), end_errors[0])
+    halo = _halo(likelihood(oval[_nearest(oval, prior.ends)]), end_errors[0])
     surface = fit_surface(
         likelihood(directions * np.exp(-halo)),
         np.concatenate([prior.ends, poles]),
@@ -91,9 +94,12 @@ def _studied(crop: Image, prior: Ellipsoid, oval: Floats, pixel: float) -> tuple
     return crop, learn_appearance(_sample(crop, inside), _sample(crop, outside))
 
 
-def _edge_likelihood(evidence: Floats) -> Floats:
+def _edge_likelihood(evidence: Floats, mixture: float) -> Floats:
     """For each ray and each of `LOG_RADII`, the log likelihood that the lesion ends there."""
     step = LOG_RADII[1] - LOG_RADII[0]
+    # Between a dark core and a bright rim lies a seam that looks like the surroundings, and is no edge.
+    closed = ndimage.grey_closing(evidence, (1, round(_SEAM_WIDTH / step)), mode="nearest")
+    evidence = evidence + min(mixture / _CLEAR_MIXTURE, 1) * (closed - evidence)
     width = _EDGE_WIDTH / step
     # A fall from 1 to −1 scores 1.
     edge = -ndimage.gaussian_filter1d(evidence, width, order=1, mode="nearest") * width * np.sqrt(np.pi / 2)
@@ -105,6 +111,11 @@ def _halo(likelihood: Floats, error: float) -> float:
     """How far the diameters reach beyond the clearest edge, more than a slip explains: a rim that is to be included."""
     edges = special.softmax(likelihood - (LOG_RADII / _HALO_WIDTH) ** 2 / 2, axis=1) @ LOG_RADII
     return max(-float(np.median(edges)) - error, 0.0)
+
+
+def _nearest(points: Floats, targets: Floats) -> NDArray[np.intp]:
+    """The three points that are nearest to each target."""
+    return np.linalg.norm(points - targets[:, None], axis=-1).argsort(axis=1)[:, :3].ravel()
 
 
 def _median(values: Floats) -> float:
