@@ -17,7 +17,7 @@ from hepatomics.spatial.region import box_around
 
 DATA = SHARED / "data"
 SHEETS = {"cohort-liver-us": "cohort.csv", "cohort-lung-ct": "lesions.csv"}
-KINDS = ("hypodense", "faint", "rim-enhancing", "at the capsule", "beside a vessel")
+KINDS = ("hypodense", "faint", "rim-enhancing", "at the capsule", "beside a vessel", "faint at the capsule")
 END_ERROR = 0.03
 
 
@@ -74,10 +74,10 @@ def simulated_lesion(kind: str, seed: int) -> Lesion:
         offset, width = (radius + 3, 5) if beside else (random.uniform(1, 2) * radius, 1.5)
         tissue[np.linalg.norm(points @ across - np.float32([offset, 0]), axis=-1) < width] = 170
     lesion = level < 1
-    tissue[lesion] = {"faint": 92, "beside a vessel": 160}.get(kind, 65)
+    tissue[lesion] = {"faint": 92, "faint at the capsule": 102, "beside a vessel": 160}.get(kind, 65)
     if kind == "rim-enhancing":
         tissue[lesion & (level > 0.75)] = 150
-    if kind == "at the capsule":
+    if kind.endswith("at the capsule"):
         height = points @ turn[0].astype(np.float32) - 0.7 * radius
         lesion &= height < 0
         tissue[height >= 0] = -90

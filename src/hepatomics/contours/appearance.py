@@ -18,15 +18,13 @@ _UNSEEN = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """`separation` is the total variation distance between the two sides' intensities: 0 if alike, 1 if distinct.
+    """`mixture` is 0 for a lesion that is only brighter or only darker than its surroundings.
 
-    `mixture` is the share of that distance on the rarer side of the surroundings' level. It is above 0 for a lesion
-    that is partly brighter and partly darker than they are, as one with an enhancing rim and a necrotic core.
+    It rises to 0.5 for one that is both, as with an enhancing rim and a necrotic core.
     """
 
     levels: NDArray[np.float64]
     evidence: NDArray[np.float64]
-    separation: float
     mixture: float
 
     def evidence_of(self, intensities: NDArray[Any]) -> NDArray[np.float64]:
@@ -36,7 +34,7 @@ class Appearance:
 
 def learn_appearance(inside: NDArray[Any], outside: NDArray[Any]) -> Appearance:
     sides = [side[np.isfinite(side)].astype(np.float64) for side in (inside, outside)]
-    silent = Appearance(np.arange(2.0), np.zeros(2), 0.0, 0.0)
+    silent = Appearance(np.arange(2.0), np.zeros(2), 0.0)
     if not all(side.size for side in sides):
         return silent
     # Gas, bone or metal beside a faint lesion must not squeeze the intensities that matter into one bin.
@@ -56,10 +54,10 @@ def learn_appearance(inside: NDArray[Any], outside: NDArray[Any]) -> Appearance:
     lesion, surroundings = densities
     surroundings = surroundings + _UNSEEN / _BINS
     excess = np.maximum(lesion - surroundings, 0)
-    separation = float(excess.sum())
     darker = float(excess[levels < np.median(sides[1])].sum())
-    mixture = min(darker, separation - darker) / (separation or 1)
-    return Appearance(levels, (lesion - surroundings) / (lesion + surroundings), separation, mixture)
+    brighter = float(excess.sum()) - darker
+    mixture = min(darker, brighter) / (darker + brighter or 1)
+    return Appearance(levels, (lesion - surroundings) / (lesion + surroundings), mixture)
 
 
 def known_voxels(image: Image, box: Box) -> NDArray[np.float32]:

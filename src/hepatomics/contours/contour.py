@@ -18,7 +18,6 @@ from hepatomics.errors import InputError
 from hepatomics.spatial import Box, Image, Region
 
 
-
 @dataclass(frozen=True, eq=False)
 class SettledSlice:
     """A slice's whole outline as the user left it, and the voxels that strokes went over."""

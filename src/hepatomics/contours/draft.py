@@ -36,6 +36,8 @@ _RAYS_IN_VOLUME = 80.0
 _RAYS_IN_PICTURE = 8.0
 # How many standard deviations from the surface a voxel's own intensity can still decide.
 _VOXEL_SAY = 2.0
+# Trust in the image rises faster than its contrast, which is never quite 0 on noise.
+_TRUST_POWER = 1.5
 # A halo's likely width, and the width from which single voxels no longer show where the reader's edge is.
 _HALO_WIDTH = 0.25
 _THIN_HALO = 0.1
@@ -56,9 +58,7 @@ def draft_region(image: Image, prior: Ellipsoid, poles_mm: Sequence[Floats], lim
 
     directions, _ = rays(prior.flat)
     box = _box_around(image.grid, prior.to_patient(directions * np.exp(LOG_RADII[-1])))
-    crop, appearance = _studied(Image(known_voxels(image, box), image.grid.cropped(box)), prior, oval, pixel)
-    # The less the lesion differs from its surroundings, the more the diameters decide.
-    trust = appearance.separation**2
+    crop, appearance, trust = _studied(Image(known_voxels(image, box), image.grid.cropped(box)), prior, oval, pixel)
 
     def likelihood(towards: Floats) -> Floats:
         points_mm = prior.to_patient(towards[:, None] * np.exp(LOG_RADII)[:, None])
@@ -81,8 +81,8 @@ def draft_region(image: Image, prior: Ellipsoid, poles_mm: Sequence[Floats], lim
     return Region.from_mask(_one_solid_piece(score[allowed]), image.grid, shifted(allowed, corner_of(near)))
 
 
-def _studied(crop: Image, prior: Ellipsoid, oval: Floats, pixel: float) -> tuple[Image, Appearance]:
-    """The image smoothed as much as its noise needs, and how the oval's inside differs from the ring around it."""
+def _studied(crop: Image, prior: Ellipsoid, oval: Floats, pixel: float) -> tuple[Image, Appearance, float]:
+    """The image smoothed as its noise needs, how the oval differs from the ring around it, and how clearly (0 to 1)."""
     inside = prior.to_patient(np.sqrt(np.linspace(0.02, 1, 24))[:, None, None] * oval)
     outside = prior.to_patient((np.linspace(*_SURROUNDINGS, 16) + pixel / 4)[:, None, None] * oval)
     lesion = _sample(crop, inside)
@@ -91,7 +91,17 @@ def _studied(crop: Image, prior: Ellipsoid, oval: Floats, pixel: float) -> tuple
     needed = _SMOOTHING_PIXELS * pixel * noise / max(contrast, noise / 10) if noise else 0.0
     sigma_mm = min(needed, max(_MOST_SMOOTHING, pixel)) * prior.radii_mm[1]
     crop = Image(smoothed(crop.voxels, sigma_mm / np.array(crop.grid.spacing_mm)), crop.grid)
-    return crop, learn_appearance(_sample(crop, inside), _sample(crop, outside))
+    lesion = _sample(crop, inside)
+    ring = _sample(crop, outside)
+    appearance = learn_appearance(lesion, ring)
+    # The median direction counts, since a capsule on one side does not make a faint lesion any easier to see.
+    contrasts = (_mean_evidence(appearance, lesion.ravel()) - _mean_evidence(appearance, ring)) / 2
+    return crop, appearance, max(_median(contrasts), 0) ** _TRUST_POWER
+
+
+def _mean_evidence(appearance: Appearance, samples: Floats) -> Floats:
+    counts = np.isfinite(samples).sum(axis=0)
+    return np.asarray(appearance.evidence_of(samples).sum(axis=0) / np.where(counts, counts, np.nan))
 
 
 def _edge_likelihood(evidence: Floats, mixture: float) -> Floats:

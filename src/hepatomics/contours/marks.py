@@ -97,7 +97,9 @@ def _enclosed(points: NDArray[Any], shape: tuple[int, int]) -> NDArray[np.bool_]
     return np.asarray(crossings.cumsum(axis=1)[:, :-1] != 0)
 
 
-def _swept(points: NDArray[Any], radius_mm: float, spacing_mm: NDArray[Any], shape: tuple[int, int]) -> NDArray[np.bool_]:
+def _swept(
+    points: NDArray[Any], radius_mm: float, spacing_mm: NDArray[Any], shape: tuple[int, int]
+) -> NDArray[np.bool_]:
     mask = np.zeros(shape, np.bool_)
     reach = radius_mm / spacing_mm
     for start, end in pairwise([points[0], *points]):

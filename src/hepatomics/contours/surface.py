@@ -15,7 +15,7 @@ _LONGITUDES = 40
 _DEGREE = 8
 # The prior's standard deviations, in log radius: of lobes, and of the depth above and below the drawn slice.
 _LOBES = 0.16
-_DEPTH = 0.25
+_DEPTH = 0.15
 # How fast finer lobes lose power, and how far a real edge strays from the smooth surface.
 _DECAY = 1.5
 _ROUGHNESS = 0.06
@@ -57,7 +57,9 @@ def rays(flat: bool) -> tuple[Floats, Floats]:
     return np.column_stack([sine * np.cos(azimuth), sine * np.sin(azimuth), np.cos(polar)]), sine / sine.sum()
 
 
-def fit_surface(log_likelihood: Floats | None, landmarks: Floats, errors: Floats, weight: float, flat: bool) -> StarSurface:
+def fit_surface(
+    log_likelihood: Floats | None, landmarks: Floats, errors: Floats, weight: float, flat: bool
+) -> StarSurface:
     """Each ray's likelihood over `LOG_RADII`, if any, becomes a Gaussian observation by repeated moment matching.
 
     The surface passes the `landmarks` within their `errors`. All rays together count as `weight` independent ones.
