@@ -154,9 +154,10 @@ def redrawn(region: Region, truth: Region, index: int) -> list[dict]:
     box = truth.grid.padded(box_around([region, truth]), (0, 1, 1))
     box = (slice(index, index + 1), *box[1:])
     drawn, wanted = region.mask_in(box)[0], truth.mask_in(box)[0]
+    corner = (box[1].start - 1, box[2].start - 1)
     marks = []
     for action, wrong in (("cut", drawn & ~wanted), ("add", wanted & ~drawn)):
-        paths = [path + (box[1].start - 1, box[2].start - 1) for path in find_contours(np.pad(wrong, 1), 0.5)]
+        paths = [np.add(path, corner) for path in find_contours(np.pad(wrong, 1), 0.5)]
         if paths:
             # One closed path that returns to its start between pieces encloses just those pieces.
             points = np.concatenate([np.vstack([path, paths[0][0]]) for path in paths])

@@ -15,7 +15,10 @@ from hepatomics.spatial import Grid, Image, Region
 
 GRID = Grid((30, 44, 50), (2.0, 0.9, 1.1))
 BLANK = Image(np.zeros(GRID.shape, np.int16), GRID)
-Z, Y, X = ((index - middle) * step for index, middle, step in zip(np.indices(GRID.shape), (15, 22, 25), GRID.spacing_mm, strict=True))
+Z, Y, X = (
+    (index - middle) * step
+    for index, middle, step in zip(np.indices(GRID.shape), (15, 22, 25), GRID.spacing_mm, strict=True)
+)
 DIAMETERS = GRID.to_patient(np.add((15, 22, 25), [[(0, 0, -10), (0, 0, 10)], [(0, -11, 0), (0, 11, 0)]]))
 
 
@@ -120,7 +123,9 @@ def test_nothing_overrides_what_the_user_drew(seed):
     for _ in range(14):
         axis = int(random.integers(3))
         place = np.array([15, 22, 25]) + random.integers(-7, 8, 3)
-        mark = lasso(int(place[axis]), random.uniform(1, 16), np.delete(place, axis), str(random.choice(["add", "cut"])), axis)
+        mark = lasso(
+            int(place[axis]), random.uniform(1, 16), np.delete(place, axis), str(random.choice(["add", "cut"])), axis
+        )
         if random.random() < 0.3:
             mark |= {"tool": "brush", "radius_mm": 2.0, "points": mark["points"][:20]}
         if random.random() < 0.2:

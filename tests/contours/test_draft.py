@@ -20,13 +20,17 @@ DIRECTIONS = {"plain": np.eye(3), "flipped": np.diag([-1.0, 1, -1]), "mirrored a
 def planted(direction=DIRECTIONS["plain"], axis=0, centre=(15, 33, 28), spacing=(2.0, 0.9, 1.1)):
     """An egg, 24 by 16 mm on its slice, that reaches 13 mm to one side of the slice and 6 mm to the other."""
     grid = Grid((30, 64, 58), spacing, (-31.0, 12.0, 140.0), tuple(direction.ravel()))
-    offsets = [(index - middle) * step for index, middle, step in zip(np.indices(grid.shape), centre, spacing, strict=True)]
+    offsets = [
+        (index - middle) * step for index, middle, step in zip(np.indices(grid.shape), centre, spacing, strict=True)
+    ]
     long, short = (other for other in range(3) if other != axis)
     depth = offsets[axis] / np.where(offsets[axis] > 0, 13, 6)
     mask = (offsets[long] / 12) ** 2 + (offsets[short] / 8) ** 2 + depth**2 <= 1
     voxels = np.where(mask, 60, 110) + np.random.default_rng(0).normal(0, 10, grid.shape)
     steps = np.eye(3) / spacing
-    diameters = [grid.to_patient(centre + np.outer([-1, 1], steps[along] * mm)) for along, mm in ((long, 12), (short, 8))]
+    diameters = [
+        grid.to_patient(centre + np.outer([-1, 1], steps[along] * mm)) for along, mm in ((long, 12), (short, 8))
+    ]
     return Image(voxels.astype(np.float32), grid), Region.from_mask(mask, grid), diameters
 
 
@@ -98,7 +102,9 @@ def test_diameters_anywhere_within_a_thick_slice_are_on_that_slice():
 def test_a_picture_gets_a_flat_outline(kind, tmp_path):
     y, x = np.indices((90, 120))
     square = (abs(x - 70) + abs(y - 40) <= 25).astype(np.uint8)
-    picture = sitk.GetImageFromArray((square * 90 + np.random.default_rng(3).integers(20, 60, x.shape)).astype(np.uint8))
+    picture = sitk.GetImageFromArray(
+        (square * 90 + np.random.default_rng(3).integers(20, 60, x.shape)).astype(np.uint8)
+    )
     ends = [(45, 40), (95, 40), (70, 15), (70, 65)]
     if kind == "file":
         sitk.WriteImage(picture, source := tmp_path / "us.png")

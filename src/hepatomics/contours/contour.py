@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-
 from hepatomics.causes import Cause
+from hepatomics.contours.boxes import painted, part_of
 from hepatomics.contours.diameters import PARALLEL, Diameter, Ellipsoid, Floats, ellipsoid_of
 from hepatomics.contours.draft import draft_region
 from hepatomics.contours.marks import BrushStroke, EndSlice, LassoStroke, parse_mark, voxels_under
 from hepatomics.contours.slices import SliceStack
-from hepatomics.contours.boxes import painted, part_of
 from hepatomics.errors import InputError
 from hepatomics.spatial import Box, Image, Region
 

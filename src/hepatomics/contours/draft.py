@@ -125,7 +125,8 @@ def _halo(likelihood: Floats, error: float) -> float:
 
 def _nearest(points: Floats, targets: Floats) -> NDArray[np.intp]:
     """The three points that are nearest to each target."""
-    return np.linalg.norm(points - targets[:, None], axis=-1).argsort(axis=1)[:, :3].ravel()
+    distances = np.linalg.norm(points - targets[:, None], axis=-1)
+    return np.argsort(distances, axis=1)[:, :3].ravel()
 
 
 def _median(values: Floats) -> float:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
-from hepatomics.spatial import Box, Grid, Region
+from hepatomics.spatial import Grid, Region
 
 _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 _Points = Annotated[tuple[tuple[_Coordinate, _Coordinate], ...], Field(min_length=1, max_length=20_000)]
