@@ -12,7 +12,7 @@ from hepatomics.contours.boxes import painted, part_of
 from hepatomics.contours.diameters import PARALLEL, Diameter, Ellipsoid, Floats, ellipsoid_of
 from hepatomics.contours.draft import draft_region
 from hepatomics.contours.marks import BrushStroke, EndSlice, LassoStroke, parse_mark, voxels_under
-from hepatomics.contours.slices import SliceStack
+from hepatomics.contours.slices import EditableStack
 from hepatomics.errors import InputError
 from hepatomics.spatial import Box, Image, Region
 
@@ -26,7 +26,7 @@ class SettledSlice:
 
 
 @dataclass(frozen=True, eq=False)
-class Contour:
+class DrawnContour:
     """`region` is the mask. Get one from `outline_lesion`.
 
     `settled` is by axis and index, the latest last. `filled` holds, for the axis last drawn along, the slices that
@@ -40,12 +40,12 @@ class Contour:
     settled: Mapping[tuple[int, int], SettledSlice] = field(default_factory=dict)
     filled: Mapping[int, frozenset[int]] = field(default_factory=dict)
 
-    def marked(self, data: Mapping[str, Any]) -> "Contour":
+    def marked(self, data: Mapping[str, Any]) -> "DrawnContour":
         """With one more mark. A stroke changes only the slices near it."""
         mark = parse_mark(data, self.image.grid)
         return self._ended(mark) if isinstance(mark, EndSlice) else self._stroked(mark)
 
-    def _stroked(self, stroke: LassoStroke | BrushStroke) -> "Contour":
+    def _stroked(self, stroke: LassoStroke | BrushStroke) -> "DrawnContour":
         grid = self.image.grid
         under = voxels_under(stroke, grid)
         if not under.voxel_count:
@@ -58,7 +58,7 @@ class Contour:
         ends = _widened(self.ends, under.box) if stroke.action == "add" else self.ends
         return replace(self, ends=ends)._settling(stroke.axis, stroke.index, SettledSlice(outline, touched))
 
-    def _settling(self, axis: int, index: int, drawn: SettledSlice) -> "Contour":
+    def _settling(self, axis: int, index: int, drawn: SettledSlice) -> "DrawnContour":
         others = {place: one for place, one in self.settled.items() if place != (axis, index)}
         contour = replace(self, settled={**others, (axis, index): drawn})
         outline = part_of(drawn.outline, self._limits())
@@ -66,9 +66,9 @@ class Contour:
         region, filled = contour._stack(axis).corrected(self.region, index, outline, filled)
         return replace(contour, region=region, filled={axis: filled})
 
-    def _ended(self, mark: EndSlice) -> "Contour":
+    def _ended(self, mark: EndSlice) -> "DrawnContour":
         """The draft is made again, since the lesion's depth is its least certain part. Then the strokes return."""
-        contour = Contour(self.image, self.start, self.region, {**self.ends, (mark.axis, mark.tool): mark.index})
+        contour = DrawnContour(self.image, self.start, self.region, {**self.ends, (mark.axis, mark.tool): mark.index})
         limits = contour._limits()
         if limits[mark.axis].start >= limits[mark.axis].stop:
             raise _misplaced("The first slice comes after the last.")
@@ -83,7 +83,7 @@ class Contour:
             contour = contour._settling(axis, index, drawn)
         return contour
 
-    def _reaching(self, axis: int, step: int) -> "Contour":
+    def _reaching(self, axis: int, step: int) -> "DrawnContour":
         if not self.region.voxel_count:
             return self
         stack = self._stack(axis)
@@ -113,8 +113,8 @@ class Contour:
             for axis, size in enumerate(self.image.grid.shape)
         )
 
-    def _stack(self, axis: int) -> SliceStack:
-        return SliceStack(
+    def _stack(self, axis: int) -> EditableStack:
+        return EditableStack(
             self.image,
             axis,
             settled={index for along, index in self.settled if along == axis},
@@ -126,16 +126,16 @@ class Contour:
 
 def outline_lesion(
     image: Image, start: tuple[Diameter, Diameter] | Region | None = None, marks: Iterable[Mapping[str, Any]] = ()
-) -> Contour:
+) -> DrawnContour:
     """From two diameters in the patient's space, from a mask on the image's grid, or from nothing; then the marks."""
     if start is None:
         start = Region.empty(image.grid)
     if isinstance(start, Region):
-        contour = Contour(image, start, start)
+        contour = DrawnContour(image, start, start)
     else:
         prior = ellipsoid_of(image.grid, *start)
-        contour = Contour(image, prior, draft_region(image, prior, [], image.grid.whole))
-    return reduce(Contour.marked, marks, contour)
+        contour = DrawnContour(image, prior, draft_region(image, prior, [], image.grid.whole))
+    return reduce(DrawnContour.marked, marks, contour)
 
 
 def _widened(ends: Mapping[tuple[int, str], int], box: Box) -> dict[tuple[int, str], int]:

@@ -17,7 +17,7 @@ from hepatomics.spatial.region import box_around
 
 
 @dataclass(frozen=True)
-class SliceStack:
+class EditableStack:
     """`settled` are the slices that the user drew on, and `ends` those marked as the first or the last.
 
     Neighbours change only within `limits`, and not where strokes in other planes have `protected` them.
