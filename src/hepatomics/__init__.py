@@ -8,6 +8,7 @@ from hepatomics.version import VERSION
 if TYPE_CHECKING:
     from hepatomics import clinical, learning, stats
     from hepatomics.commands.api import check, demo, evaluate, extract_sheet, init, predict, risk_map, run
+    from hepatomics.commands.contour import draft_contour
     from hepatomics.commands.import_scans import import_scans
     from hepatomics.commands.one_case import extract, feature_maps
     from hepatomics.errors import InputError
@@ -19,6 +20,7 @@ __all__ = [
     "check",
     "clinical",
     "demo",
+    "draft_contour",
     "evaluate",
     "extract",
     "extract_sheet",
@@ -38,6 +40,7 @@ _HOMES = {
     "InputError": "errors",
     "import_scans": "commands.import_scans",
     "load_model": "model",
+    "draft_contour": "commands.contour",
     **dict.fromkeys(("extract", "feature_maps"), "commands.one_case"),
     **dict.fromkeys(
         ("check", "demo", "evaluate", "extract_sheet", "init", "predict", "risk_map", "run"), "commands.api"
