@@ -3,16 +3,19 @@
 import numpy as np
 import pydicom
 import pytest
+import SimpleITK as sitk
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 from skimage import draw, measure
 from support.dicom import item, write_enhanced, write_rtstruct
 from support.refusals import noted, refusal
 
 from hepatomics.causes import Cause
-from hepatomics.errors import collecting_notes
+from hepatomics.errors import InputError, collecting_notes
 from hepatomics.readers import read_region, read_union
 from hepatomics.readers.dicom.outlines import fill
-from hepatomics.spatial import Grid, Image
+from hepatomics.readers.dicom.skipped_slices import completed
+from hepatomics.spatial import Grid, Image, Region
 
 GRID = Grid((16, 63, 57), (2.5, 0.5, 0.8), (-10, 20, 0))
 IMAGE = Image(np.zeros(GRID.shape, np.int16), GRID)
@@ -182,7 +185,7 @@ def only_on(mask, slices):
     return mask & np.isin(np.arange(len(mask)), slices)[:, None, None]
 
 
-@pytest.mark.parametrize("slices", [[2, 4, 6, 8, 10, 12], [2, 3, 5, 8, 11, 12], [2, 3, 4, 5, 6, 8, 9, 10, 11, 12]])
+@pytest.mark.parametrize("slices", [[2, 4, 6, 8, 10, 12], [2, 3, 5, 8, 11, 12], [2, 3, 4, 6, 8, 9, 10, 11, 12]])
 def test_a_lesion_on_some_slices_is_interpolated(exported, slices):
     truth = ball((7, 31, 28), 14)
     region, notes = noted(read_region, exported(only_on(truth, slices)), IMAGE)
@@ -207,6 +210,7 @@ def test_interpolation_keeps_a_hole_names_the_slices_and_leaves_a_sample_alone(e
     [
         ({2: (4, 14, 4, 14), 4: (40, 50, 40, 50), 6: (40, 50, 4, 14)}, []),
         ({2: (4, 14, 4, 14), 8: (4, 14, 4, 14), 14: (4, 14, 4, 14)}, [Cause.SLICES_LEFT_OUT]),
+        ({2: OUTER, 7: OUTER}, [Cause.SLICES_LEFT_OUT]),
         ({2: OUTER, 3: OUTER, 5: (9, 11, 9, 11)}, [Cause.SLICES_LEFT_OUT]),
     ],
 )
@@ -226,7 +230,7 @@ def test_two_lesions_that_are_drawn_on_different_slices(tmp_path):
 
 def test_a_small_tip_joins_a_lesion_that_is_drawn_on_every_other_slice(exported):
     drawn = np.zeros(GRID.shape, bool)
-    drawn[[2, 4]] = pixels(*OUTER)
+    drawn[[0, 2, 4]] = pixels(*OUTER)
     drawn[6] = pixels(20, 24, 16, 20)
     region, notes = noted(read_region, exported(drawn), IMAGE)
     assert (region.mask_in()[5] >= drawn[6]).all() and region.mask_in()[5].sum() < 0.5 * drawn[4].sum()
@@ -237,6 +241,52 @@ def test_two_lesions_above_each_other_stay_two(exported):
     expected = ball((4, 31, 28), 9) | ball((11, 31, 28), 6)
     assert not expected[8].any()
     assert np.array_equal(noted(read_region, exported(expected), IMAGE)[0].mask_in(), expected)
+
+
+@pytest.mark.parametrize("step_mm", [1, 2.5, 5])
+def test_random_nodules_above_each_other_are_never_joined(step_mm):
+    random = np.random.default_rng(0)
+    grid = Grid((int(130 / step_mm), 36, 36), (step_mm, 1, 1))
+    z, y, x = np.ogrid[tuple(map(slice, grid.shape))]
+    refused = 0
+    for _ in range(100):
+        mask = np.zeros(grid.shape, bool)
+        top_mm = 0
+        for radius_mm in random.uniform(3, 15, random.integers(2, 4)):
+            centre_mm = top_mm + random.uniform(1, 2) * step_mm + radius_mm
+            mask |= (z * step_mm - centre_mm) ** 2 + (y - 18) ** 2 + (x - random.uniform(16, 20)) ** 2 <= radius_mm**2
+            top_mm = centre_mm + radius_mm
+        try:
+            assert np.array_equal(noted(completed, Region.from_mask(mask, grid), grid)[0].mask_in(), mask)
+        except InputError:
+            refused += 1
+    assert refused <= 1, "a rare pair looks like one lesion that lacks a slice"
+
+
+@pytest.mark.parametrize("slices", [[5, 7], [2, 3, 4, 5, 6, 8, 9, 10, 11, 12], [3, 4, 6, 7, 9, 10], [2, 7, 12]])
+def test_an_unclear_gap_is_refused_and_the_same_mask_as_nrrd_is_measured_as_drawn(exported, tmp_path, slices):
+    mask = only_on(np.broadcast_to(pixels(*OUTER), GRID.shape), slices)
+    assert "NRRD" in refusal(Cause.SLICES_LEFT_OUT, read_region, exported(mask), IMAGE)
+    volume = sitk.GetImageFromArray(mask.astype(np.uint8))
+    volume.SetSpacing(GRID.spacing_mm[::-1])
+    volume.SetOrigin(GRID.origin_mm)
+    sitk.WriteImage(volume, tmp_path / "mask.nrrd")
+    region, notes = noted(read_region, tmp_path / "mask.nrrd", IMAGE)
+    assert np.array_equal(region.mask_in(), mask) and notes == [Cause.SLICES_LEFT_OUT]
+
+
+@pytest.mark.parametrize("decimals", [1, 2])
+@pytest.mark.parametrize("degrees", [(0, 0, 0), (90, 0, 0), (20, 10, 33)])
+@pytest.mark.parametrize("spacing_mm", [(2.5, 0.78125, 0.703125), (0.625, 0.39, 0.39)])
+def test_rounded_outlines_through_voxel_centres(tmp_path, spacing_mm, degrees, decimals):
+    direction = tuple(Rotation.from_euler("xyz", degrees, degrees=True).as_matrix().ravel())
+    grid = Grid(GRID.shape, spacing_mm, (-180.123, -140.777, 60.36), direction)
+    outlines = [square(*OUTER, inset=0.5), square(*HOLE, inset=0.5)]
+    contours = [grid.to_patient(np.insert(own, 0, index, axis=1)) for index in range(3, 8) for own in outlines]
+    path = write_rtstruct(tmp_path / "rs", {"T": [points.round(decimals) for points in contours]})
+    region, notes = noted(read_region, path, Image(IMAGE.voxels, grid))
+    expected = only_on(pixels(*OUTER) & ~pixels(10, 29, 11, 23) & np.ones(GRID.shape, bool), range(3, 8))
+    assert np.array_equal(region.mask_in(), expected) and not notes
 
 
 def test_a_lesion_that_breaks_off_is_refused_only_when_it_is_chosen(exported, tmp_path):
@@ -250,7 +300,7 @@ def test_a_lesion_that_breaks_off_is_refused_only_when_it_is_chosen(exported, tm
 def test_a_slice_that_a_seg_gives_as_empty_stays_empty(tmp_path):
     expected = only_on(ball((7, 31, 28), 14), [5, 6, 8, 9])
     region, notes = noted(read_region, write_seg(tmp_path / "seg", expected, [5, 6, 7, 8, 9]), IMAGE)
-    assert np.array_equal(region.mask_in(), expected) and not notes
+    assert np.array_equal(region.mask_in(), expected) and notes == [Cause.SLICES_LEFT_OUT]
 
 
 @pytest.mark.parametrize(("listed", "slices"), [(0, range(3, 10)), (16, range(3, 10)), (5, range(2, 11))])

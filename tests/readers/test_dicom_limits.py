@@ -260,11 +260,11 @@ def test_contours_through_voxel_centres_include_them_and_open_ones_are_noted(tmp
     [
         ([5], [2]),
         ([6], [2]),
-        ([5, 15], [2, 3, 4, 5, 6]),
+        ([5, 15], [2, 6]),
         ([5, 17.5], [2, 7]),
         ([6, 24], [2, 10]),
         ([5.2, 7.7], [2, 3]),
-        ([3.5, 8.5, 13.5, 23.5], list(range(1, 11))),
+        ([3.5, 8.5, 13.5, 23.5], [1, 2, 3, 4, 5, 6, 9, 10]),
         ([3.5, 8.5, 23.5], [1, 2, 3, 4, 9, 10]),
     ],
 )
@@ -350,7 +350,7 @@ def test_contours_away_from_the_origin_and_on_a_picture(tmp_path):
     write_series(tmp_path / "ct", VOXELS, [40.6, 43.1, 45.6, 48.1])
     path = write_rtstruct(tmp_path / "rs", {"T": [rectangle(43.1), rectangle(48.1)]})
     region, notes = noted(read_region, path, read_image(tmp_path / "ct"))
-    assert (region.mask_in().sum(axis=(1, 2)).tolist(), notes) == ([0, 35, 35, 35], [Cause.CONTOURS_INTERPOLATED])
+    assert (region.mask_in().sum(axis=(1, 2)).tolist(), notes) == ([0, 35, 0, 35], [Cause.SLICES_LEFT_OUT])
     assert "3D" in refusal(Cause.MASK_DOES_NOT_FIT, read_region, path, read_image(picture(tmp_path / "us")))
 
 

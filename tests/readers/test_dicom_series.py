@@ -149,7 +149,7 @@ def test_a_b_value_that_only_the_sequence_name_still_holds(tmp_path):
 )
 def test_two_phases_that_cover_different_slices(tmp_path, first, second, timed):
     def each(index):
-        return {"AcquisitionTime": f"10{59 if index < len(first) else 58}{index:02}"} if timed else {}
+        return {"AcquisitionTime": f"10{58 if index < len(first) else 59}{index:02}"} if timed else {}
 
     heights = 3 * np.array([*first, *second])
     voxels = VOXELS[: len(heights)]
@@ -157,6 +157,45 @@ def test_two_phases_that_cover_different_slices(tmp_path, first, second, timed):
     assert f"phase=2' (CT, axial, {len(second)} slices" in refusal(Cause.SEVERAL_SERIES, read_image, tmp_path)
     assert np.array_equal(read_image(tmp_path, series="phase=1").voxels, voxels[: len(first)][np.argsort(first)])
     assert np.array_equal(read_image(tmp_path, series="phase=2").voxels, voxels[len(first) :][np.argsort(second)])
+
+
+@pytest.mark.parametrize(
+    "numbers", [range(12, 0, -1), [*range(7, 13), *range(1, 7)], [1, 4, 5, 8, 9, 12, 2, 3, 6, 7, 10, 11]]
+)
+@pytest.mark.parametrize(
+    "marks",
+    [
+        [{"AcquisitionTime": "101500"}, {"AcquisitionTime": "101503"}],
+        [{"AcquisitionTime": "235950"}, {"AcquisitionTime": "000030"}],
+        [{"TriggerTime": 0}, {"TriggerTime": 20_000}],
+        [{"AcquisitionTime": "101500", "AcquisitionNumber": 2}, {"AcquisitionTime": "101540", "AcquisitionNumber": 1}],
+    ],
+)
+def test_time_orders_the_phases_whatever_their_image_numbers(tmp_path, marks, numbers):
+    write_series(
+        tmp_path, VOXELS, [0, 1, 2, 3, 4, 5] * 2, each=lambda at: {"InstanceNumber": numbers[at], **marks[at // 6]}
+    )
+    assert np.array_equal(read_image(tmp_path, series="phase=1").voxels, VOXELS[:6])
+    assert np.array_equal(read_image(tmp_path, series="phase=2").voxels, VOXELS[6:])
+
+
+@pytest.mark.parametrize("missing", [0, 4, 7, 10, 11])
+@pytest.mark.parametrize("renumbered", [False, True])
+def test_alternating_phases_that_lack_a_slice_are_never_mixed(tmp_path, missing, renumbered):
+    kept = np.delete(np.arange(12), missing)
+    numbers = np.arange(11) if renumbered else kept
+    write_series(tmp_path, VOXELS[kept], 3 * (kept // 2), each=lambda at: {"InstanceNumber": int(numbers[at]) + 1})
+    for phase in (0, 1):
+        choice = f"series=3 phase={phase + 1}"
+        if renumbered or missing == 11:
+            said = refusal(Cause.MISSING_SLICE, read_image, tmp_path, series=choice)
+            assert f"z = {3 * (missing // 2)}.00 mm" in said
+        elif missing in (4, 7) and missing % 2 == phase:
+            assert f"z = {3 * (missing // 2 - 1)}.00 mm" in refusal(
+                Cause.MISSING_SLICE, read_image, tmp_path, series=choice
+            )
+        else:
+            assert np.array_equal(read_image(tmp_path, series=choice).voxels, VOXELS[kept[kept % 2 == phase]])
 
 
 def test_a_table_that_turns_round_without_a_time_and_a_phase_with_a_hole_are_refused(tmp_path):

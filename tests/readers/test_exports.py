@@ -98,6 +98,35 @@ def test_an_outline_is_refused(read, axes):
     refusal(Cause.OUTLINE_ONLY, read, volume(LESION & ~eroded(LESION, axes)), IMAGE)
 
 
+@pytest.mark.parametrize("unfilled", [[6], [5, 7], [4, 5, 7, 8], range(6, 12)])
+def test_outlines_on_some_slices_are_refused(unfilled):
+    mask = LESION & ~(eroded(LESION, (1, 2)) & np.isin(Z, unfilled))
+    for order in ([0, 1, 2], [2, 0, 1]):
+        said = refusal(Cause.OUTLINE_ONLY, read_region, sitk.PermuteAxes(volume(mask), order), IMAGE)
+        assert f" {unfilled[0] + 1}" in said.partition("(z =")[0]
+
+
+@pytest.mark.parametrize("read", [read_region, read_liver])
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_a_mask_on_every_second_slice_is_refused_and_its_slices_may_be_joined_as_samples(tmp_path, read, order):
+    mask = LESION & np.isin(Z, [4, 6, 8])
+    assert "slices 6, 8 " in refusal(Cause.SLICES_LEFT_OUT, read, sitk.PermuteAxes(volume(mask), order), IMAGE)
+    samples = tuple(written(volume(mask & (index == Z)), tmp_path / f"{index}.nrrd") for index in (4, 6, 8))
+    assert np.array_equal(read(samples, IMAGE).mask_in(), mask)
+
+
+def test_a_folder_of_picture_masks_holds_a_segment_for_each(tmp_path):
+    PIL.Image.fromarray(NOISE[0].astype(np.uint8)).save(tmp_path / "scan.png")
+    image = read_image(tmp_path / "scan.png", pixel_size_mm=0.3)
+    masks = {"lesion.png": LESION[6], "liver.bmp": X[0] > 3}
+    (folder := tmp_path / "masks").mkdir()
+    for name, mask in masks.items():
+        PIL.Image.fromarray(mask).save(folder / name)
+    assert np.array_equal(read_region(folder, image, label="lesion").mask_in()[0], masks["lesion.png"])
+    assert np.array_equal(read_liver(folder, image).mask_in()[0], masks["liver.bmp"])
+    assert "'lesion'" in refusal(Cause.SEVERAL_LABELS, read_region, folder, image)
+
+
 def test_itks_contours_are_outlines():
     for connected in (False, True):
         refusal(Cause.OUTLINE_ONLY, read_region, sitk.BinaryContour(volume(LESION), connected), IMAGE)

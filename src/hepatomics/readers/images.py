@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming, note
 from hepatomics.readers.colour import is_colour, to_grey
+from hepatomics.readers.ct_padding import undeclared_padding
 from hepatomics.readers.dynamic import chosen_volume
 from hepatomics.readers.formats import files_in, format_by_name, format_of
 from hepatomics.readers.stored import DicomImage, Stored, check_geometry, chosen_frames, no_screen, swapped
@@ -100,6 +101,8 @@ def read_image(source: Source, *, series: str | None = None, pixel_size_mm: floa
             grid = replace(grid.flattened(grid.origin_mm), origin_mm=grid.origin_mm)
         if stored.identity:
             return DicomImage(voxels, grid, stored.acquisition, identity=stored.identity, padding=stored.padding)
+        if stored.padding is None and stored.acquisition.get("modality", "CT") == "CT":
+            return Image(voxels, grid, stored.acquisition, padding=undeclared_padding(voxels), padding_is_inferred=True)
         return Image(voxels, grid, stored.acquisition, padding=stored.padding)
 
 

@@ -26,6 +26,7 @@ from hepatomics.readers.plausibility import (
 )
 from hepatomics.readers.segments import Label, Segment, choose, listing, only
 from hepatomics.readers.stored import Stored
+from hepatomics.readers.unfinished import check_finished
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.spatial.region import box_around
 
@@ -78,7 +79,7 @@ def read_union(source: Masks, image: Image, *, shares_grid: bool = False) -> Reg
     regions = []
     for part in _parts(source):
         with blaming(path_of(part)), suspecting_swap(image):
-            regions.append(_merged(_segments(part, image), image.grid, shares_grid)[0])
+            regions.append(_merged(_segments(part, image), image.grid, shares_grid, checked=False)[0])
     return _union(regions, image.grid)
 
 
@@ -129,6 +130,10 @@ def _segments(source: Source, image: Image, layer: int | None = None) -> list[Se
         top = Path(os.path.commonpath(folders))
         names = [folder.relative_to(top).as_posix() for folder in folders]
         return [Segment(None, name, cache(partial(_whole_mask, top / name))) for name in names]
+    pictures = [file for file in files if format_by_name(file) == "picture"]
+    # Beside a volume they would be its slices.
+    if pictures and not folders and image.grid.shape[0] == 1:
+        return [Segment(None, _stem(file), cache(partial(_whole_mask, file)), placed=False) for file in pictures]
     segments = segments_in(_stored_mask(source), layer)
     if len(folders) == len(segments) == 1:
         return [replace(segments[0], name=folders[0].name)] if folders != [path] else segments
@@ -154,8 +159,15 @@ def _whole_mask(path: Path) -> Region:
         return _union([segment.draw() for segment in only(segments_in(stored))], stored.grid)
 
 
-def _merged(segments: Sequence[Segment], grid: Grid, shares_grid: bool) -> tuple[Region, float]:
-    placed = [place(segment.draw(), grid, placed=segment.placed, shares_grid=shares_grid) for segment in segments]
+def _merged(segments: Sequence[Segment], grid: Grid, shares_grid: bool, checked: bool = True) -> tuple[Region, float]:
+    placed = []
+    for segment in segments:
+        drawn = segment.draw()
+        region, outside = place(drawn, grid, placed=segment.placed, shares_grid=shares_grid)
+        if checked:
+            # On the mask's own slices where it has some, since resampling blurs their pattern.
+            check_finished(drawn if segment.placed and not shares_grid else region, grid)
+        placed.append((region, outside))
     return _union([region for region, _ in placed], grid), max((outside for _, outside in placed), default=0.0)
 
 

@@ -12,6 +12,9 @@ _ON_THE_LINE = 0.95
 _ENCLOSED = {1: 1.5, 3: 6.0}
 _WIDEST_PEN_MM = 1.0
 _SAMPLED_VOXELS = 200_000
+_SMALLEST_INSIDE = 25
+_LEAST_SHARE_LOST = 0.01
+_SAMPLED_ROWS = 32
 
 
 def check_filled(region: Region) -> None:
@@ -22,6 +25,32 @@ def check_filled(region: Region) -> None:
             "Export the filled region. To measure a rim, give the filled lesion and set `shell_mm`.",
             Cause.OUTLINE_ONLY,
         )
+
+
+def outlined_slices(mask: NDArray[np.bool_]) -> list[int]:
+    """Those on which a piece is a line one voxel wide, if the mask loses much by it."""
+    rows = mask[:, :: 1 + mask.shape[1] // _SAMPLED_ROWS]
+    spans = rows.shape[2] - rows.argmax(axis=2) - rows[..., ::-1].argmax(axis=2)
+    is_open = (spans * rows.any(axis=2)).sum(axis=1) > 1.3 * np.count_nonzero(rows, axis=(1, 2))
+    lost = {index: _area_within_lines(mask[index]) for index in np.flatnonzero(is_open).tolist()}
+    if not any(lost.values()) or sum(lost.values()) < _LEAST_SHARE_LOST * np.count_nonzero(mask):
+        return []
+    return [index for index, area in lost.items() if area]
+
+
+def _area_within_lines(plane: NDArray[np.bool_]) -> int:
+    from scipy import ndimage
+
+    spaces, count = ndimage.label(np.pad(~plane, 1, constant_values=True))
+    if count < 2:
+        return 0
+    filled = spaces[1:-1, 1:-1] != spaces[0, 0]
+    pieces, count = ndimage.label(filled, np.ones((3, 3)))
+    deep = plane & ndimage.minimum_filter(filled, 3, mode="constant")
+    whole, drawn, inner = (np.bincount(pieces[part], minlength=count + 1) for part in (filled, plane, deep))
+    is_line = (inner <= (1 - _ON_THE_LINE) * drawn) & (whole >= _ENCLOSED[1] * drawn)
+    inside = whole - drawn
+    return int(inside[is_line & (inside >= _SMALLEST_INSIDE)].sum())
 
 
 def _has_gaps(mask: NDArray[np.bool_]) -> bool:

@@ -15,13 +15,14 @@ class Image:
     """`voxels` keeps the file's number type and may be a read-only view; NaN means unknown.
 
     `acquisition` holds header values that identify no patient, such as the scanner's model. `padding` marks the
-    voxels of a CT that lie outside its field of view.
+    voxels of a CT that lie outside its field of view, and `padding_is_inferred` says that only their value tells so.
     """
 
     voxels: NDArray[Any]
     grid: Grid
     acquisition: Mapping[str, str] = field(default_factory=dict)
     padding: NDArray[np.bool_] | None = field(default=None, kw_only=True)
+    padding_is_inferred: bool = field(default=False, kw_only=True)
 
     def cropped(self, box: Box) -> "Image":
         padding = None if self.padding is None else self.padding[box]

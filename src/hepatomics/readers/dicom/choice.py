@@ -8,6 +8,7 @@ import numpy as np
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.readers.dicom.geometry import mosaic
+from hepatomics.readers.dicom.phases import check_passes_whole, in_time
 from hepatomics.readers.dicom.stacks import FrameStack
 from hepatomics.wording import abridged, counted
 
@@ -34,7 +35,13 @@ def choose_stack(stacks: list[FrameStack], choice: str | None) -> FrameStack:
         note("Scout views and single pictures beside the series were left out.", Cause.STRAY_DICOM_FILES)
         return volumes[0]
     if len(matches) == 1:
+        if _is_volume(matches[0]):
+            check_passes_whole(matches[0].frames, to_the_ends=False)
         return matches[0]
+    if not matches and (phase := re.search(r"phase *[= ] *\d+", choice or "", re.IGNORECASE)):
+        rest = (choice or "").replace(phase[0], "").strip(" ,;'\"")
+        for stack in filter(_is_volume, _matching(stacks, rest) if rest else stacks):
+            check_passes_whole(stack.frames, to_the_ends=True)
     if len(matches) > 1 and all(
         "frame" in stack.name and stack.frames[0].file == matches[0].frames[0].file for stack in matches
     ):
@@ -94,6 +101,7 @@ def _with_turn(stack: FrameStack, stacks: list[FrameStack]) -> dict[str, str]:
     siblings = sorted((one for one in stacks if lasting(one) == lasting(stack)), key=turn)
     if "phase" in stack.name or len(siblings) < 2:
         return {}
+    siblings = in_time(siblings, lambda one: one.frames)
     return {**_common_traits(stack), **stack.name, "phase": str(siblings.index(stack) + 1)}
 
 

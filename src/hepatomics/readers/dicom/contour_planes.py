@@ -10,31 +10,42 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.geometry import SAME_PLANE_MM, grid_along, plane_step_mm, slices_along
 from hepatomics.readers.dicom.outlines import Points
-from hepatomics.readers.dicom.skipped_slices import THICKEST_SLICE_MM
+from hepatomics.readers.slice_gaps import THICKEST_SLICE_MM
 from hepatomics.spatial import Grid
 
 
 @dataclass(frozen=True)
 class ContourPlanes:
-    """`members` numbers each plane's contours, and `slices` says on which slice of `lattice` it lies."""
+    """`members` numbers each plane's contours, and `slices` says on which slice of `lattice` it lies.
+
+    `rounding` is how far, in pixels, the file's few decimals may have moved a point within its plane.
+    """
 
     lattice: Grid
     members: list[list[int]]
     slices: list[int]
+    rounding: float
 
 
 def planes_of(contours: list[Points], image: Grid, source_slices: int) -> ContourPlanes:
     """`source_slices` counts the slices of the series that was drawn on, and is 0 if the file does not list them."""
-    axes, sizes_mm = _axes(contours, image)
+    unit_mm = _last_decimal_mm(contours)
+    axes, sizes_mm = _axes(contours, image, unit_mm)
+    errors_mm = unit_mm / 2 * np.abs(axes).sum(axis=1)
     turned = [points @ axes.T for points in contours]
     heights = np.array([points[:, 2].mean() for points in turned])
     order = np.argsort(heights, kind="stable")
     lean_mm = max(np.ptp(points[:, 2]) for points in turned)
     # A hole lies at another height than its outline where the plane leans a little.
-    starts = np.flatnonzero(np.diff(heights[order]) > np.clip(lean_mm / 2, SAME_PLANE_MM, 4 * SAME_PLANE_MM)) + 1
+    same_plane_mm = max(np.clip(lean_mm / 2, SAME_PLANE_MM, 4 * SAME_PLANE_MM), 2.002 * errors_mm[2])
+    starts = np.flatnonzero(np.diff(heights[order]) > same_plane_mm) + 1
     members = [part.tolist() for part in np.split(order, starts)]
     depths = np.array([heights[own].mean() for own in members])
     image_step, places = slices_along(depths, axes[2], image)
+    offsets_mm = (places - np.rint(places)) * image_step
+    if np.abs(offsets_mm).max() <= 1.001 * errors_mm[2]:
+        depths -= offsets_mm
+        places = np.rint(places)
     stated = _coarser_step_mm(depths, image_step * _slice_count(image, axes[2]), source_slices)
     planes = [np.concatenate([turned[index] for index in own]) for own in members]
     if stated or any(itertools.starmap(_continues, itertools.pairwise(planes))):
@@ -55,17 +66,25 @@ def planes_of(contours: list[Points], image: Grid, source_slices: int) -> Contou
         )
     origin_mm = image.origin_mm + axes[2] * (first_mm - np.dot(image.origin_mm, axes[2]))
     lattice = grid_along(axes, (1, 1, 1), (step_mm, *sizes_mm), origin_mm)
-    return ContourPlanes(lattice, members, slices.astype(int).tolist())
+    rounding = float((errors_mm[:2] / sizes_mm[::-1]).max())
+    return ContourPlanes(lattice, members, slices.astype(int).tolist(), rounding)
 
 
-def _axes(contours: list[Points], image: Grid) -> tuple[NDArray[np.float64], list[float]]:
+def _last_decimal_mm(contours: list[Points]) -> float:
+    """What the file rounds its coordinates to, or 0 if that is too fine to matter."""
+    points = np.concatenate(contours)
+    return next((0.1**places for places in (1, 2) if np.abs(points - points.round(places)).max() < 1e-4), 0.0)
+
+
+def _axes(contours: list[Points], image: Grid, unit_mm: float) -> tuple[NDArray[np.float64], list[float]]:
     """Directions and pixel sizes: the image's own, if the contours lie along its pixels."""
     normal = max(map(_area, contours), key=np.linalg.norm)
     image_axes = np.reshape(image.direction, (3, 3)).T
     normal = normal / np.linalg.norm(normal) if np.linalg.norm(normal) > 1e-3 else image_axes[2]
     across = int(np.abs(image_axes @ normal).argmax())
     others = [axis for axis in range(3) if axis != across]
-    if abs(image_axes[across] @ normal) > 1 - 1e-5:
+    lean_mm = max(np.ptp(points @ image_axes[across]) for points in contours)
+    if abs(image_axes[across] @ normal) > 1 - 1e-5 or lean_mm <= unit_mm * np.abs(image_axes[across]).sum():
         return image_axes[[*others, across]], [image.spacing_mm[2 - axis] for axis in others[::-1]]
     along = np.cross(image_axes[others[1]], normal)
     along /= np.linalg.norm(along)

@@ -16,6 +16,7 @@ _INSIDE = 1
 _ON_OUTLINE = 2
 # All in pixels. Files round their coordinates, and that must not decide on which side of an outline a point falls.
 _ROUNDING = 0.02
+_MOST_ROUNDING = 0.3
 _THROUGH_CENTRE = 1e-6
 _TOUCHING = 0.05
 
@@ -29,9 +30,10 @@ class Outline:
     pixels: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, points: Points) -> "Outline":
+    def of(cls, points: Points, rounding: float) -> "Outline":
         centres = np.rint(points)
-        points = np.where(np.abs(points - centres).max(axis=0) < _ROUNDING, centres, points)
+        tolerance = min(_ROUNDING + rounding, _MOST_ROUNDING)
+        points = np.where(np.abs(points - centres).max(axis=0) < tolerance, centres, points)
         box = tuple(slice(math.floor(axis.min()), math.ceil(axis.max()) + 1) for axis in points.T)
         pixels = np.zeros(shape_of(box), np.uint8)
         _trace(np.ascontiguousarray(points - corner_of(box)), pixels)
@@ -49,12 +51,13 @@ class Outline:
         return not sticks_out.any() and _encloses(other.points, self.points)
 
 
-def fill(contours: list[Points], plane: NDArray[np.bool_], *, exclusive: bool) -> None:
+def fill(contours: list[Points], plane: NDArray[np.bool_], *, exclusive: bool, rounding: float = 0.0) -> None:
     """Add the union of the outlines, less their holes; or, if `exclusive`, what an odd number of them cover.
 
     A hole is an outline wholly inside an odd number of others. A pixel whose centre lies on an outline is filled.
+    `rounding` is how far, in pixels, the file's few decimals may have moved a point.
     """
-    outlines = list(map(Outline.of, contours))
+    outlines = [Outline.of(points, rounding) for points in contours]
     within = np.array([[one is other or one.is_within(other) for other in outlines] for one in outlines])
     identical = within & within.T
     kept = ~np.tril(identical, -1).any(axis=1)

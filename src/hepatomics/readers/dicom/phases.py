@@ -1,25 +1,60 @@
 """Phases that no attribute names, and that only the order or the time of their images tells apart."""
 
 import itertools
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from hepatomics.causes import Cause
+from hepatomics.errors import InputError
 from hepatomics.readers.dicom.frames import SAME_PLACE_MM, Frame, depths_mm
+from hepatomics.wording import abridged
+
+Item = TypeVar("Item")
 
 # A table crosses the liver without a pause of this length, and contrast phases lie further apart.
 _PAUSE_S = 5.0
+_CLEARLY_LATER_S = 1.0
+_DAY_S = 86_400
 _FEWEST_SLICES = 3
+_MOST_NAMED = 3
 
 
 def passes_of(frames: list[Frame]) -> list[list[Frame]]:
     """The first frame at each position, the second at each, and so on."""
-    depths = depths_mm(frames)
-    ordered = np.sort(depths)
-    places = np.searchsorted(ordered[1:][np.diff(ordered) > SAME_PLACE_MM], depths, side="right")
-    visits: dict[int, list[Frame]] = {}
-    for place, frame in zip(places.tolist(), frames, strict=True):
-        visits.setdefault(place, []).append(frame)
-    return [list(filter(None, turn)) for turn in itertools.zip_longest(*visits.values())]
+    visits = [in_time(own, lambda frame: [frame]) for own in _visits(frames)]
+    return [list(filter(None, turn)) for turn in itertools.zip_longest(*visits)]
+
+
+def in_time(items: list[Item], frames_in: Callable[[Item], list[Frame]]) -> list[Item]:
+    """By time, where their times differ clearly, and else as they are. Image numbers may run against the clock."""
+    if len(items) < 2:
+        return items
+    groups = list(map(frames_in, items))
+    seconds = _seconds(list(itertools.chain(*groups)))
+    starts = np.minimum.reduceat(seconds, np.cumsum([0, *map(len, groups[:-1])]))
+    moments = _runs(starts, _CLEARLY_LATER_S)
+    return [items[index] for index in np.argsort(moments, kind="stable")]
+
+
+def _runs(values: NDArray[np.float64], gap: float) -> NDArray[np.intp]:
+    """Numbers each value by its run, from the lowest. A step of over `gap` starts a new one."""
+    ordered = np.sort(values)
+    return np.searchsorted(ordered[1:][np.diff(ordered) > gap], values, side="right")
+
+
+def _grouped_by(keys: NDArray[np.intp], frames: list[Frame]) -> list[list[Frame]]:
+    groups: dict[int, list[Frame]] = {}
+    for key, frame in zip(keys.tolist(), frames, strict=True):
+        groups.setdefault(key, []).append(frame)
+    return [groups[key] for key in sorted(groups)]
+
+
+def _visits(frames: list[Frame]) -> list[list[Frame]]:
+    """The frames at each position."""
+    return _grouped_by(_runs(depths_mm(frames), SAME_PLACE_MM), frames)
 
 
 def phases_of(frames: list[Frame]) -> list[list[Frame]]:
@@ -35,27 +70,46 @@ def phases_of(frames: list[Frame]) -> list[list[Frame]]:
     elif len(passes[0]) == len(passes[-1]):
         return passes
     else:
-        candidates = [_between_pauses(frames), _sweeps(frames)]
-    phases = next(filter(_are_phases, candidates), [frames])
-    return sorted(phases, key=lambda phase: min(frame.turn for frame in phase))
+        candidates = [_between_pauses(frames), _sweeps(frames), _alternating(frames, len(passes))]
+    return in_time(next(filter(_are_phases, candidates), [frames]), list)
+
+
+def check_passes_whole(frames: list[Frame], *, to_the_ends: bool) -> None:
+    """For frames that could not be sorted into phases. Passes of unequal length lack slices only at their ends."""
+    visits = _visits(frames)
+    count = max(map(len, visits))
+    short = [own[0] for own in (visits if to_the_ends else visits[1:-1]) if len(own) < count]
+    if short and sum(len(own) == count for own in visits) >= max(len(visits) / 2, _FEWEST_SLICES):
+        raise InputError(
+            f"A slice is missing: the series holds {count} phases, but fewer at the position of "
+            f"{abridged([frame.title for frame in short], _MOST_NAMED)}, and it is unclear which phase lacks it.",
+            "Export the whole series again.",
+            Cause.MISSING_SLICE,
+        )
 
 
 def _between_pauses(frames: list[Frame]) -> list[list[Frame]]:
-    if not all(map(_seconds, frames)):
+    return _grouped_by(_runs(_seconds(frames), _PAUSE_S), frames)
+
+
+def _seconds(frames: list[Frame]) -> NDArray[np.float64]:
+    """When each was taken; all at once, if only some say so. Some scanners count a dynamic scan in trigger time."""
+    clocks, triggers_ms = np.array([frame.moment for frame in frames]).T
+    if clocks.any() and not clocks.all():
+        return np.zeros(len(frames))
+    seconds = 3600 * (clocks // 10_000) + 60 * (clocks // 100 % 100) + clocks % 100
+    is_after_midnight = seconds < seconds.max() - _DAY_S / 2
+    return np.asarray(seconds + _DAY_S * is_after_midnight + triggers_ms / 1000)
+
+
+def _alternating(frames: list[Frame], count: int) -> list[list[Frame]]:
+    """Numbered through all phases at one position and then at the next, with a number left out for what is missing."""
+    blocks = [{(frame.instance - 1) // count for frame in own} for own in _visits(frames)]
+    is_regular = all(len(own) == 1 for own in blocks) and len(set().union(*blocks)) == len(blocks)
+    # A last position that is not full may have been numbered afresh.
+    if not is_regular or frames[-1].instance % count:
         return [frames]
-    frames = sorted(frames, key=_seconds)
-    groups = [frames[:1]]
-    for earlier, later in itertools.pairwise(frames):
-        if _seconds(later) - _seconds(earlier) > _PAUSE_S:
-            groups.append([])
-        groups[-1].append(later)
-    return groups
-
-
-def _seconds(frame: Frame) -> float:
-    hours, rest = divmod(frame.moment[0], 10_000)
-    minutes, seconds = divmod(rest, 100)
-    return 3600 * hours + 60 * minutes + seconds
+    return _grouped_by(np.array([(frame.instance - 1) % count for frame in frames]), frames)
 
 
 def _sweeps(frames: list[Frame]) -> list[list[Frame]]:

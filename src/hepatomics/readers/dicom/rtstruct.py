@@ -67,7 +67,8 @@ class Structure:
         mask = np.zeros(high - low, np.bool_)
         for index, own in zip(planes.slices, planes.members, strict=True):
             exclusive = any(closed[member].kind == _EXCLUSIVE for member in own)
-            fill([outlines[member] - low[1:] for member in own], mask[index - low[0]], exclusive=exclusive)
+            drawn = [outlines[member] - low[1:] for member in own]
+            fill(drawn, mask[index - low[0]], exclusive=exclusive, rounding=planes.rounding)
         return Region.from_mask(mask, planes.lattice.cropped(tuple(map(slice, low.tolist(), high.tolist()))))
 
     @cached_property

@@ -8,13 +8,13 @@ from pydicom.dataset import Dataset
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
+from hepatomics.readers.ct_padding import UNDECLARED_PADDING_HU
 from hepatomics.readers.dicom.headers import number, numbers
 
 Scale = tuple[float, float]
 
 _UNSCALED = (1.0, 0.0)
 _DARKEST_AIR_HU = -1024
-_UNDECLARED_PADDING_HU = -1500
 
 
 def scale_of(header: Dataset) -> Scale:
@@ -73,7 +73,7 @@ def padding_in(pixels: NDArray[Any], declared: tuple[int, ...], scale: Scale) ->
     corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]].tolist()
     darkest = min(corners)
     is_declared = bool(declared) and declared[0] <= darkest <= declared[1]
-    if not is_declared and corners.count(darkest) > 1 and darkest * slope + intercept <= _UNDECLARED_PADDING_HU:
+    if not is_declared and corners.count(darkest) > 1 and darkest * slope + intercept <= UNDECLARED_PADDING_HU:
         # Archives rewrite the pixels and leave the attribute as it was, or drop it.
         declared = (darkest, darkest)
     if not declared:

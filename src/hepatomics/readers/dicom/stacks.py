@@ -13,7 +13,7 @@ from hepatomics.causes import Cause
 from hepatomics.errors import note
 from hepatomics.readers.dicom.frames import SAME_PLACE_MM, Frame, depths_mm
 from hepatomics.readers.dicom.headers import parsing, read_dataset
-from hepatomics.readers.dicom.phases import passes_of, phases_of
+from hepatomics.readers.dicom.phases import in_time, passes_of, phases_of
 
 Item = TypeVar("Item")
 
@@ -91,7 +91,7 @@ def _parallel_parts(frames: list[Frame]) -> list[list[Frame]]:
 def _split(stack: FrameStack, trait: str) -> list[FrameStack]:
     """Scanners also count acquisitions along one volume, so only parts that cover the same ground are separate."""
     if trait == "phase":
-        groups = _grouped(stack.frames, lambda frame: frame.dimensions)
+        groups = in_time(_grouped(stack.frames, lambda frame: frame.dimensions), list)
         names = [str(ordinal) for ordinal, _ in enumerate(groups, 1)]
     else:
         groups = _grouped(stack.frames, lambda frame: frame.traits.get(trait, "none"))

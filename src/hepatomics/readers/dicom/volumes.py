@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
+from hepatomics.readers.ct_padding import stacked_padding
 from hepatomics.readers.dicom.choice import choose_stack
 from hepatomics.readers.dicom.frames import Frame, frames_of
 from hepatomics.readers.dicom.geometry import ordered_grid
@@ -103,19 +104,8 @@ def _stored_values(frames: list[Frame]) -> NDArray[Any]:
 
 
 def _padding(stored: NDArray[Any], frames: list[Frame]) -> NDArray[np.bool_] | None:
-    """Where all slices have the same, it takes the memory of one."""
-    planes: list[NDArray[np.bool_]] = []
-    none = np.zeros(stored.shape[1:], np.bool_)
-    for pixels, frame in zip(stored, frames, strict=True):
-        plane = padding_in(pixels, frame.padding, frame.rescale)
-        if plane is None:
-            plane = none
-        elif planes and np.array_equal(plane, planes[-1]):
-            plane = planes[-1]
-        planes.append(plane)
-    if any(plane is not planes[0] for plane in planes):
-        return np.array(planes)
-    return None if planes[0] is none else np.broadcast_to(planes[0], stored.shape)
+    planes = (padding_in(pixels, frame.padding, frame.rescale) for pixels, frame in zip(stored, frames, strict=True))
+    return stacked_padding(planes, stored.shape)
 
 
 def _rescaled(voxels: NDArray[Any], frames: list[Frame]) -> NDArray[Any]:
