@@ -7,8 +7,9 @@ import pytest
 from PIL import Image as Picture
 from PIL import ImageDraw, ImageFont
 from scipy import ndimage
-from support.commands import hepatomics, write_rows
+from support.commands import hepatomics, read_rows, write_rows
 
+from hepatomics.readers import read_image, read_union
 from hepatomics.riskmap.pictures import liver_slice
 from hepatomics.spatial import Grid, Image, Region
 from hepatomics.spatial.overlay import Overlay
@@ -101,6 +102,34 @@ def test_a_risk_maps_slice_shows_only_the_liver_and_no_text():
 def test_a_volume_hides_its_text_too(dtype, mask):
     grid = Grid((3, 240, 320))
     assert_alike(*(overlay(screen(name).astype(dtype), mask, grid=grid) for name in NAMES))
+
+
+@pytest.mark.parametrize("frames", [1, 3, 30])
+@pytest.mark.parametrize("kind", ["int16", "uint16", "z-scores", "resampled", "with NaN"])
+def test_the_number_type_does_not_decide_what_is_shown(frames, kind):
+    def stored(pixels):
+        return {
+            "int16": pixels.astype(np.int16),
+            "uint16": pixels.astype(np.uint16) * 257,
+            "z-scores": (pixels - 60.0) / 50,
+            "resampled": ndimage.shift(pixels.astype(np.float32), (0.3, 0.2), order=1),
+            "with NaN": np.where(ROWS > 235, np.nan, pixels),
+        }[kind]
+
+    for mask in (FAN, FAN | (ROWS < 36)):
+        blank, named = (overlay(stored(screen(name)), mask, grid=Grid((frames, 240, 320))) for name in ("", NAMES[0]))
+        assert np.isin(named.pixels[np.isfinite(named.pixels)], blank.pixels).all()
+        assert np.isfinite(named.pixels[40:]).sum() > 0.9 * np.isfinite(blank.pixels[40:]).sum()
+
+
+def test_real_scans_keep_their_surroundings(data):
+    files = [(data / "liver/ircad01/ct.nii.gz", data / "liver/ircad01/liver.nii.gz")]
+    lungs = data / "cohort-lung-ct"
+    files += [(lungs / row["image"], lungs / row["mask"]) for row in read_rows(lungs / "cohort.csv")[::10]]
+    for scan, mask in files:
+        image = read_image(scan)
+        found = Overlay.around("", "", image, {"": read_union(mask, image)})
+        assert np.isfinite(found.pixels[ndimage.binary_dilation(found.outlines[""], iterations=4)]).mean() > 0.99
 
 
 def test_the_checks_page_has_the_same_pictures_whatever_the_name(tmp_path):

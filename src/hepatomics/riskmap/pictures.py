@@ -36,14 +36,16 @@ def liver_slice(
     index: int,
     outlines: Mapping[str, NDArray[np.bool_]],
     window: Window = None,
+    heat: NDArray[Any] | None = None,
 ) -> Overlay:
-    """`plane` and `outlines` cover `slice_box`. All slices of one liver get the same crop."""
+    """`plane`, `heat` and `outlines` cover `slice_box`. All slices of one liver get the same crop."""
     axis = slice_axis(liver.grid)
     grid = liver.grid
     order = [axis, *(other for other in range(3) if other != axis)]
+    # It keeps its depth, since a volume of a few slices is taken for a screen.
     flat = replace(
         grid,
-        shape=(1, *(grid.shape[at] for at in order[1:])),
+        shape=tuple(grid.shape[at] for at in order),
         spacing_mm=tuple(grid.spacing_mm[at] for at in order),
         direction=tuple(np.reshape(grid.direction, (3, 3))[:, ::-1][:, order][:, ::-1].ravel().tolist()),
     )
@@ -51,13 +53,11 @@ def liver_slice(
     regions = {
         name: Region.from_mask(mask.transpose(order), flat) for name, mask in {**outlines, "liver": inside}.items()
     }
-    # `Overlay.around` adds surroundings, so the frame that it is given is a little tighter than the liver.
-    frame = tuple(
-        slice(part.start + (inset := (part.stop - part.start) // 9 * (not grid.planar)), part.stop - inset)
-        for part in (slice(0, 1), *(liver.box[at] for at in order[1:]))
-    )
+    frame = (slice(0, 1), *(liver.box[at] for at in order[1:]))
     whole = Region(np.ones(shape_of(frame), dtype=np.bool_), frame, flat)
-    overlay = Overlay.around("", title, Image(plane.transpose(order), flat), {"": whole}, regions, regions["liver"])
+    image = Image(np.broadcast_to(plane.transpose(order), flat.shape), flat)
+    painted = None if heat is None else heat.transpose(order)
+    overlay = Overlay.around("", title, image, {"": whole}, regions, regions["liver"], painted)
     shown = {name: mask for name, mask in overlay.outlines.items() if name}
     return replace(overlay, outlines=shown, window=window)
 
@@ -87,11 +87,12 @@ def map_pictures(
             "hot spot": np.any([np.zeros_like(liver.mask_in(box)), *cuts.values()], axis=0),
             "out of range": risk.on_voxels(risk.outside, False, box),
         }
-        shown = liver_slice(title, image.voxels[box], liver, index, outlines, window)
-        scores = liver_slice("", risk.on_voxels(risk.probability, np.nan, box), liver, index, cuts)
+        scores = risk.on_voxels(risk.probability, np.nan, box)
+        shown = liver_slice(title, image.voxels[box], liver, index, outlines | cuts, window, scores)
         # Each number stands just above its window, so that it hides nothing of it.
-        places = {rank: np.argwhere(scores.outlines[rank]) for rank in cuts}
+        places = {rank: np.argwhere(shown.outlines[rank]) for rank in cuts}
         rise = 0.04 * len(shown.pixels)
         marks = {rank: (max(at[:, 0].min() - rise, rise), at[:, 1].mean()) for rank, at in places.items() if len(at)}
-        pictures.append(replace(shown, heat=scores.pixels, marks=marks))
+        drawn = {name: mask for name, mask in shown.outlines.items() if name not in cuts}
+        pictures.append(replace(shown, outlines=drawn, marks=marks))
     return pictures

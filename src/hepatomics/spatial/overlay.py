@@ -16,6 +16,7 @@ LARGEST_SIDE = 256
 CONTEXT = 0.3
 _CONTEXT_ON_A_SCREEN = 2
 _LEAST_CONTEXT = 8
+_MOST_CONTEXT = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +47,24 @@ class Overlay:
         regions: Mapping[str, Region],
         organs: Mapping[str, Region] = {},
         near: Region | None = None,
+        heat: NDArray[Any] | None = None,
     ) -> Self:
         """The first region's largest cross-section, cropped to `regions`; `organs` are outlined where they show.
 
         Screens carry burnt-in names, so only the pixels near `regions`, or near `near`, are copied, and no lettering.
+        `heat` is indexed as the image is.
         """
+        from hepatomics.spatial import privacy
+
         box = _view(image.grid, list(regions.values()))
         masks = {name: region.mask_in(box)[0] for name, region in {**regions, **organs}.items()}
-        hidden = ~_surroundings(image, box, list(regions.values()), near)
-        if _may_be_a_screen(image):
-            hidden |= _hide_lettering(image, box, masks)
+        whole_slice = image.voxels[box[0].start]
+        is_screen = privacy.may_be_a_screen(whole_slice, image.grid)
+        lettering = privacy.lettering(whole_slice, box[1:], is_screen=is_screen)
+        hidden = lettering | ~_surroundings(box, list(regions.values()), near, is_screen)
+        # A mask that was made by a threshold follows the letters, so its outline is made coarse there.
+        for mask in masks.values():
+            mask |= lettering & privacy.grown(mask & lettering, privacy.letter_size(whole_slice))
         step = math.ceil(max(shape_of(box)) / LARGEST_SIDE)
         turned, row_step, column_step = _upright(image.grid)
 
@@ -65,7 +74,8 @@ class Overlay:
         pixels = _blanked(image.voxels[box][0], hidden)
         outlines = {name: shown(mask) for name, mask in masks.items()}
         aspect = image.grid.spacing_mm[1] / image.grid.spacing_mm[2]
-        return cls(case, title, shown(pixels), outlines, 1 / aspect if turned else aspect)
+        painted = None if heat is None else shown(heat[box][0])
+        return cls(case, title, shown(pixels), outlines, 1 / aspect if turned else aspect, heat=painted)
 
 
 def _view(grid: Grid, regions: list[Region]) -> Box:
@@ -78,15 +88,10 @@ def _view(grid: Grid, regions: list[Region]) -> Box:
 
 
 def _context(sides: Box) -> int:
-    return max(_LEAST_CONTEXT, round(CONTEXT * max(shape_of(sides))))
+    return min(max(_LEAST_CONTEXT, round(CONTEXT * max(shape_of(sides)))), _MOST_CONTEXT)
 
 
-def _may_be_a_screen(image: Image) -> bool:
-    """A loop of ultrasound frames may be stored as a volume."""
-    return image.grid.planar or not image.grid.calibrated or image.voxels.dtype == np.uint8
-
-
-def _surroundings(image: Image, box: Box, regions: list[Region], near: Region | None) -> NDArray[np.bool_]:
+def _surroundings(box: Box, regions: list[Region], near: Region | None, is_screen: bool) -> NDArray[np.bool_]:
     from hepatomics.spatial import privacy
 
     masks = [region.mask_in(box)[0] for region in ([near] if near else regions)]
@@ -94,21 +99,10 @@ def _surroundings(image: Image, box: Box, regions: list[Region], near: Region | 
     core = privacy.without_strays(masks[0])
     if not np.array_equal(core, masks[0]):
         covered &= privacy.nearer_to(core, masks[0])
-    if _may_be_a_screen(image):
+    if is_screen:
         return privacy.grown(covered, _CONTEXT_ON_A_SCREEN)
-    extent = box_around(regions) if near else Region.from_mask(covered[None], image.grid).box
+    extent = box_around(regions) if near else Region.from_mask(covered[None], regions[0].grid).box
     return privacy.grown(covered, _context(extent[1:]))
-
-
-def _hide_lettering(image: Image, box: Box, masks: dict[str, NDArray[np.bool_]]) -> NDArray[np.bool_]:
-    """A mask that was made by a threshold follows the letters, so its outline is made coarse there."""
-    from hepatomics.spatial import privacy
-
-    screen = image.voxels[box[0].start]
-    lettering = privacy.lettering(screen, box[1:])
-    for mask in masks.values():
-        mask |= lettering & privacy.grown(mask & lettering, privacy.letter_size(screen))
-    return lettering
 
 
 def _blanked(pixels: NDArray[Any], hidden: NDArray[np.bool_]) -> NDArray[Any]:

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from hepatomics.spatial.grid import Grid
+
 Flat = NDArray[np.bool_]
 
 _STRAY_PIXELS = 25
@@ -19,6 +21,20 @@ _PLAIN = 0.03
 _SHARP = 0.45
 # JPEG leaves ripples beside a stroke, up to this share of its contrast.
 _RIPPLE = 0.12
+# Vessels in the lung are thin strokes too. But a scan's tissue has noise, and what is written into it has none.
+_PLAIN_IN_A_SCAN = 0.002
+_GREYS_OF_A_SCREEN = 256
+_NARROWEST_SCREEN = 160
+_FEW_FRAMES = 3
+
+
+def may_be_a_screen(pixels: NDArray[Any], grid: Grid) -> bool:
+    """Frames may be stored as a volume, in any number type and on any scale. They still have a screen's few greys."""
+    if grid.planar or not grid.calibrated:
+        return True
+    if max(pixels.shape) < _NARROWEST_SCREEN:
+        return False
+    return grid.shape[0] <= _FEW_FRAMES or len(np.unique(pixels[np.isfinite(pixels)])) <= _GREYS_OF_A_SCREEN
 
 
 def without_strays(drawn: Flat) -> Flat:
@@ -46,15 +62,28 @@ def letter_size(screen: NDArray[Any]) -> int:
     return 2 * _stroke(screen)
 
 
-def lettering(screen: NDArray[Any], window: tuple[slice, ...]) -> Flat:
+def lettering(screen: NDArray[Any], window: tuple[slice, ...], *, is_screen: bool) -> Flat:
     """Within `window`, the surroundings of letters: thin strokes on a plain ground, or sharp ones in full white."""
+    if is_screen:
+        return _around_strokes(screen, window, _PLAIN, _RIPPLE)
+    certain = _around_strokes(screen, window, _PLAIN_IN_A_SCAN, 0.0)
+    if not certain.any():
+        return certain
+    # The rest of a line of text may be blurred.
+    return np.asarray(ndimage.binary_propagation(certain, mask=_around_strokes(screen, window, _PLAIN, _RIPPLE)))
+
+
+def _around_strokes(screen: NDArray[Any], window: tuple[slice, ...], plain_share: float, ripple: float) -> Flat:
     stroke = _stroke(screen)
     starts = [max(side.start - 4 * stroke, 0) for side in window]
     wider = tuple(slice(start, side.stop + 4 * stroke) for start, side in zip(starts, window, strict=True))
-    greys = screen[wider].astype(np.float32)
-    span = float(screen.max()) - float(screen.min())
-    ink = _on_plain_ground(greys, stroke, span) | _on_plain_ground(-greys, stroke, span)
-    is_white = greys > float(screen.max()) - _PLAIN * span
+    known = screen[np.isfinite(screen)]
+    black, white = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+    greys = np.nan_to_num(screen[wider].astype(np.float32), nan=black, posinf=white, neginf=black)
+    span = white - black
+    plain = plain_share * span
+    ink = _on_plain_ground(greys, stroke, span, plain, ripple) | _on_plain_ground(-greys, stroke, span, plain, ripple)
+    is_white = greys > white - plain
     ink |= is_white & (greys - ndimage.grey_erosion(greys, 3) > _SHARP * span)
     # A lone speck is more likely a calcification.
     ink &= ndimage.uniform_filter(ink.astype(np.float32), 2 * stroke + 1) > _LEAST_INK
@@ -68,10 +97,10 @@ def _stroke(screen: NDArray[Any]) -> int:
     return max(_SMALLEST_STROKE, round(_STROKE_SHARE * max(screen.shape)))
 
 
-def _on_plain_ground(greys: NDArray[np.float32], stroke: int, span: float) -> Flat:
+def _on_plain_ground(greys: NDArray[np.float32], stroke: int, span: float, plain: float, ripple: float) -> Flat:
     ground = ndimage.grey_opening(greys, stroke)
     unevenness = ndimage.morphological_gradient(ground, stroke + 2)
     lift = greys - ground
-    tolerance = np.maximum(_PLAIN * span, _RIPPLE * ndimage.maximum_filter(lift, 2 * stroke + 1))
+    tolerance = np.maximum(plain, ripple * ndimage.maximum_filter(lift, 2 * stroke + 1))
     share_plain = ndimage.uniform_filter((lift < tolerance).astype(np.float32), 2 * stroke + 1)
     return np.asarray((lift > _INK * span) & (unevenness < tolerance) & (share_plain > 1 / 3))
