@@ -16,7 +16,7 @@ import hepatomics as package
 from hepatomics import readers
 from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.mask_volumes import with_mask_volumes
-from hepatomics.assembly.odd_scans import norms_of, raised_cts
+from hepatomics.assembly.odd_scans import norms_of, offset_cts
 from hepatomics.causes import Cause
 from hepatomics.cohort import read_cohort
 from hepatomics.extraction.case import Case
@@ -138,34 +138,53 @@ def test_a_model_knows_its_scans_so_that_one_new_patient_is_enough(study, run):
     assert "1 × 1 × 1" not in predict("H00")
 
 
-def refused_as_raised(scans, lesion=None):
+def refused_as_offset(scans, lesion=None):
     region = Region.from_mask(ball() if lesion is None else lesion, GRID)
     facts = {}
     for row, voxels in enumerate(scans):
         scan = Scan(Image(voxels, GRID), region)
         facts[row] = replace(CaseFacts.of(scan), traits={"ct": ScanTraits.of(scan, [])})
     cases = [Case(str(row), str(row), {"ct": MaskedCells(None)}) for row in facts]
-    return list(raised_cts(cases, facts, norms_of(facts, {})))
+    return list(offset_cts(cases, facts, norms_of(facts, {})))
 
 
 @pytest.mark.parametrize("count", [1, 5, 8])
 @pytest.mark.parametrize("padding", [None, -2000, -1024])
-def test_raised_cts_are_refused_however_many_and_however_padded(count, padding):
+def test_offset_cts_are_refused_however_many_and_however_padded(count, padding):
     scans = [ct(row) + np.int16(1024 * (row < count)) for row in range(10)]
     for voxels in scans[:count] if padding else ():
         voxels[:, :, 38:] = padding
-    assert refused_as_raised(scans) == list(range(count))
+    assert refused_as_offset(scans) == list(range(count))
 
 
-def test_scans_that_only_resemble_raised_cts():
+@pytest.mark.parametrize("count", [1, 8])
+@pytest.mark.parametrize("kind", ["plain", "padded", "without air", "embolised"])
+def test_lowered_cts_are_refused_and_padding_is_not_taken_for_them(count, kind):
+    scans = [ct(row) for row in range(10)]
+    for voxels in scans[:count]:
+        voxels[:, :5] = 90 if kind == "without air" else -1000
+        voxels[ball()] += 500 * (kind == "embolised")
+        voxels -= 1024
+    for row, voxels in enumerate(scans if kind == "padded" else ()):
+        voxels[:, :, 30:] = (-2000, -2048, -3024)[row % 3]
+    assert refused_as_offset(scans) == list(range(count))
+
+
+@pytest.mark.parametrize("lesion_hu", [300, 500, 1100])
+def test_a_dense_lesion_in_a_crop_without_air_is_judged_by_the_liver_around_it(lesion_hu):
+    crop = np.where(ball(), lesion_hu, np.maximum(ct(), 60))
+    assert refused_as_offset([*map(ct, range(6)), crop, np.maximum(ct(), 60) + 1024]) == [7]
+
+
+def test_scans_that_only_resemble_offset_cts():
     sound = [ct(row) for row in range(6)]
     embolised = np.where(ball(), 900, ct())
     without_air = np.maximum(ct(), 60)
-    assert refused_as_raised([*sound, embolised, without_air]) == []
+    assert refused_as_offset([*sound, embolised, without_air]) == []
     mris = [np.maximum(ct(row, 400 + 90 * row), 0) for row in range(9)]
-    assert refused_as_raised(mris) == refused_as_raised([*mris, ct()]) == []
+    assert refused_as_offset(mris) == refused_as_offset([*mris, ct()]) == []
     subtractions = [np.random.default_rng(row).normal(0, 500, SHAPE) for row in range(9)]
-    assert refused_as_raised([*subtractions, mris[0]]) == []
+    assert refused_as_offset([*subtractions, mris[0]]) == []
 
 
 def test_a_cohort_that_was_resampled_to_one_millimetre_is_not_named(tmp_path):
@@ -224,11 +243,11 @@ def test_no_rule_faults_real_lung_nodules(data):
         rows = list(csv.DictReader(file))[::8]
     for number, row in enumerate(rows):
         image = readers.read_image(folder / row["image"])
-        image = replace(image, voxels=image.voxels + 1024 * (number % 10 == 0))
+        image = replace(image, voxels=image.voxels.astype(int) + {0: 1024, 5: -1024}.get(number % 10, 0))
         scan = Scan(image, readers.read_region(folder / row["mask"], image))
         facts[number] = replace(CaseFacts.of(scan), traits={"ct": ScanTraits.of(scan, [])})
     cases = [Case(str(row), str(row), {"ct": MaskedCells(None)}) for row in facts]
-    assert list(raised_cts(cases, facts, norms_of(facts, {}))) == list(range(0, len(rows), 10))
+    assert list(offset_cts(cases, facts, norms_of(facts, {}))) == list(range(0, len(rows), 5))
     assert not any(found.traits["ct"].stray_voxels for found in facts.values())
 
 

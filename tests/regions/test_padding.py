@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pydicom
 import pytest
+import SimpleITK as sitk
 from support.dicom import write_series
 from support.refusals import noted, refusal
 
@@ -53,6 +54,25 @@ def test_padding_is_found_and_the_values_stay(tmp_path, filler, declared, kind):
     image = scan(tmp_path, filler, declared, kind)
     assert np.array_equal(image.padding, OUTSIDE)
     assert np.array_equal(image.voxels, np.where(OUTSIDE, filler - 1024, TISSUE))
+
+
+@pytest.mark.parametrize(("filler", "name"), [(-2000, "a.nii.gz"), (-3024.0, "a.nrrd"), (-1024, "a.mha")])
+@pytest.mark.parametrize("crop", [np.s_[:], np.s_[:, 20:, :30]], ids=["whole", "one corner"])
+def test_padding_is_found_in_any_format(tmp_path, filler, name, crop):
+    voxels = np.where(OUTSIDE, filler, TISSUE)[crop]
+    sitk.WriteImage(sitk.GetImageFromArray(voxels), tmp_path / name)
+    image = read_image(tmp_path / name)
+    assert np.array_equal(image.voxels, voxels)
+    assert image.padding is None if filler == -1024 else np.array_equal(image.padding, OUTSIDE[crop])
+
+
+def test_padding_without_a_header_changes_only_a_region_that_holds_some():
+    volume = sitk.GetImageFromArray(np.where(OUTSIDE, -3024, TISSUE))
+    image = read_image(volume)
+    near = lesion(image, 8)
+    assert noted(derive_region, Scan(image, near), RegionRule(), "r") == ((image, near), [])
+    (_, shell), notes = noted(derive_region, Scan(image, near), RegionRule(shell_mm=5), "r")
+    assert notes == [Cause.PADDING] and image.voxels[shell.mask_in()].min() >= 80
 
 
 def test_air_and_tissue_with_the_paddings_value_are_no_padding(tmp_path):

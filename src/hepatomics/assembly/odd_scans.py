@@ -3,6 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
@@ -14,6 +15,8 @@ from hepatomics.wording import counted, listed
 
 COHORT_NOTES = (Cause.RESET_SPACING, Cause.STRAY_VOXELS, Cause.AIR_IN_MARGIN)
 _SAME_TISSUE_HU = 150
+_DENSER_THAN_ANY_ORGAN_HU = 500
+_LUNG_BELOW_HU = -300
 
 Norms = Mapping[str, ScanNorm]
 """By the image's name."""
@@ -26,8 +29,10 @@ def norms_of(facts: Mapping[int, CaseFacts], known: Norms) -> dict[str, ScanNorm
         scans = list(by_row.values())
         trained = known.get(name, ScanNorm())
         own_spacing = sum(scan.has_unit_spacing is False for scan in scans)
+        in_lung = [scan.surrounding_median < _LUNG_BELOW_HU for scan in scans if scan.has_air]
         norms[name] = ScanNorm(
             in_hounsfield_units=trained.in_hounsfield_units or _are_cts(scans),
+            lesions_lie_in_lung=trained.lesions_lie_in_lung or sum(in_lung) > len(in_lung) / 2,
             has_own_spacing=trained.has_own_spacing or own_spacing >= len(scans) / 3,
         )
     return norms
@@ -36,28 +41,40 @@ def norms_of(facts: Mapping[int, CaseFacts], known: Norms) -> dict[str, ScanNorm
 def _are_cts(scans: Sequence[ScanTraits]) -> bool:
     with_air = [scan.lesion_median for scan in scans if scan.has_air]
     raised = [scan.lesion_median for scan in scans if scan.looks_raised]
-    if len(with_air) + len(raised) < len(scans) / 2 or len(with_air) < len(scans) / 10:
+    lowered = sum(scan.looks_lowered for scan in scans)
+    if len(with_air) + len(raised) + lowered < len(scans) / 2 or len(with_air) < len(scans) / 10:
         return False
-    if len(with_air) >= len(raised):
+    if len(with_air) + lowered >= len(raised):
         return True
     # Most are raised CTs, unless they are MRIs with a few CTs among them.
     return abs(statistics.median(raised) - CT_OFFSET - statistics.median(with_air)) < _SAME_TISSUE_HU
 
 
-def raised_cts(cases: Sequence[Case], facts: Mapping[int, CaseFacts], norms: Norms) -> dict[int, InputError]:
+def offset_cts(cases: Sequence[Case], facts: Mapping[int, CaseFacts], norms: Norms) -> dict[int, InputError]:
     errors: dict[int, InputError] = {}
     for name, by_row in _by_image(facts).items():
         for row, scan in by_row.items():
-            if scan.looks_raised and norms[name].in_hounsfield_units and row not in errors:
-                errors[row] = InputError(
-                    f"This scan is not in Hounsfield units, as the study's others are. It has no air near −1000, "
-                    f"and its lesion measures {scan.lesion_median:.0f}, as when {CT_OFFSET} is added to every voxel.",
-                    "Convert it from DICOM again with the rescale intercept applied, and check that it is a CT.",
-                    Cause.NOT_HOUNSFIELD_UNITS,
-                    file=cases[row].scans[name].image,
-                    case=cases[row].name,
-                )
+            if row not in errors and (error := offset_error(scan, norms[name])):
+                errors[row] = replace(error, file=cases[row].scans[name].image, case=cases[row].name)
     return errors
+
+
+def offset_error(scan: ScanTraits, norm: ScanNorm, region: str = "lesion") -> InputError | None:
+    """A lesion may be dense by right, with iodised oil or calcium, but the organ around it may not."""
+    if not norm.in_hounsfield_units:
+        return None
+    if scan.looks_lowered:
+        sign, change = "It has no soft tissue near 0", "taken from"
+    elif scan.looks_raised and (scan.surrounding_median > _DENSER_THAN_ANY_ORGAN_HU or norm.lesions_lie_in_lung):
+        sign, change = "It has no air near −1000", "added to"
+    else:
+        return None
+    return InputError(
+        f"This scan is not in Hounsfield units, as the study's others are. {sign}, and its {region} measures "
+        f"{scan.lesion_median:.0f}, as when {CT_OFFSET} is {change} every voxel.",
+        "Convert it from DICOM again with the rescale intercept applied once, and check that it is a CT.",
+        Cause.NOT_HOUNSFIELD_UNITS,
+    )
 
 
 def note_odd_scans(cases: Sequence[Case], facts: Mapping[int, CaseFacts], norms: Norms) -> None:
