@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hepatomics.assembly.case_job import CaseJob, Measured
 from hepatomics.assembly.kind import kind_of
-from hepatomics.assembly.odd_scans import Norms, norms_of, note_odd_scans, raised_cts
+from hepatomics.assembly.odd_scans import Norms, norms_of, note_odd_scans, offset_cts
 from hepatomics.errors import InputError, Value, note
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.measure import CaseFacts
@@ -110,7 +110,7 @@ def measure_cases(
             found = facts[row].kind if facts[row].kind != kind else "a mixture of 2D and 3D images"
             errors[row] = replace(other_kind(found, kind, whose), case=cases[row].name)
     norms = norms_of(_without(facts, errors), norms or {})
-    errors |= raised_cts(cases, _without(facts, errors), norms)
+    errors |= offset_cts(cases, _without(facts, errors), norms)
     errors |= kind_of(extraction).failed_cases(cases, _without(facts, errors), extraction)
     note_odd_scans(cases, _without(facts, errors), norms)
     values[list(errors)] = np.nan

@@ -1,7 +1,8 @@
 """The risk map of one liver, and what a model has to remember for it."""
 
+import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,20 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hepatomics import readers
+from hepatomics.assembly.odd_scans import offset_error
 from hepatomics.causes import Cause
 from hepatomics.clinical import cells
 from hepatomics.cohort import write_table
 from hepatomics.cohort.numbers import CellError, decimal_marks, is_numeric, parse_numbers
 from hepatomics.commands.map_page import map_document, range_caution
 from hepatomics.errors import InputError, blaming, collecting_notes, nearest_match, note
+from hepatomics.extraction.traits import ScanTraits
 from hepatomics.model import CENTRE, Model, load_model
 from hepatomics.model.ranges import doubtful_negatives
+from hepatomics.model.scan_norm import ScanNorm
+from hepatomics.regions.derive import Scan
 from hepatomics.report import write_page
 from hepatomics.riskmap.hot_spots import HotSpot, hot_spots
 from hepatomics.riskmap.scoring import Mapper
 from hepatomics.riskmap.surroundings import untreated
 from hepatomics.runtime.files import refuse_to_overwrite, replacing
 from hepatomics.runtime.monitor import Monitor
+from hepatomics.spatial import Image, Region
 from hepatomics.spatial.itk import write_volume
 from hepatomics.spatial.kind import ImageKind, other_kind
 
@@ -90,6 +96,7 @@ def map_liver(
             if kind != (expected := mapper.model.facts.image_kind or kind):
                 raise other_kind(kind, expected, "the model's training cases")
         liver = readers.read_liver(liver_file, image, label=label)
+        _check_units(image, liver, mapper, image_file)
         liver = untreated(liver, [readers.read_union(file, image) for file in treated])
         if not mapper.is_quick(image.grid.planar):
             monitor.say("This model's settings prepare each window on its own, which is slow. A longer step helps.")
@@ -110,6 +117,17 @@ def map_liver(
     monitor.say_notes(notes)
     monitor.say(range_caution(risk))
     return files
+
+
+def _check_units(image: Image, liver: Region, mapper: Mapper, file: Path) -> None:
+    extraction = mapper.model.extraction
+    assert extraction is not None
+    column, feature = next(iter(mapper.names.items()))
+    parts = itertools.product(extraction.images, extraction.regions)
+    name = next(name for name, region in parts if extraction.prefix(name, region) + feature == column)
+    norm = mapper.model.facts.scan_norms.get(name, ScanNorm())
+    if error := offset_error(ScanTraits.of(Scan(image, liver), []), norm, "liver"):
+        raise replace(error, file=file)
 
 
 def _checked(values: Mapping[str, str], model: Model) -> dict[str, str]:

@@ -65,7 +65,7 @@ def derive_region(scan: Scan, rule: RegionRule, name: str) -> tuple[Image, Regio
                 "Check that both masks belong to this scan.",
                 Cause.LESION_OUTSIDE_THE_ORGAN,
             )
-    image, region = clear_of_padding(scan.image, region, name)
+    image, region = clear_of_padding(scan.image, region, name, is_as_drawn=not rule.margin_mm)
     if rule.patch_px:
         region = homogeneous_patch(image, rule.patch_px, region, scan.saturated)
     return image, _large_enough(region, f"The region '{name}'")

@@ -13,9 +13,12 @@ from hepatomics.wording import counted
 _FILTER_REACH_MM = 20.0
 
 
-def clear_of_padding(image: Image, region: Region, name: str) -> tuple[Image, Region]:
+def clear_of_padding(image: Image, region: Region, name: str, is_as_drawn: bool) -> tuple[Image, Region]:
     """The region without padding, on an image in which filters and resampling meet no step at its edge."""
     if image.padding is None or not region.voxel_count:
+        return image, region
+    # In a NIfTI file, a drawn region or a margin of tissue has the features that PyRadiomics gives it.
+    if image.padding_is_inferred and (is_as_drawn or not image.padding[region.box][region.mask].any()):
         return image, region
     box = _around(region, _FILTER_REACH_MM)
     if not (padding := image.padding[box]).any():
