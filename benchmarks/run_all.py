@@ -5,7 +5,18 @@ import sys
 from pathlib import Path
 
 missed = []
-for name in ("engine", "cohorts", "learning", "elastography", "riskmap", "contours", "commands", "app", "verdicts"):
+for name in (
+    "engine",
+    "cohorts",
+    "learning",
+    "elastography",
+    "riskmap",
+    "contours",
+    "phases",
+    "commands",
+    "app",
+    "verdicts",
+):
     print(f"\n## {name}", flush=True)
     if subprocess.call([sys.executable, str(Path(__file__).with_name(f"{name}.py"))]):
         missed.append(name)

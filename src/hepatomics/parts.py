@@ -9,8 +9,12 @@ KINDS_OF_STUDY = {
     "elastography": "hepatomics.elastography.kind:ElastographyKind",
 }
 
-# Besides the engine, whose settings are under `features`. Each name is a key of the study file.
-FEATURE_SOURCES: dict[str, str] = {}
+# Besides the engine, whose settings are under `features`, in the order that they run. Each is a key of the study file.
+FEATURE_SOURCES = {
+    "derived": "hepatomics.extraction.sources.derived:DerivedImages",
+    "enhancement": "hepatomics.extraction.sources.enhancement:Enhancement",
+    "changes": "hepatomics.extraction.sources.changes:FeatureChanges",
+}
 
 # Each name is a value of a model's `classifier`.
 CLASSIFIERS = {

@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.masked import MaskedCells
-from hepatomics.extraction.measure import measure_case, regions_of
+from hepatomics.extraction.measure import measure_case
+from hepatomics.extraction.region_features import regions_of
 from hepatomics.study.loading import load_study
 
 FEATURES = {"vetc-ct": 3376, "mvi-mri": 1748, "recurrence-ct": 6372}

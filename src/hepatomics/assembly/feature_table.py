@@ -13,7 +13,7 @@ from hepatomics.assembly.kind import kind_of
 from hepatomics.assembly.odd_scans import Norms, norms_of, note_odd_scans, offset_cts
 from hepatomics.errors import InputError, Value, note
 from hepatomics.extraction.case import Case
-from hepatomics.extraction.measure import CaseFacts
+from hepatomics.extraction.measure import CaseFacts, picture_titles
 from hepatomics.runtime.session import Session
 from hepatomics.spatial.kind import ImageKind, other_kind
 from hepatomics.spatial.overlay import Overlay
@@ -77,7 +77,7 @@ def measure_cases(
 
     So do raised CTs, where these cases or a model's `norms` show that the scans should be in Hounsfield units.
     """
-    shown = dict(zip(overlays_for, itertools.cycle(cases[0].images_to_show))) if cases else {}
+    shown = dict(zip(overlays_for, itertools.cycle(picture_titles(cases[0], extraction, only)))) if cases else {}
     jobs = [CaseJob(case, extraction, session.cache, only, shown.get(row)) for row, case in enumerate(cases)]
     # 2D and 3D images have different features, and it is not yet known which are the odd ones.
     tables: dict[tuple[str, ...], NDArray[np.float64]] = {}

@@ -12,10 +12,9 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Value, note, value_or_error
 from hepatomics.extraction.case import Case
 from hepatomics.extraction.filtered_levels import FilteredSpan, filtered_spans, has_own_width
-from hepatomics.extraction.measure import regions_of
+from hepatomics.extraction.region_features import Regions, regions_of, unless_no_core
 from hepatomics.runtime.cache import key_of
 from hepatomics.runtime.session import Session
-from hepatomics.spatial import Image, Region
 from hepatomics.study.extraction import Extraction
 from hepatomics.wording import counted, listed
 
@@ -27,7 +26,6 @@ FITTING = 32
 _SAMPLE = 5
 
 Spans = dict[str, float]
-Regions = Iterable[tuple[str, Image, Region]]
 SpanFinder = Callable[[Regions, Extraction, str], dict[str, Value]]
 
 
@@ -35,8 +33,9 @@ def spans_in(regions: Regions, extraction: Extraction, image_name: str) -> Spans
     """The range of intensities in each region, once normalised and resampled."""
     spans = {}
     for region_name, image, region in regions:
-        low, high = features.intensity_range(image, region, extraction.features)
-        spans[_title(extraction, image_name, region_name)] = high - low
+        with unless_no_core(extraction, region_name):
+            low, high = features.intensity_range(image, region, extraction.features)
+            spans[_title(extraction, image_name, region_name)] = high - low
     return spans
 
 

@@ -11,8 +11,11 @@ from hepatomics.assembly.contents import Contents
 from hepatomics.assembly.grey_levels import Spans, spans_in
 from hepatomics.errors import InputError, Note, collecting_notes
 from hepatomics.extraction.case import Case
-from hepatomics.extraction.measure import CaseFacts, Measurement, overlay_of, regions_of
-from hepatomics.extraction.sources import sources_of
+from hepatomics.extraction.case_scans import CaseScans
+from hepatomics.extraction.measure import CaseFacts, Measurement, overlay_of
+from hepatomics.extraction.reading import CaseReader
+from hepatomics.extraction.region_features import regions_of
+from hepatomics.extraction.sources import case_sources_of, region_sources_of
 from hepatomics.readers import source_files
 from hepatomics.runtime.session import Session
 from hepatomics.spatial.overlay import Overlay
@@ -65,8 +68,10 @@ class CaseInspector:
         assert found.facts
         layout = tuple(found.planar.items())
         if layout not in self._blanks:
-            sources = sources_of(self._extraction)
+            sources = region_sources_of(self._extraction)
             names = [prefix + name for prefix, planar in layout for source in sources for name in source.names(planar)]
+            for joint in case_sources_of(self._extraction):
+                names += joint.columns(self._extraction, found.facts.kind.planar)
             self._blanks[layout] = Measurement(tuple(names), np.full(len(names), np.nan), found.facts)
         return replace(self._blanks[layout], facts=found.facts)
 
@@ -80,11 +85,11 @@ def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
                 source_files(path)
         except InputError as error:
             found.record(error)
-    shared: dict[object, object] = {}
+    reader = CaseReader(case, extraction)
     with collecting_notes() as found.notes:
         for name, cells in case.scans.items():
             try:
-                scan = case.read(extraction, name, shared)
+                scan = reader.read(name)
                 found.digests += Contents.of([cells.image] if cells.image else []).digests.values()
                 found.facts = found.facts or CaseFacts.of(scan)
                 with case.naming(extraction, name):
@@ -94,11 +99,25 @@ def _inspect(extraction: Extraction, item: tuple[Case, bool]) -> Inspected:
                     outlined = {title: region for title, _, region in regions}
                     found.overlays += [overlay_of(case.name, name, scan, outlined, extraction), *scan.plans(case.name)]
                 found.spans |= spans_in(regions, extraction, name)
-                for title, image, _ in regions:
-                    found.planar[extraction.prefix(name, title)] = image.grid.planar
+                for title, rule in extraction.regions.items():
+                    planar = scan.planar or rule.largest_slice
+                    found.planar[extraction.prefix(name, title)] = planar
                     # Settings that do not suit such an image are refused here.
-                    for source in sources_of(extraction):
-                        source.names(image.grid.planar)
+                    for source in region_sources_of(extraction):
+                        source.names(planar)
             except InputError as error:
                 found.record(replace(error, file=error.file or cells.mask_file))
+        if not found.errors:
+            _inspect_together(reader.scans, is_pictured, found)
     return found
+
+
+def _inspect_together(scans: CaseScans, is_pictured: bool, found: Inspected) -> None:
+    for source in case_sources_of(scans.extraction):
+        try:
+            source.inspect(scans)
+            found.spans |= source.intensity_spans(scans)
+            if is_pictured:
+                found.overlays += [source.picture(scans, title) for title in source.picture_titles(scans.extraction)]
+        except InputError as error:
+            found.record(error)

@@ -15,6 +15,8 @@ from hepatomics.study.extraction import Extraction
 MaskFiles = Path | tuple[Path, ...]
 """What a mask's cell names: one file or folder, or several, which stand for their union."""
 Files = TypeVar("Files", bound=MaskFiles)
+MATCH = "match"
+"""Under this key of `shared`, a scan that was registered leaves its match."""
 _SCAN = "Scan '"
 
 

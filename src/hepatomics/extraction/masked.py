@@ -10,10 +10,12 @@ from hepatomics import readers
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.errors import InputError, blaming, note
-from hepatomics.extraction.case import Case, MaskFiles, ScanCells, each_path, given
+from hepatomics.extraction.case import MATCH, Case, MaskFiles, ScanCells, each_path, given
 from hepatomics.extraction.lesion_checks import check_near_liver
+from hepatomics.extraction.mri import corrected
 from hepatomics.regions.derive import Scan
-from hepatomics.spatial import Image
+from hepatomics.regions.inner import union, without
+from hepatomics.spatial import Image, Region
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.images import ImageSource
 
@@ -30,18 +32,20 @@ class MaskedCells(ScanCells):
     label: int | str | None = None
     series: str | None = None
     pixel_size_mm: float | None = None
+    added: tuple[MaskFiles, ...] = ()
+    reference: MaskFiles | None = None
 
     @property
     def paths(self) -> list[Path]:
-        return each_path(self.image, self.mask, self.organ, *self.leave_out)
+        return each_path(self.image, self.mask, self.organ, *self.leave_out, *self.added, self.reference)
 
     def read(self, case: Case, extraction: Extraction, name: str, shared: dict[Any, Any]) -> Scan:
         source = extraction.images[name]
         image = self.read_image(source)
         if source.register_to is None:
-            return self._with_masks(image, source, extraction)
+            return self._corrected(self._with_masks(image, source, extraction), source)
 
-        from hepatomics.registration import register
+        from hepatomics.registration import register, require_one_patient
 
         target = case.scans[source.register_to]
         assert isinstance(target, MaskedCells)
@@ -50,8 +54,13 @@ class MaskedCells(ScanCells):
         scan = self._with_masks(drawn_on, source, extraction)
         with blaming(self.image):
             match = register(image, drawn_on, scan.organ, organ_on="moving")
-            match.require_good()
-        return scan.with_masks(image, match.carry)
+            require_one_patient(match, image, drawn_on, scan.organ)
+        shared[MATCH] = match
+        return self._corrected(scan.with_masks(image, match.carry), source)
+
+    def _corrected(self, scan: Scan, source: ImageSource) -> Scan:
+        with blaming(self.image):
+            return corrected(scan, source)
 
     def read_image(self, source: ImageSource) -> Image:
         image = readers.read_image(
@@ -68,18 +77,41 @@ class MaskedCells(ScanCells):
         lesion = readers.read_region(mask, image, label=self.label, layer=layer, shares_grid=shares_grid)
         if source.lesion == "largest":
             lesion = readers.largest_lesion(lesion)
+        if self.added:
+            lesion = union([lesion, *(readers.read_union(path, image, shares_grid=shares_grid) for path in self.added)])
         organ = None
         if self.organ or (source.organ and extraction.needs_organ):
             path = given(self.organ, str(source.organ))
             organ = readers.read_liver(path, image, label=source.organ_label, shares_grid=shares_grid)
             with blaming(self.mask_file):
                 check_near_liver(lesion, organ)
+        others = self._other_lesions(lesion, organ, image, source) if extraction.reads_healthy_tissue else ()
         if self.perturb:
             from hepatomics.regions.perturbed import perturbed
 
             lesion = perturbed(lesion)
         leave_out = tuple(readers.read_union(path, image, shares_grid=shares_grid) for path in self.leave_out)
-        return Scan(image, lesion, organ, leave_out)
+        return Scan(image, lesion, organ, leave_out, other_lesions=others, reference=self._reference(image, source))
+
+    def _other_lesions(
+        self, lesion: Region, organ: Region | None, image: Image, source: ImageSource
+    ) -> tuple[Region, ...]:
+        """The mask's other pieces and labels, unless those are organs."""
+        if organ is None or not self.mask or (self.label is None and source.lesion == "all"):
+            return ()
+        marked = readers.read_union(self.mask, image, shares_grid=source.shares_grid)
+        liver = without(organ, [lesion])
+        if without(liver, [marked]).voxel_count < liver.voxel_count / 2:
+            marked = readers.read_region(self.mask, image, label=self.label, shares_grid=source.shares_grid)
+        return (without(marked, [lesion, without(marked, [organ])]),)
+
+    def _reference(self, image: Image, source: ImageSource) -> Region | None:
+        if source.reference is None:
+            return None
+        path = given(self.reference, source.reference)
+        if source.reference_is_liver:
+            return readers.read_liver(path, image, label=source.organ_label, shares_grid=source.shares_grid)
+        return readers.read_region(path, image, label=source.reference_label, shares_grid=source.shares_grid)
 
 
 def _check_millimetres(size: float, source: ImageSource, file: Path | None) -> None:
@@ -97,6 +129,8 @@ def masked_cells(cohort: Cohort, source: ImageSource, default_label: int | None)
     masks = mask_files(cohort, source.mask)
     organs = mask_files(cohort, source.organ)
     left_out = [mask_files(cohort, column) for column in source.leave_out]
+    added = [mask_files(cohort, column) for column in source.add_masks]
+    references = mask_files(cohort, source.reference)
     labels = optional_text(cohort, source.label_column)
     series = optional_text(cohort, source.series_column)
     sizes = cohort.numbers(source.pixel_size_column) if source.pixel_size_column else [math.nan] * len(cohort)
@@ -109,6 +143,8 @@ def masked_cells(cohort: Cohort, source: ImageSource, default_label: int | None)
             label=labels[row] or (default_label if source.label is None else source.label),
             series=series[row] or source.series,
             pixel_size_mm=None if math.isnan(sizes[row]) else source.in_mm(float(sizes[row])),
+            added=tuple(path for paths in added if (path := paths[row])),
+            reference=references[row],
         )
 
 

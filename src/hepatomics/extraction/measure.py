@@ -1,6 +1,6 @@
 """The one extraction function, which training and prediction share."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from hepatomics.errors import blaming
 from hepatomics.extraction.case import Case
-from hepatomics.extraction.sources import sources_of
+from hepatomics.extraction.case_scans import CaseScans
+from hepatomics.extraction.reading import CaseReader, images_together, sources_needed
+from hepatomics.extraction.region_features import features_of, image_columns, regions_needed, regions_of
+from hepatomics.extraction.sources import case_sources_of
 from hepatomics.extraction.traits import ScanTraits
-from hepatomics.regions.derive import Scan, derive_region
-from hepatomics.regions.plane import Plane
+from hepatomics.regions.derive import Scan
 from hepatomics.spatial import Image, Region
 from hepatomics.spatial.kind import ImageKind
 from hepatomics.spatial.overlay import Overlay
@@ -51,49 +53,65 @@ class Measurement:
 
 def images_needed(extraction: Extraction, only: frozenset[str], with_size: bool) -> set[str]:
     """The images without which the columns in `only` cannot be measured."""
+    only = _with_inputs(extraction, only)
     needed = {next(iter(extraction.images))} if with_size else set()
-    needed |= {name for name in extraction.images if _regions_needed(extraction, name, only)}
+    needed |= {name for name in extraction.images if regions_needed(extraction, name, only)}
+    needed |= images_together(extraction, only)
     return needed | {target for name in needed if (target := extraction.images[name].register_to)}
 
 
 def measurable(extraction: Extraction, planar: bool) -> set[str]:
     """The columns that the extraction gives for 2D or for 3D images."""
-    return {
-        extraction.prefix(image, region) + name
-        for region, rule in extraction.regions.items()
-        for source in sources_of(extraction)
-        for name in source.names(planar or rule.largest_slice)
-        for image in extraction.images
-    }
+    joint = {name for source in case_sources_of(extraction) for name in source.columns(extraction, planar)}
+    return joint | {name for image in extraction.images for name in image_columns(extraction, image, planar)}
 
 
 def measure_case(
     case: Case, extraction: Extraction, only: frozenset[str] | None = None, overlay_on: str | None = None
 ) -> tuple[Measurement, Overlay | None]:
-    """All columns, or those in `only`, and an overlay of the image `overlay_on`. One image is in memory at a time."""
-    row: dict[str, float] = {}
+    """All columns, or those in `only`, and the picture `overlay_on`. One whole image is in memory at a time."""
+    asked = only
+    only = None if asked is None else _with_inputs(extraction, asked)
+    reader = CaseReader(case, extraction, only)
+    row = reader.scans.features
     first = overlay = None
-    shared: dict[object, object] = {}
     for image_name in case.scans:
-        scan = case.read(extraction, image_name, shared)
+        scan = reader.read(image_name)
         with blaming(case.scans[image_name].mask_file), case.naming(extraction, image_name):
             regions = list(regions_of(scan, extraction, image_name, only))
-            for region_name, image, region in regions:
-                row |= _features(image, region, extraction, extraction.prefix(image_name, region_name), only)
+            row |= features_of(regions, extraction, image_name, scan.planar, only)
         first = (first or CaseFacts.of(scan)).with_traits(scan, regions, extraction, image_name)
         if image_name == overlay_on:
             drawn = {title: region for title, _, region in regions}
             overlay = overlay_of(case.name, image_name, scan, drawn, extraction)
         del scan, regions
     assert first is not None
+    for source in sources_needed(extraction, only):
+        values = source.measure(reader.scans, only)
+        columns = source.columns(extraction, first.kind.planar)
+        row |= {name: values[name] for name in columns if only is None or name in only}
+    if overlay_on and overlay_on not in case.scans:
+        overlay = joint_picture(reader.scans, overlay_on)
+    if asked is not None:
+        row = {name: value for name, value in row.items() if name in asked}
     return Measurement(tuple(row), np.fromiter(row.values(), np.float64, len(row)), first), overlay
 
 
-def regions_of(
-    scan: Scan, extraction: Extraction, image_name: str, only: frozenset[str] | None = None
-) -> Iterator[tuple[str, Image, Region]]:
-    for name in _regions_needed(extraction, image_name, only):
-        yield name, *derive_region(scan, extraction.regions[name], name)
+def _with_inputs(extraction: Extraction, only: frozenset[str]) -> frozenset[str]:
+    for source in reversed(case_sources_of(extraction)):
+        only = only.union(source.builds_on(extraction, only))
+    return only
+
+
+def picture_titles(case: Case, extraction: Extraction, only: frozenset[str] | None = None) -> list[str]:
+    """With `only`, a source's pictures may need scans that the case does not have."""
+    sources = case_sources_of(extraction) if only is None else []
+    return [*case.images_to_show, *(title for source in sources for title in source.picture_titles(extraction))]
+
+
+def joint_picture(scans: CaseScans, title: str) -> Overlay:
+    sources = case_sources_of(scans.extraction)
+    return next(source for source in sources if title in source.picture_titles(scans.extraction)).picture(scans, title)
 
 
 def overlay_of(case: str, title: str, scan: Scan, regions: Mapping[str, Region], extraction: Extraction) -> Overlay:
@@ -101,36 +119,9 @@ def overlay_of(case: str, title: str, scan: Scan, regions: Mapping[str, Region],
     patches = {name: region for name, region in regions.items() if extraction.regions[name].patch_px}
     if picture := scan.own_picture(case, patches):
         return picture
-    plane = Plane.of_largest_section(scan.lesion)
-    margins = {name: region for name, region in regions.items() if extraction.regions[name].margin_mm}
-    if any(region.grid != scan.image.grid for region in margins.values()):
-        margins = {name: one if one.grid == plane.grid else plane.region(one) for name, one in margins.items()}
-        scan = scan.on(plane)
-    lesion_name = next((name for name, rule in extraction.regions.items() if not rule.margin_mm), "lesion")
-    organs = {} if scan.organ is None else {"liver": scan.organ}
-    title = title if len(extraction.images) > 1 else ""
-    return Overlay.around(case, title, scan.image, {lesion_name: scan.lesion, **margins}, organs)
-
-
-def _regions_needed(extraction: Extraction, image_name: str, only: frozenset[str] | None) -> list[str]:
-    return [
-        name
-        for name in extraction.regions
-        if only is None or any(column.startswith(extraction.prefix(image_name, name)) for column in only)
-    ]
-
-
-def _features(
-    image: Image, region: Region, extraction: Extraction, prefix: str, only: frozenset[str] | None
-) -> dict[str, float]:
-    row: dict[str, float] = {}
-    for source in sources_of(extraction):
-        if only is None:
-            row |= {prefix + name: value for name, value in source.measure(image, region).items()}
-        elif names := [name for name in source.names(image.grid.planar) if prefix + name in only]:
-            values = source.measure(image, region, names)
-            row |= {prefix + name: values[name] for name in names}
-    return row
+    rules = extraction.regions
+    beside = {name: one for name, one in regions.items() if not (rules[name].is_lesion or rules[name].parenchyma)}
+    return scan.overlay(case, title if len(extraction.images) > 1 else "", extraction.lesion_name, beside)
 
 
 def _acquisition(image: Image) -> dict[str, str]:

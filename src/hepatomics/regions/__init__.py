@@ -1,1 +1,1 @@
-"""Regions derived from a mask: margins, the largest cross-section, patches and perturbed copies."""
+"""Regions derived from a mask: margins, rim and core, the largest cross-section, patches and perturbed copies."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
+from hepatomics.regions.inner import core, without
 from hepatomics.regions.margin import around
 from hepatomics.regions.padding import clear_of_padding
 from hepatomics.regions.patch import homogeneous_patch
@@ -21,7 +22,10 @@ MIN_VOXELS = 3
 
 @dataclass(frozen=True)
 class Scan:
-    """An image with its masks, all on one grid. `quality` holds numbers about how good it is."""
+    """An image with its masks, all on one grid. `quality` holds numbers about how good it is.
+
+    `other_lesions` are what else the lesion's mask marks. `shaded` is the image before its bias correction, if any.
+    """
 
     image: Image
     lesion: Region
@@ -29,6 +33,31 @@ class Scan:
     leave_out: tuple[Region, ...] = ()
     saturated: NDArray[np.bool_] | None = None
     quality: Mapping[str, float] = field(default_factory=dict)
+    other_lesions: tuple[Region, ...] = field(default=(), kw_only=True)
+    reference: Region | None = field(default=None, kw_only=True)
+    shaded: Image | None = field(default=None, kw_only=True)
+
+    @property
+    def planar(self) -> bool:
+        return self.image.grid.planar
+
+    @property
+    def before_unshading(self) -> Image:
+        return self.shaded or self.image
+
+    @property
+    def not_parenchyma(self) -> tuple[Region, ...]:
+        return self.lesion, *self.other_lesions, *self.leave_out
+
+    def overlay(self, case: str, title: str, lesion_name: str, beside: Mapping[str, Region] = {}) -> Overlay:
+        """The lesion's largest cross-section, with the regions `beside` it and the liver."""
+        plane = Plane.of_largest_section(self.lesion)
+        scan = self
+        if any(region.grid != self.image.grid for region in beside.values()):
+            beside = {name: one if one.grid == plane.grid else plane.region(one) for name, one in beside.items()}
+            scan = self.on(plane)
+        organs = {} if scan.organ is None else {"liver": scan.organ}
+        return Overlay.around(case, title, scan.image, {lesion_name: scan.lesion, **beside}, organs)
 
     def own_picture(self, case: str, patches: Mapping[str, Region]) -> Overlay | None:
         """For a scan that a grey slice with outlines would not show well."""
@@ -40,7 +69,14 @@ class Scan:
 
     def with_masks(self, image: Image, move: Callable[[Region], Region]) -> "Scan":
         organ = None if self.organ is None else move(self.organ)
-        return Scan(image, move(self.lesion), organ, tuple(map(move, self.leave_out)))
+        return Scan(
+            image,
+            move(self.lesion),
+            organ,
+            tuple(map(move, self.leave_out)),
+            other_lesions=tuple(map(move, self.other_lesions)),
+            reference=None if self.reference is None else move(self.reference),
+        )
 
     def on(self, plane: Plane) -> "Scan":
         return self.with_masks(plane.image(self.image), plane.region)
@@ -56,15 +92,21 @@ def derive_region(scan: Scan, rule: RegionRule, name: str) -> tuple[Image, Regio
         scan = scan.on(Plane.of_largest_section(scan.lesion))
     region = scan.lesion
     if rule.margin_mm:
-        region = around(
-            region, rule.margin_mm, with_lesion=rule.shell_mm is None, organ=scan.organ, leave_out=scan.leave_out
-        )
+        with_lesion = bool(rule.grow_mm or rule.rim_mm)
+        region = around(region, rule.margin_mm, with_lesion=with_lesion, organ=scan.organ, leave_out=scan.leave_out)
         if scan.organ is not None and rule.grow_mm and not (region.mask & scan.organ.mask_in(region.box)).any():
             raise InputError(
                 f"The organ mask is nowhere within {rule.grow_mm:g} mm of the lesion.",
                 "Check that both masks belong to this scan.",
                 Cause.LESION_OUTSIDE_THE_ORGAN,
             )
+    if rule.rim_mm:
+        region = without(region, [core(scan.lesion, rule.rim_mm)])
+    elif rule.core_mm:
+        region = core(region, rule.core_mm)
+    elif rule.parenchyma:
+        assert scan.organ is not None
+        region = without(scan.organ, scan.not_parenchyma)
     image, region = clear_of_padding(scan.image, region, name, is_as_drawn=not rule.margin_mm)
     if rule.patch_px:
         region = homogeneous_patch(image, rule.patch_px, region, scan.saturated)

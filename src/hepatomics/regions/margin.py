@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hepatomics.causes import Cause
 from hepatomics.compiled import kernel
 from hepatomics.errors import InputError
-from hepatomics.spatial import Region
+from hepatomics.spatial import Grid, Region
 
 # NIfTI stores spacing in single precision, which puts five slices of 1.6 mm a hair beyond 8 mm.
 _HEADER_PRECISION = 1e-6
@@ -55,6 +55,16 @@ def squared_distances(mask: NDArray[np.bool_], spacing_mm: Sequence[float], limi
     return squared.reshape(mask.shape)
 
 
+def limit_in_mm(margin_mm: float, grid: Grid) -> float:
+    if not grid.calibrated:
+        raise InputError(
+            f"A margin of {margin_mm:g} mm needs the pixel size, which the picture does not state.",
+            "Give it in a column 'pixel_size_mm' of the sheet, or name that column under 'pixel_size_column'.",
+            Cause.NO_PIXEL_SIZE,
+        )
+    return margin_mm * (1 + _HEADER_PRECISION)
+
+
 def around(
     lesion: Region,
     margin_mm: float,
@@ -65,13 +75,7 @@ def around(
 ) -> Region:
     """The tissue within `margin_mm` of the lesion. The organ and `leave_out` limit the margin, never the lesion."""
     grid = lesion.grid
-    if not grid.calibrated:
-        raise InputError(
-            f"A margin of {margin_mm:g} mm needs the pixel size, which the picture does not state.",
-            "Give it in a column 'pixel_size_mm' of the sheet, or name that column under 'pixel_size_column'.",
-            Cause.NO_PIXEL_SIZE,
-        )
-    limit_mm = margin_mm * (1 + _HEADER_PRECISION)
+    limit_mm = limit_in_mm(margin_mm, grid)
     box = grid.padded(lesion.box, tuple(int(limit_mm / step_mm) for step_mm in grid.spacing_mm))
     inside = lesion.mask_in(box)
     margin = squared_distances(inside, grid.spacing_mm, limit_mm) <= limit_mm**2

@@ -13,6 +13,7 @@ from hepatomics.errors import InputError
 from hepatomics.registration.coarse import align_coarsely
 from hepatomics.registration.fine import patterns, refine
 from hepatomics.registration.volumes import (
+    Floats,
     Pyramid,
     as_field,
     corners_mm,
@@ -30,7 +31,7 @@ _MOST_STRAIN = 3.0
 _QUALITY_WINDOW_VOXELS = 5.0
 # Less tissue than this matches more easily by chance, so its correlation counts for less.
 _AMPLE_MM3 = 150_000.0
-_STEP_MM = 3.0
+STEP_MM = 3.0
 _MOST_VOXELS = 150_000
 # The capsule guides the match, but the ribs beyond it slide past the liver.
 _RIM_MM = 7.0
@@ -98,7 +99,7 @@ def register(
     if min(*fixed.grid.shape, *moving.grid.shape) < _LEAST_SLICES:
         problem = f"Only scans of at least {_LEAST_SLICES} slices can be registered."
         raise InputError(problem, "Give whole volumes, or a mask on each image.", Cause.POOR_MATCH)
-    own, other = (Pyramid.of(image, _STEP_MM / 2) for image in (fixed, moving))
+    own, other = (Pyramid.of(image, STEP_MM / 2) for image in (fixed, moving))
     if organ_on == "moving":
         own, other = other, own
     focus, step_mm = _focus(own.image, organ)
@@ -126,17 +127,17 @@ def _lattice_mm(grid: Grid) -> NDArray[np.float64]:
 def _focus(image: Image, organ: Region | None) -> tuple[sitk.Image, float]:
     """Where the match counts, and a step that keeps the work within bounds."""
     if organ is None:
-        grid = grid_around(corners_mm(image.grid), _STEP_MM)
+        grid = grid_around(corners_mm(image.grid), STEP_MM)
         darkest, brightest = np.percentile(image.voxels, (0, 99))
         air = darkest + 0.1 * (brightest - darkest)
         inside = resampled(to_itk(image.voxels, image.grid), grid, outside=-np.inf) > air
     else:
-        grid = grid_around(corners_mm(organ.grid.cropped(organ.box)), _STEP_MM, _RIM_MM + _STEP_MM)
+        grid = grid_around(corners_mm(organ.grid.cropped(organ.box)), STEP_MM, _RIM_MM + STEP_MM)
         inside = resampled(share_of(organ), grid) > 0.5
     if inside.sum() * grid.voxel_volume_mm3 < _LEAST_VOLUME_MM3:
         raise InputError("There is too little tissue to match the two scans by.", _REMEDY, Cause.POOR_MATCH)
-    inside = ndimage.distance_transform_edt(~inside, sampling=_STEP_MM) <= _RIM_MM
-    return to_itk(inside.astype(np.float32), grid), _STEP_MM * max(inside.sum() / _MOST_VOXELS, 1) ** (1 / 3)
+    inside = ndimage.distance_transform_edt(~inside, sampling=STEP_MM) <= _RIM_MM
+    return to_itk(inside.astype(np.float32), grid), STEP_MM * max(inside.sum() / _MOST_VOXELS, 1) ** (1 / 3)
 
 
 def _both_ways(field: sitk.Image) -> tuple[sitk.Transform, sitk.Transform]:
@@ -154,7 +155,6 @@ def _both_ways(field: sitk.Image) -> tuple[sitk.Transform, sitk.Transform]:
 
 
 def _quality(own: Pyramid, other: Pyramid, focus: sitk.Image, moved: sitk.Transform, step_mm: float) -> float:
-    """The sign may differ from place to place, but over a window too wide for the fit to have chosen it."""
     grid = grid_around(extent_mm(focus), step_mm)
     target = resampled(own.blurred(step_mm), grid, outside=np.nan)
     warped = resampled(other.blurred(step_mm), grid, moved, np.nan)
@@ -162,7 +162,12 @@ def _quality(own: Pyramid, other: Pyramid, focus: sitk.Image, moved: sitk.Transf
     inside = np.pad(resampled(focus, grid) > 0.5, 1)
     depth_mm = ndimage.distance_transform_edt(inside, sampling=step_mm)[1:-1, 1:-1, 1:-1]
     core = depth_mm >= min(2 * _RIM_MM, depth_mm.max() / 2)
-    first, second, weight = patterns(target, warped, core.astype(np.float32))
+    return pattern_correlation(target, warped, core, grid)
+
+
+def pattern_correlation(target: Floats, warped: Floats, within: NDArray[np.bool_], grid: Grid) -> float:
+    """The sign may differ from place to place, but over a window too wide for the fit to have chosen it."""
+    first, second, weight = patterns(target, warped, within.astype(np.float32))
     both, first_alone, second_alone = (
         ndimage.gaussian_filter(left * right * weight, _QUALITY_WINDOW_VOXELS, truncate=2.5)[weight > 0.5]
         for left, right in ((first, second), (first, first), (second, second))

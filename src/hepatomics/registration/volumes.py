@@ -40,11 +40,17 @@ def on_grid(grid: Grid) -> dict[str, Any]:
     }
 
 
-def resampled(volume: sitk.Image, grid: Grid, transform: sitk.Transform | None = None, outside: float = 0.0) -> Floats:
+def resampled(
+    volume: sitk.Image,
+    grid: Grid,
+    transform: sitk.Transform | None = None,
+    outside: float = 0.0,
+    interpolator: int = sitk.sitkLinear,
+) -> Floats:
     size, origin, spacing, direction = on_grid(grid).values()
     moved = transform or sitk.Transform()
     return voxels_of(
-        sitk.Resample(volume, size, moved, sitk.sitkLinear, origin, spacing, direction, outside, sitk.sitkFloat32)
+        sitk.Resample(volume, size, moved, interpolator, origin, spacing, direction, outside, sitk.sitkFloat32)
     )
 
 

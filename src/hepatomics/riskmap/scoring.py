@@ -67,6 +67,10 @@ class Mapper:
                 raise _refusal(f"Its feature '{column}' is not measured on a plain region of a scan.")
             if extraction.regions[region].margin_mm:
                 raise _refusal(f"Its feature '{column}' is of the margin around a lesion, which a window lacks.")
+            if not extraction.regions[region].is_lesion:
+                raise _refusal(f"Its feature '{column}' is of a rim, a core or the parenchyma, which a window lacks.")
+            if extraction.images[image].is_corrected:
+                raise _refusal("Its scans' intensities were corrected with the help of masks that a map lacks.")
             if name.startswith(("original_shape", "original_morph")):
                 raise _refusal(f"Its feature '{column}' is of the lesion's shape, and every window is a ball.")
         if len(parts := {(image, region) for image, region, _ in used.values()}) > 1:

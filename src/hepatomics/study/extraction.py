@@ -1,5 +1,6 @@
 """All that decides one case's features. A model carries it, so that prediction measures as training did."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
@@ -8,7 +9,7 @@ from hepatomics.errors import nearest_match
 from hepatomics.parts import FEATURE_SOURCES
 from hepatomics.study.features import FeatureSettings
 from hepatomics.study.images import ImageSource, PartName, kind_of_images
-from hepatomics.study.part_keys import keys_for
+from hepatomics.study.part_keys import keys_for, parts_in
 from hepatomics.study.regions import RegionRule
 from hepatomics.study.settings import Settings
 
@@ -37,9 +38,16 @@ class Extraction(SourceKeys):
             raise ValueError("List the elastography first under 'images'.")
         if any(screens) and self.needs_organ:
             raise ValueError("An elastogram has no margin or organ. Its regions are patches, or the whole box.")
+        for name, source in self.images.items():
+            if self.measures_parenchyma and not source.organ:
+                raise ValueError(f"The parenchyma needs the liver's mask. Give '{name}' an 'organ'.")
+            if source.reference and self.features.normalise:
+                raise ValueError(f"'normalise' would undo the 'reference' of '{name}'. Keep one of the two.")
         prefixes = [self.prefix(image, region) for image in self.images for region in self.regions]
         if len(set(prefixes)) < len(prefixes):
             raise ValueError("Two pairs of image and region give the same column names. Rename one of them.")
+        for source in parts_in(self, FEATURE_SOURCES).values():
+            source.check(self)
         return self
 
     @property
@@ -48,7 +56,55 @@ class Extraction(SourceKeys):
 
     @property
     def needs_organ(self) -> bool:
-        return any(rule.needs_organ for rule in self.regions.values())
+        for_regions = any(rule.needs_organ for rule in self.regions.values())
+        for_reference = any(source.reference and source.organ for source in self.images.values())
+        return for_regions or for_reference or self._sources_need_organ
+
+    @property
+    def _sources_need_organ(self) -> bool:
+        return any(source.needs_organ(self) for source in parts_in(self, FEATURE_SOURCES).values())
+
+    @property
+    def measures_parenchyma(self) -> bool:
+        return any(rule.parenchyma for rule in self.regions.values())
+
+    @property
+    def reads_healthy_tissue(self) -> bool:
+        """If so, it matters where the other lesions and the vessels are, also without a margin."""
+        has_reference = any(source.reference for source in self.images.values())
+        return self.measures_parenchyma or has_reference or self._sources_need_organ
+
+    @property
+    def lesion_name(self) -> str:
+        """For its outline."""
+        return next((name for name, rule in self.regions.items() if rule.is_lesion), "lesion")
+
+    def are_registered(self, first: str, second: str) -> bool:
+        return not set(self.registration_path(first)).isdisjoint(self.registration_path(second))
+
+    def registration_path(self, image: str) -> list[str]:
+        """The image, the one that it is registered to, and so on."""
+        path = [image]
+        while (target := self.images[path[-1]].register_to) and target not in path:
+            path.append(target)
+        return path
+
+    def require_images(self, key: str, names: Iterable[str]) -> None:
+        """For a source's `check`."""
+        for name in names:
+            if name not in self.images:
+                raise ValueError(f"'{key}' names '{name}', which is not an image. {nearest_match(name, self.images)}")
+
+    def require_comparable(self, key: str, names: Iterable[str]) -> None:
+        """For a source's `check`, if it subtracts these images' intensities."""
+        names = list(names)
+        self.require_images(key, names)
+        sources = [self.images[name] for name in names]
+        if not all(source.has_mask for source in sources):
+            raise ValueError(f"'{key}' compares the phases of a scan, and cannot take an elastogram.")
+        if len({(source.bias_correction, source.reference is None) for source in sources}) > 1:
+            both = " and ".join(f"'{name}'" for name in names)
+            raise ValueError(f"'{key}' compares {both}. Give 'bias_correction' and 'reference' to both or to neither.")
 
     def prefix(self, image: str, region: str) -> str:
         """What stands before a feature's name: the image and the region, each only if there are several."""

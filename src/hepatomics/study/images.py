@@ -6,15 +6,20 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from hepatomics.study.elastography import Elastography
+from hepatomics.study.part_keys import is_off
 from hepatomics.study.settings import Names, Settings
 
 # These names start feature columns and are matched by patterns, so they hold no blank, * or ?.
 PartName = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,40}$")]
+REFERENCE_LEVEL = 100
 
 
 class ImageSource(Settings):
     image: str = Field("image", description="The column with the scan's file or DICOM folder.")
     mask: str = Field("mask", description="The column with the lesion's mask.")
+    add_masks: Names = Field(
+        (), exclude_if=is_off, description="Columns with masks that join the lesion: satellites, a thrombus."
+    )
     label: int | str | None = Field(None, description="The lesion's label or segment name, if the mask has several.")
     label_column: str | None = Field(None, description="The column with that label, if it differs between cases.")
     lesion: Literal["all", "largest"] = Field("all", description="Use all that the mask marks, or its largest piece.")
@@ -32,6 +37,13 @@ class ImageSource(Settings):
     register_to: PartName | None = Field(
         None, description="The image on which the masks were drawn, if breathing moved the liver in between."
     )
+    bias_correction: bool = Field(False, exclude_if=is_off, description="Remove an MRI's shading, by N4.")
+    reference: str | None = Field(
+        None, exclude_if=is_off, description="The column with the mask of a tissue, whose median in an MRI becomes 100."
+    )
+    reference_label: int | str | None = Field(
+        None, exclude_if=is_off, description="That tissue's label or name, if its mask has several."
+    )
     elastography: Elastography | None = Field(
         None, description="Decode shear-wave screens to kPa. They need no mask: the region is all that colour fills."
     )
@@ -40,7 +52,17 @@ class ImageSource(Settings):
     def _screens_have_no_masks(self) -> Self:
         if self.elastography and (self.organ or self.leave_out or self.second_mask or self.register_to):
             raise ValueError("An elastogram takes no masks. Remove organ, leave_out, second_mask and register_to.")
+        if self.elastography and (self.add_masks or self.is_corrected):
+            raise ValueError("An elastogram is read as it is. Remove add_masks, bias_correction and reference.")
         return self
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.bias_correction or self.reference is not None
+
+    @property
+    def reference_is_liver(self) -> bool:
+        return self.organ is not None and self.reference == self.organ and self.reference_label is None
 
     def in_mm(self, pixel_size: float) -> float:
         """Rounded, so that 0.07 cm gives the very features of 0.7 mm."""
@@ -52,8 +74,8 @@ class ImageSource(Settings):
 
     @property
     def file_columns(self) -> list[str]:
-        masks = (self.mask, *self.leave_out, self.organ, self.second_mask) if self.has_mask else ()
-        return [self.image, *filter(None, masks)]
+        masks = (self.mask, *self.add_masks, *self.leave_out, self.organ, self.reference, self.second_mask)
+        return [self.image, *filter(None, masks if self.has_mask else ())]
 
     @property
     def columns(self) -> list[str]:

@@ -31,5 +31,10 @@ def _part(home: str, value: Any) -> Any:
     return resolve_name(home).model_validate({} if value is True else value)
 
 
+def is_off(value: object) -> bool:
+    """For a key that is written only where it is used, so that the files of other studies stay as they are."""
+    return value is None or value is False or value == ()
+
+
 def _is_absent(part: object) -> bool:
     return part is None

@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from hepatomics.study.part_keys import is_off
 from hepatomics.study.settings import Settings
 
 MAX_MARGIN_MM = 100
@@ -14,6 +15,13 @@ class RegionRule(Settings):
 
     grow_mm: float | None = Field(None, gt=0, le=MAX_MARGIN_MM, description="The lesion and this much around it.")
     shell_mm: float | None = Field(None, gt=0, le=MAX_MARGIN_MM, description="This much around the lesion, without it.")
+    rim_mm: float | None = Field(
+        None, gt=0, le=MAX_MARGIN_MM, exclude_if=is_off, description="The lesion's outer layer, this thick."
+    )
+    core_mm: float | None = Field(
+        None, gt=0, le=MAX_MARGIN_MM, exclude_if=is_off, description="The lesion without an outer layer this thick."
+    )
+    parenchyma: bool = Field(False, exclude_if=is_off, description="The liver without lesions and 'leave_out' masks.")
     largest_slice: bool = Field(False, description="Work in 2D, on the slice of the lesion's largest cross-section.")
     patch_px: int | None = Field(None, ge=2, description="The most homogeneous square of this side, in a 2D picture.")
     trim_to_organ: bool = Field(False, description="Also cut the lesion itself at the liver's edge.")
@@ -22,6 +30,9 @@ class RegionRule(Settings):
     def _one_margin(self) -> Self:
         if self.grow_mm and self.shell_mm:
             raise ValueError("A region is either grown or a shell. Give one of the two distances.")
+        forms = [key for key in ("grow_mm", "shell_mm", "rim_mm", "core_mm", "parenchyma") if getattr(self, key)]
+        if len(forms) > 1 and forms != ["shell_mm", "rim_mm"]:
+            raise ValueError(f"'{forms[0]}' and '{forms[-1]}' are different regions. Give each a name of its own.")
         return self
 
     @property
@@ -29,8 +40,13 @@ class RegionRule(Settings):
         return self.grow_mm or self.shell_mm or 0.0
 
     @property
+    def is_lesion(self) -> bool:
+        """As against a part of it, or tissue beyond it."""
+        return not (self.margin_mm or self.rim_mm or self.core_mm or self.parenchyma)
+
+    @property
     def needs_organ(self) -> bool:
-        return self.trim_to_organ or self.margin_mm > 0
+        return self.trim_to_organ or self.parenchyma or self.margin_mm > 0
 
 
 WHOLE_MASK = {"tumour": RegionRule()}

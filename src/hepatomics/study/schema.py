@@ -61,6 +61,8 @@ class Study(SourceKeys):
             raise ValueError("'followup' needs one entry under 'images', a yes-or-no outcome, and no 'pool'.")
         if self.followup and not all(source.has_mask for source in self.images.values()):
             raise ValueError("'followup' places regions in CT or MRI scans. Remove either it or 'elastography'.")
+        if self.followup and any(source.add_masks for source in self.images.values()):
+            raise ValueError("'followup' places its own regions. Remove 'add_masks'.")
         if self.split.external and not self.cohort.centre:
             raise ValueError("External centres need 'centre' under 'cohort': the column that names them.")
         return self

@@ -111,7 +111,9 @@ def _grows_no_forest(model: ModelSettings, _: Place) -> bool:
 
 
 def _has_no_margin(_: ImageSource, place: Place) -> bool:
-    return not any(rule.margin_mm for rule in place.study.regions.values())
+    extraction = place.study.extraction
+    has_margin = any(rule.margin_mm for rule in place.study.regions.values())
+    return not has_margin and not (extraction and extraction.reads_healthy_tissue)
 
 
 def _has_no_agreement_step(_: object, place: Place) -> bool:
@@ -219,6 +221,7 @@ RULES = (
     Rule(ImageSource, _SCAN_KEYS, lambda source, _: source.elastography, "an elastogram is read from its screen"),
     Rule(ImageSource, ("pixel_size_unit",), lambda own, _: not own.pixel_size_column, "no column gives pixel sizes"),
     Rule(ImageSource, ("organ_label",), lambda source, _: not source.organ, "there is no 'organ'"),
+    Rule(ImageSource, ("reference_label",), lambda source, _: not source.reference, "there is no 'reference'"),
     Rule(ImageSource, ("leave_out",), _has_no_margin, "no region has a margin"),
     Rule(ImageSource, ("second_mask",), _has_no_agreement_step, "no model has an agreement step"),
     Rule(CohortSettings, ("second_reading",), _has_no_agreement_step, "no model has an agreement step"),

@@ -1,14 +1,23 @@
 """Where features come from: the engine, and each entry of `FEATURE_SOURCES` that a study switches on."""
 
 from hepatomics.extraction.sources.engine import Engine
-from hepatomics.extraction.sources.source import FeatureSource
+from hepatomics.extraction.sources.source import AnySource, CaseSource, FeatureSource
 from hepatomics.parts import FEATURE_SOURCES
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.part_keys import parts_in
 
-__all__ = ["FeatureSource", "sources_of"]
+__all__ = ["CaseSource", "FeatureSource", "case_sources_of", "region_sources_of", "sources_of"]
 
 
-def sources_of(extraction: Extraction) -> list[FeatureSource]:
+def sources_of(extraction: Extraction) -> list[AnySource]:
+    return [*region_sources_of(extraction), *case_sources_of(extraction)]
+
+
+def region_sources_of(extraction: Extraction) -> list[FeatureSource]:
     engine = Engine.model_construct(settings=extraction.features)
-    return [engine, *parts_in(extraction, FEATURE_SOURCES).values()]
+    parts = parts_in(extraction, FEATURE_SOURCES).values()
+    return [engine, *(part for part in parts if isinstance(part, FeatureSource))]
+
+
+def case_sources_of(extraction: Extraction) -> list[CaseSource]:
+    return [part for part in parts_in(extraction, FEATURE_SOURCES).values() if isinstance(part, CaseSource)]

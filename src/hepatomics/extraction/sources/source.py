@@ -1,15 +1,38 @@
 """What a source of features provides."""
 
-from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+
+from pydantic import BaseModel
 
 from hepatomics.code_version import code_version
+from hepatomics.extraction.case_scans import CaseScans
 from hepatomics.spatial import Image, Region
+from hepatomics.spatial.overlay import Overlay
+from hepatomics.study.extraction import Extraction
 from hepatomics.study.settings import Settings
 
 
-class FeatureSource(Settings):
+class AnySource(ABC):  # noqa: B024
     """Its fields are its settings in the study file. A model carries them, so prediction measures as training did."""
+
+    def cache_key(self) -> str:
+        """Changes whenever the values could. A source that reads a file, such as a network's weights, adds that."""
+        assert isinstance(self, BaseModel)
+        return code_version(type(self).__module__) + self.model_dump_json()
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Do what only a first case would pay for."""
+
+    def check(self, extraction: Extraction) -> None:  # noqa: B027
+        """Raise `ValueError`, with a sentence for the user, if the settings do not fit the study's images."""
+
+    def needs_organ(self, extraction: Extraction) -> bool:
+        return False
+
+
+class FeatureSource(Settings, AnySource):
+    """Measures each region of each image on its own."""
 
     @abstractmethod
     def names(self, planar: bool) -> Sequence[str]:
@@ -17,15 +40,52 @@ class FeatureSource(Settings):
 
     @abstractmethod
     def measure(self, image: Image, region: Region, only: Sequence[str] | None = None) -> Mapping[str, float]:
-        """At least the features in `only`, by default all, of the image as it was read."""
+        """At least the features in `only`, by default all, without the settings under `features`."""
 
     @abstractmethod
     def describe(self) -> str:
         """Sentences for the Methods."""
 
-    def cache_key(self) -> str:
-        """Changes whenever the values could. A source that reads a file, such as a network's weights, adds that."""
-        return code_version(type(self).__module__) + self.model_dump_json()
 
-    def warm_up(self) -> None:
-        """Do what only a first case would pay for."""
+class CaseSource(AnySource):
+    """Measures a case's scans together, after each has been measured on its own. Mix it with `Settings`."""
+
+    @abstractmethod
+    def reads(self, extraction: Extraction, only: Collection[str] | None = None) -> Sequence[str]:
+        """The images that it needs for those of its columns that are in `only`, by default for all."""
+
+    @abstractmethod
+    def columns(self, extraction: Extraction, planar: bool) -> Sequence[str]:
+        """Whole names: nothing is put before them."""
+
+    @abstractmethod
+    def measure(self, scans: CaseScans, only: Collection[str] | None = None) -> Mapping[str, float]:
+        """At least those of its columns that are in `only`, by default all."""
+
+    @abstractmethod
+    def describe(self, extraction: Extraction) -> str:
+        """Sentences for the Methods."""
+
+    def reach_mm(self, extraction: Extraction) -> float:
+        """How much it must see around the lesion."""
+        return 20.0
+
+    def inspect(self, scans: CaseScans) -> None:
+        """For `check`: raise what `measure` would, without the long work."""
+        if names := self.reads(scans.extraction):
+            scans.together(names)
+
+    def builds_on(self, extraction: Extraction, only: Collection[str]) -> Collection[str]:
+        """The columns of earlier sources that it takes from `scans.features`, for its own that are in `only`."""
+        return ()
+
+    def intensity_spans(self, scans: CaseScans) -> Mapping[str, float]:
+        """For `check`: the range of values in each region of the images that it makes, to judge a bin width by."""
+        return {}
+
+    def picture_titles(self, extraction: Extraction) -> Sequence[str]:
+        """Of the pictures that the report and `check` show among the regions. None may be an image's name."""
+        return ()
+
+    def picture(self, scans: CaseScans, title: str) -> Overlay:
+        raise NotImplementedError

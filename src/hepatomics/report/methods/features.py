@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hepatomics.analysis.results import Results
-from hepatomics.extraction.sources import sources_of
+from hepatomics.extraction.sources import case_sources_of, region_sources_of
 from hepatomics.study.schema import Study
 from hepatomics.wording import counted
 
@@ -11,11 +11,12 @@ from hepatomics.wording import counted
 def features(results: Results, study: Study) -> Iterator[str]:
     if study.cohort.columns:
         yield "Ready-made features were taken from the cohort sheet, so how they were computed is not recorded here."
-    if study.extraction:
-        engine, *others = sources_of(study.extraction)
+    if extraction := study.extraction:
+        engine, *others = region_sources_of(extraction)
         yield engine.describe()
         if others:
             yield "The features that follow were measured without those steps."
         yield from (source.describe() for source in others)
+        yield from (source.describe(extraction) for source in case_sources_of(extraction))
     if results.feature_count:
         yield f"There were {counted(results.feature_count, 'feature')} for each case."

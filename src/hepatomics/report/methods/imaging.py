@@ -8,6 +8,7 @@ from hepatomics.analysis.results import Results
 from hepatomics.parts import KINDS_OF_STUDY
 from hepatomics.report.sections.patients import scan_values
 from hepatomics.report.words import listed
+from hepatomics.study.images import REFERENCE_LEVEL
 from hepatomics.study.regions import RegionRule
 from hepatomics.study.schema import Study
 
@@ -35,7 +36,30 @@ def images(results: Results, study: Study) -> Iterator[str]:
     for name, source in study.images.items():
         if source.register_to:
             yield f"The masks of {source.register_to} were carried to {name} by registration."
+    yield from _corrections(study)
     yield from _kind(study).describe_images(study)
+
+
+def _corrections(study: Study) -> Iterator[str]:
+    if shaded := [name for name, source in study.images.items() if source.bias_correction]:
+        yield (
+            f"The bias field{_in(shaded, study)} was estimated by N4 (SimpleITK) in the body outside the lesion, "
+            "and divided out."
+        )
+    tissues: dict[str, list[str]] = {}
+    for name, source in study.images.items():
+        if source.reference:
+            label = "" if source.reference_label is None else f", label {source.reference_label},"
+            tissue = (
+                "the liver parenchyma" if source.reference_is_liver else f"the tissue in ‘{source.reference}’{label}"
+            )
+            tissues.setdefault(tissue, []).append(name)
+    for tissue, names in tissues.items():
+        yield f"Intensities{_in(names, study)} were scaled so that the median of {tissue} was {REFERENCE_LEVEL}."
+
+
+def _in(names: list[str], study: Study) -> str:
+    return f" in {listed(names)}" if len(study.images) > 1 else ""
 
 
 def regions(study: Study) -> Iterator[str]:
@@ -44,12 +68,19 @@ def regions(study: Study) -> Iterator[str]:
         return
     kind = _kind(study)
     yield from kind.describe_regions(study)
+    if added := dict.fromkeys(f"‘{column}’" for source in sources for column in source.add_masks):
+        yield f"The masks in {listed(added)} were joined to the lesion."
     whole = kind.whole_region(study)
     described = [f"‘{name}’, {_region(rule, whole)}" for name, rule in study.regions.items()]
     if len(described) > 1:
         yield f"The regions of interest (ROIs) were {'; '.join(described[:-1])}; and {described[-1]}."
     else:
         yield f"The region of interest (ROI) was {described[0]}."
+    left_out = dict.fromkeys(f"‘{column}’" for source in sources for column in source.leave_out)
+    if any(rule.core_mm for rule in study.regions.values()):
+        yield "A lesion too small to have a core stayed in the study, with those features missing."
+    if left_out and study.extraction and study.extraction.reads_healthy_tissue:
+        yield f"The masks in {listed(left_out)} did not count as liver or as reference tissue."
     if any(rule.margin_mm for rule in study.regions.values()):
         clipped = [name for name, source in study.images.items() if source.organ]
         if not clipped:
@@ -58,7 +89,7 @@ def regions(study: Study) -> Iterator[str]:
             yield f"Margins stopped at the liver’s edge in {listed(clipped)}."
         else:
             yield "Margins stopped at the liver’s edge."
-        if left_out := dict.fromkeys(f"‘{column}’" for source in sources for column in source.leave_out):
+        if left_out:
             yield f"The masks in {listed(left_out)} were kept out of the margins."
 
 
@@ -68,6 +99,13 @@ def _region(rule: RegionRule, whole: str) -> str:
         text = f"the square of {side} pixels with the lowest standard deviation"
     elif rule.grow_mm:
         text = f"the lesion grown by {rule.grow_mm:g} mm"
+    elif rule.rim_mm:
+        beyond = f" and the {rule.shell_mm:g} mm of tissue around it" if rule.shell_mm else ""
+        text = f"the outer {rule.rim_mm:g} mm of the lesion{beyond}"
+    elif rule.core_mm:
+        text = f"the lesion without its outer {rule.core_mm:g} mm"
+    elif rule.parenchyma:
+        text = "the liver without lesions"
     elif rule.shell_mm:
         text = f"the {rule.shell_mm:g} mm of tissue around the lesion"
     if rule.largest_slice:

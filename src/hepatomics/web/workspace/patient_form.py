@@ -127,6 +127,10 @@ class PatientForm:
             yield file(MAP_LIVER, "Liver mask, for a risk map", "The model then scores the whole liver.", False)
         if source.organ and (source.register_to or self.model.extraction.needs_organ):
             yield file(source.organ, "Liver mask", "Margins stop at its edge.")
+        if source.reference and not (source.reference_is_liver and self.model.extraction.needs_organ):
+            yield file(source.reference, "Reference tissue's mask", "The scan is scaled to it.")
+        for column in source.add_masks:
+            yield file(column, f"Also part of the lesion: {column}", required=False)
         for column in source.leave_out:
             yield file(column, f"Keep out: {column}", "It stays out of the margins.", required=False)
         if source.pixel_size_column:
