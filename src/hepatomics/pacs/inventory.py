@@ -1,13 +1,14 @@
 """One pass over the headers of an export, which sorts its files into series."""
 
 import hashlib
+import math
 import pickle
 import re
 import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
@@ -17,12 +18,14 @@ from hepatomics.errors import InputError, collecting_notes
 from hepatomics.pacs.export import ExportFile, ZipMember, close_archives, list_export
 from hepatomics.pacs.people import Person
 from hepatomics.readers.dicom.frames import Frame, frames_of
-from hepatomics.readers.dicom.headers import SEGMENTATIONS, headers_in, number, parsing, read_dataset
+from hepatomics.readers.dicom.headers import SEGMENTATIONS, headers_in, number, parsing, read_dataset, value_of
 from hepatomics.readers.stored import decoding
 from hepatomics.runtime.session import Session
+from hepatomics.runtime.workers import LocalWorkers
 
 SCANNED = ("CT", "MR")
 _FILES_A_TASK = 500
+_FILES_WORTH_WORKERS = 3000
 _SALVAGED_BYTES = 2**16
 _SERIES_UID = re.compile(rb"\x20\x00\x0e\x00.{4}([\d.]{3,64})", re.DOTALL)
 _DATES = ("StudyDate", "SeriesDate", "AcquisitionDate", "ContentDate")
@@ -53,6 +56,7 @@ class SeriesFiles:
     modality: str
     number: int | None
     count: int = 0
+    voxels: int = 0
     checksum: int = 0
     instances: list[int] = field(default_factory=list)
     packed: list[bytes] = field(default_factory=list)
@@ -67,6 +71,7 @@ class SeriesFiles:
 
     def extend(self, other: "SeriesFiles") -> None:
         self.count += other.count
+        self.voxels += other.voxels
         self.checksum += other.checksum
         self.instances += other.instances
         self.packed += other.packed
@@ -99,6 +104,7 @@ def take_inventory(export: Path, session: Session) -> Inventory:
     files = listing.files
     tasks = [files[start : start + _FILES_A_TASK] for start in range(0, len(files), _FILES_A_TASK)]
     whole = Inventory(unopened=listing.unopened)
+    session = session if len(files) >= _FILES_WORTH_WORKERS else without_workers(session)
     for part in session.map("Reading headers", _inventory_of, tasks, local=True):
         for key, series in part.series.items():
             if whole.series.setdefault(key, series) is not series:
@@ -108,12 +114,17 @@ def take_inventory(export: Path, session: Session) -> Inventory:
     return whole
 
 
+def without_workers(session: Session) -> Session:
+    """Each worker takes a second or more to start, which little work does not win back."""
+    return replace(session, workers=LocalWorkers(1))
+
+
 def as_path(file: ExportFile) -> Path:
     return cast(Path, file)
 
 
 def text_of(header: Dataset, keyword: str) -> str:
-    return str(header.get(keyword) or "").strip()
+    return str(value_of(header, keyword) or "").strip()
 
 
 def _inventory_of(files: Sequence[ExportFile]) -> Inventory:
@@ -161,6 +172,7 @@ def _enter(file: ExportFile, header: Dataset, inventory: Inventory, slices: dict
     if modality in SEGMENTATIONS:
         series.segmentations.append(file)
     if frames:
+        series.voxels += len(frames) * math.prod(frames[0].shape)
         series.instances.append(frames[0].instance)
         slices.setdefault(key, []).extend(Slice(frame, instance_uid) for frame in frames)
 

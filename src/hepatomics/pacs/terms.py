@@ -8,7 +8,7 @@ Where terms overlap, the longest wins, so that "late arterial" is not also "late
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Generic, TypeVar
 
 Meaning = TypeVar("Meaning")
@@ -45,7 +45,9 @@ class TermFinder(Generic[Meaning]):
 
     def meanings(self, text: str) -> set[Meaning]:
         """The meanings of the terms in normalised text."""
-        found = [(match.span(), meaning) for term, meaning in self._terms for match in term.finditer(text)]
+        # Compiling every term would take longer than reading an export's descriptions.
+        likely = [(_pattern(term), meaning) for start, term, meaning in self._terms if start in text]
+        found = [(match.span(), meaning) for pattern, meaning in likely for match in pattern.finditer(text)]
         taken: set[int] = set()
         meanings = set()
         for span, meaning in sorted(found, key=lambda each: each[0][0] - each[0][1]):
@@ -55,9 +57,10 @@ class TermFinder(Generic[Meaning]):
         return meanings
 
     @cached_property
-    def _terms(self) -> list[tuple[re.Pattern[str], Meaning]]:
+    def _terms(self) -> list[tuple[str, str, Meaning]]:
+        """Each with the letters that it starts with."""
         return [
-            (_pattern(term.strip()), meaning)
+            (re.split(r"\W", _folded(term.strip(" *")))[0], term.strip(), meaning)
             for meaning, terms in self._lists.items()
             for term in re.split(r"[,\n]", terms.strip())
         ]
@@ -68,6 +71,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
 
 
+@cache
 def _pattern(term: str) -> re.Pattern[str]:
     core = _folded(term.strip("*")).replace(" ", " ?").replace("/", "[ /]?").replace("*", f"{LETTER}*")
     start = "" if term.startswith("*") else f"(?<!{LETTER})"

@@ -6,13 +6,18 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import pydicom
-from pydicom.dataset import Dataset
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement, convert_raw_data_element
+from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.multival import MultiValue
-from pydicom.uid import ImplicitVRLittleEndian
+from pydicom.tag import BaseTag, Tag
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from hepatomics.errors import InputError, blaming
 from hepatomics.readers.formats import files_in, is_dicom, is_dicomdir
@@ -20,6 +25,10 @@ from hepatomics.readers.stored import Identity, check_size, damaged, decoding
 
 SEGMENTATIONS = ("SEG", "RTSTRUCT")
 _MAX_FRAMES = 50_000
+_ELEMENT_HEAD_BYTES = 8
+# Text that reads alike in every character set.
+_PLAIN_TEXT = re.compile(rb"[ -}]{0,200}\0?")
+_TEXT_KINDS = (None, "CS", "DA", "DS", "IS", "LO", "PN", "SH", "TM", "UI")
 _ACQUISITION = {
     "modality": "Modality",
     "manufacturer": "Manufacturer",
@@ -53,6 +62,40 @@ def read_dataset(path: Path, *, pixels: bool = False) -> Dataset:
         dataset = pydicom.dcmread(file, force=True, stop_before_pixels=not pixels)
     if "TransferSyntaxUID" not in dataset.file_meta:
         dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
+    return dataset
+
+
+@dataclass(frozen=True)
+class PixelPlace:
+    """Where in a file the description of its pixels starts, and how it is encoded from there on."""
+
+    offset: int
+    syntax: str
+    is_implicit: bool
+
+
+def pixel_place(header: Dataset) -> PixelPlace | None:
+    """Of a header that was just read. None unless the file can be read from its middle."""
+    first = header.get_item(_tag("SamplesPerPixel"))
+    syntax = header.file_meta.TransferSyntaxUID
+    if not isinstance(first, RawDataElement) or first.VR not in (None, "US") or not first.is_little_endian:
+        return None
+    tags = list(map(int, header.keys()))
+    if syntax == DeflatedExplicitVRLittleEndian or tags != sorted(tags):
+        return None
+    return PixelPlace(first.value_tell - _ELEMENT_HEAD_BYTES, str(syntax), first.is_implicit_VR)
+
+
+def read_pixel_module(path: Path, place: PixelPlace | None, modality: str) -> Dataset:
+    """The pixels and all that describes them, without parsing the rest of the header again."""
+    if place is None:
+        return read_dataset(path, pixels=True)
+    with path.open("rb") as file:
+        file.seek(place.offset)
+        dataset = pydicom.filereader.read_dataset(file, place.is_implicit, is_little_endian=True)
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = UID(place.syntax)
+    dataset.Modality = modality
     return dataset
 
 
@@ -103,8 +146,33 @@ def frame_attributes(header: Dataset, index: int) -> Dataset:
     return flat
 
 
+def value_of(header: Dataset, keyword: str) -> Any:
+    """As `header.get`. Converting a value is slow, and a series' slices share most of theirs."""
+    element = header.get_item(_tag(keyword))
+    if element is None:
+        return None
+    if isinstance(element, RawDataElement) and element.VR in _TEXT_KINDS and _is_plain(element):
+        return _converted(element._replace(value_tell=0))
+    return header.get(keyword)
+
+
+@cache
+def _tag(keyword: str) -> BaseTag:
+    return Tag(keyword)
+
+
+def _is_plain(element: RawDataElement) -> bool:
+    is_text = bool(element.VR) or dictionary_VR(element.tag) in _TEXT_KINDS
+    return is_text and isinstance(element.value, bytes) and bool(_PLAIN_TEXT.fullmatch(element.value))
+
+
+@lru_cache(maxsize=4096)
+def _converted(element: RawDataElement) -> Any:
+    return convert_raw_data_element(element).value
+
+
 def values(header: Dataset, keyword: str) -> list[Any]:
-    value = header.get(keyword)
+    value = value_of(header, keyword)
     if value is None or value == "":
         return []
     return list(value) if isinstance(value, MultiValue | list) else [value]
