@@ -1,6 +1,7 @@
 """Exports as they come: shuffled, zipped, with strays, with damage, and interrupted."""
 
 import io
+import pickle
 import random
 import shutil
 import zipfile
@@ -13,8 +14,9 @@ from support.dicom import item, pixel_module, save, write_enhanced, write_rtstru
 from support.exports import Exam, abdomen, rows_of, run_import, tiny
 
 import hepatomics
-from hepatomics.pacs import exam_writer
+from hepatomics.pacs import exam_writer, jobs
 from hepatomics.readers import read_image, read_region
+from hepatomics.runtime.workers import LocalWorkers
 
 
 def scans_of(root, out="out"):
@@ -260,6 +262,23 @@ def test_a_later_export_adds_to_an_examination(tmp_path):
     scans = scans_of(tmp_path)
     assert scans[3] == first and (scans[2]["exam"], scans[2]["phase"]) == (first["exam"], "arterial")
     assert scans[2]["file"] != first["file"]
+
+
+@pytest.mark.parametrize(("least", "has_workers"), [(0, True), (jobs._VOXELS_WORTH_WORKERS, False)])
+def test_workers_are_started_only_for_enough_work_and_change_nothing(tmp_path, monkeypatch, least, has_workers):
+    for number in (2, 3):
+        Exam(tmp_path / "export", f"77{number}").series(number, "portal", tiny(number))
+    spread = []
+
+    def spreading(_, function, items):
+        spread.append(len(items))
+        return map(function, pickle.loads(pickle.dumps(items)))
+
+    monkeypatch.setattr(LocalWorkers, "_spread", spreading)
+    monkeypatch.setattr(jobs, "_VOXELS_WORTH_WORKERS", least)
+    hepatomics.import_scans(tmp_path / "export", tmp_path / "out", key=tmp_path / "key.csv", jobs=2)
+    assert spread == ([2] if has_workers else [])
+    assert all(np.array_equal(voxels_of(tmp_path, number), tiny(number)) for number in (2, 3))
 
 
 def test_a_folder_without_dicom_is_refused(tmp_path):

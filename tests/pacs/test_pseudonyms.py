@@ -10,6 +10,8 @@ from support.exports import Exam, codes_of, everything_in, rows_of, run_import, 
 
 from hepatomics import InputError
 from hepatomics.pacs import key
+from hepatomics.pacs.kept_columns import kept_column
+from hepatomics.pacs.sheets import read_sheet
 
 NAME = "Quillfeather"
 NUMBER = "48151623"
@@ -149,6 +151,14 @@ def test_who_is_one_patient(tmp_path, one, other, patients):
         ("ref", "48151623|7"),
         ("contact", "4471234567|4479876543"),
         ("specimen", "S19-00412|S19-00977"),
+        ("a", "S21-1234|S21-2871"),
+        ("b", "H123/21|none"),
+        ("c", "1234/21|2871/21"),
+        ("f", "21S1234|21S2871"),
+        ("d", "21-1234|21-2871"),
+        ("pathology", "1234|2871"),
+        ("e", "1062021|13062021"),
+        ("last_seen", "44348|lost"),
         ("history", "resected on 12/03/2019|none"),
         ("seen", "March 2019|May 2019"),
         ("relapse", "01/02/2019|03/04/2019"),
@@ -169,3 +179,25 @@ def test_a_date_that_excel_saved_as_a_number_becomes_an_interval(tmp_path):
     (tmp_path / "list.csv").write_text("MRN,relapse date\n48151623,43546\n")
     run_import(tmp_path, sheet="list.csv", keep=["relapse date"])
     assert rows_of(tmp_path / "out/cohort.csv")[0]["relapse date_days"] == "10"
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "are_dates"),
+    [
+        ("last_seen", "44348|44400|44500|44600", True),
+        ("geb", "19876|23456.0|", True),
+        ("afp drawn", "|".join(str(44348 + 37 * row) for row in range(8)), True),
+        ("afp", "44000|44348", False),
+        ("tumour_volume", "44348|41250|38712", False),
+        ("volume_mm3", "144348|241251", False),
+        ("x", "44000|38000|41250", False),
+        ("x", "3.2|44348|45|773101|>1210", False),
+        ("x", "44000 ng/mL|400-1000|<20|44000/μL|1.2E+05|120x10^9/L|0.123456|-12345", False),
+        ("pathology", "T1bN0M0|G2|1-2|CK19", False),
+    ],
+)
+def test_numbers_are_dates_only_if_they_are_no_measurements(tmp_path, heading, cells, are_dates):
+    (tmp_path / "list.csv").write_text(f"MRN,{heading}\n" + "".join(f"7,{cell}\n" for cell in cells.split("|")))
+    column = kept_column(read_sheet(tmp_path / "list.csv"), heading)
+    expected = (f"{heading}_days", []) if are_dates else (heading, cells.split("|"))
+    assert (column.name, list(column.cells)) == expected

@@ -9,13 +9,13 @@ from hepatomics.commands.api import PathLike, in_terminal
 from hepatomics.errors import InputError, note
 from hepatomics.pacs.damage import trace_damage
 from hepatomics.pacs.enrolment import enrol, patients_of, require_own_key
-from hepatomics.pacs.exam_job import ExamJob
 from hepatomics.pacs.export import close_archives
-from hepatomics.pacs.folder import COHORT, LEFT_OUT, SERIES, ImportFolder, check_places
+from hepatomics.pacs.folder import COHORT, LEFT_OUT, MASKS, SERIES, ImportFolder, check_places
 from hepatomics.pacs.inventory import take_inventory
-from hepatomics.pacs.jobs import exam_jobs
+from hepatomics.pacs.jobs import exam_jobs, run_jobs
 from hepatomics.pacs.key import StudyKey
 from hepatomics.pacs.matching import USUAL_WINDOW_DAYS, PatientList
+from hepatomics.pacs.sheets import read_sheet
 from hepatomics.pacs.tables import ImportSummary, ImportTables
 from hepatomics.readers.formats import is_dicomdir
 from hepatomics.runtime.session import RunOptions, open_session
@@ -32,7 +32,8 @@ class SheetOptions:
     within: int | None = None
     keep: Sequence[str] = ()
 
-    def read(self) -> PatientList | None:
+    def read(self, kept_before: Sequence[str] = ()) -> PatientList | None:
+        """Unless others are named, the columns that were copied before are copied anew."""
         if self.path is None and (self.match or self.date or self.keep):
             problem = "--match, --date and --keep name columns of a sheet."
             raise InputError(problem, "Give the sheet with --sheet.", Cause.INVALID_SETTING)
@@ -42,7 +43,9 @@ class SheetOptions:
         if self.path is None:
             return None
         within = USUAL_WINDOW_DAYS if self.within is None else self.within
-        return PatientList.read(self.path, self.match, self.date, within, self.keep)
+        sheet = read_sheet(self.path)
+        keep = self.keep or [name for name in kept_before if sheet.find(name) is not None]
+        return PatientList.of(sheet, self.match, self.date, within, keep)
 
 
 def import_export(export: Path, out: Path, key_file: Path, sheet: SheetOptions, options: RunOptions) -> ImportSummary:
@@ -50,7 +53,7 @@ def import_export(export: Path, out: Path, key_file: Path, sheet: SheetOptions, 
     folder = ImportFolder(out.resolve())
     check_places(export, folder, key_file.resolve(), sheet.path and sheet.path.resolve())
     with open_session(options) as session:
-        patients = sheet.read()
+        patients = sheet.read(folder.state().kept)
         with folder.locked():
             key = StudyKey(key_file.resolve())
             tables = ImportTables.read(folder)
@@ -67,7 +70,7 @@ def import_export(export: Path, out: Path, key_file: Path, sheet: SheetOptions, 
             state.unopened = inventory.unopened
             entries = key.enrol(series.visit for series in inventory.series.values())
             enrol(state, key, patients)
-            if patients and not sheet.keep:
+            if patients and not patients.keep:
                 note("No column of the sheet was copied. Name those that the study needs with --keep.")
             key.save()
             folder.save_state(state)
@@ -75,8 +78,7 @@ def import_export(export: Path, out: Path, key_file: Path, sheet: SheetOptions, 
             folder.remove_drafts()
             jobs = exam_jobs(inventory, entries, patients_of(state), folder, key.secret)
             close_archives()
-            for _ in session.map("Writing scans", ExamJob.run, [job for job in jobs if not job.is_done()], local=True):
-                pass
+            run_jobs(jobs, session)
             return ImportTables.read(folder).write()
 
 
@@ -115,10 +117,14 @@ def summary_lines(summary: ImportSummary, out: Path) -> Iterator[str]:
         "Patients without scans": summary.without_scans,
         "Patients who lack a phase": summary.missing_phases,
         "Patients who are not in the sheet": summary.not_in_sheet,
+        "Patients for whom you must choose a scan or a mask": summary.to_choose,
+        "Examinations passed over for an earlier one with more liver phases": summary.passed_over,
     }
     yield from (f"{what}: {count:,}" for what, count in left_out.items() if count)
     if any(left_out.values()):
         yield f"The reasons are in {out / LEFT_OUT}."
     if summary.unsure:
         yield f"The phase of {counted(summary.unsure, 'scan')} is unsure. Fill it in in {SERIES}, and import again."
+    if summary.unsure_masks:
+        yield f"The role of {counted(summary.unsure_masks, 'mask')} is unsure. Fill it in in {MASKS}, and import again."
     yield f"Look over the thumbnails, then: hepatomics init RECIPE --from {out}"

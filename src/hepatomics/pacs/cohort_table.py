@@ -17,6 +17,7 @@ from hepatomics.pacs.sheets import read_own
 from hepatomics.pacs.vocabulary import Phase
 
 TIME_ORDER = "time_order"
+DEPARTED = f"{Cause.PATIENT_NOT_MATCHED}: no longer in the sheet, and kept only for what you typed"
 SHARED_ROLES = ("liver", "vessel", "treated")
 _NAMED = [phase for phase in Phase if phase not in (Phase.OTHER, Phase.UNSURE)]
 _SETTING_COLUMNS = {f"{modality.lower()}_{name}" for modality in SCANNED for name in SETTINGS}
@@ -24,11 +25,16 @@ _SETTING_COLUMNS = {f"{modality.lower()}_{name}" for modality in SCANNED for nam
 
 @dataclass(frozen=True)
 class CohortTable:
-    """`generated` are the rows without the user's edits, by case."""
+    """`generated` are the rows without the user's edits, by case. `passed_over` is from examination to patient."""
 
     columns: list[str]
     rows: list[Cells]
     generated: dict[str, Cells]
+    passed_over: dict[str, str]
+
+    @property
+    def usable_rows(self) -> list[Cells]:
+        return [row for row in self.rows if row.get(WHY_NO_SCAN) != DEPARTED]
 
 
 def column_of(modality: str, *parts: str) -> str:
@@ -52,13 +58,17 @@ def cohort_table(folder: ImportFolder, state: ImportState, scans: Sequence[Liste
     phases = {modality: found for modality, found in phases.items() if found}
     rows = []
     generated = {}
+    passed_over: dict[str, str] = {}
     for entry in state.entries:
         edits = _edits(by_case.get(entry.case, {}), state)
         cells = {"patient": entry.patient, "case": entry.case, TIME_ORDER: ""} | entry.cells
         exams = []
         for modality, found in phases.items():
             column = column_of(modality, "exam")
-            cells[column] = next((exam for exam in entry.candidates if held.scans(exam, modality)), "")
+            fitting = [exam for exam in entry.candidates if held.scans(exam, modality)]
+            cells[column] = held.best_exam(fitting, modality) if entry.is_by_date else next(iter(fitting), "")
+            if fitting and column not in edits:
+                passed_over |= dict.fromkeys(fitting[: fitting.index(cells[column])], entry.patient)
             if exam := edits.get(column, cells[column]):
                 _check_exam(exam, entry, modality, folder)
                 cells |= _exam_cells(entry, exam, modality, found, held)
@@ -69,25 +79,40 @@ def cohort_table(folder: ImportFolder, state: ImportState, scans: Sequence[Liste
         was_deleted = bool(current) and entry.case in state.written and entry.case not in by_case
         if not was_deleted:
             rows.append(cells | edits)
-    for row in current:
-        is_ours = by_case[row["case"]] is row and (row["case"] in generated or not _edits(row, state))
-        if not is_ours:
-            rows.append(row)
+    for entry in state.departed:
+        edits = _edits(by_case.get(entry.case, {}), state)
+        if any(edits.values()):
+            generated[entry.case] = {"patient": entry.patient, "case": entry.case, WHY_NO_SCAN: DEPARTED}
+            rows.append(edits | generated[entry.case])
+    cases = {entry.case for entry in (*state.entries, *state.departed)}
+    rows += _added_rows([row for row in current if row["case"] not in cases or by_case[row["case"]] is not row], state)
     used = {name for cells in generated.values() for name in cells}
     kept = dict.fromkeys(name for entry in state.entries for name in entry.cells)
     of_scans = [name for modality in phases for name in _scan_columns(modality) if name in used]
-    return CohortTable(["patient", "case", TIME_ORDER, *kept, WHY_NO_SCAN, *of_scans], rows, generated)
+    ours = own_columns().union(*state.written.values(), *state.pending.values())
+    added = [name for row in current[:1] for name in row if name not in ours]
+    columns = ["patient", "case", TIME_ORDER, *kept, WHY_NO_SCAN, *of_scans, *added]
+    return CohortTable(columns, rows, generated, passed_over)
+
+
+def _added_rows(rows: Sequence[Cells], state: ImportState) -> Iterator[Cells]:
+    """The user's own, as for a second lesion. They leave the cohort with their patient, and return with them."""
+    cases = {entry.case for entry in state.departed}
+    patients = {entry.patient for entry in state.departed} - {entry.patient for entry in state.entries}
+    for row in rows:
+        if row["case"] in cases or row["patient"] in patients:
+            yield row | {WHY_NO_SCAN: DEPARTED}
+        else:
+            yield row | {WHY_NO_SCAN: ""} if row.get(WHY_NO_SCAN) == DEPARTED else row
 
 
 def _edits(row: Cells, state: ImportState) -> Cells:
     """A spreadsheet turns a setting such as 2.5 into a date, so those are always ours."""
     versions = [table[row["case"]] for table in (state.written, state.pending) if row.get("case") in table]
-    known = own_columns().union(*versions)
     return {
         name: cell
         for name, cell in row.items()
-        if name not in _SETTING_COLUMNS
-        and (name not in known or not any(_is_same(cell, one.get(name, "")) for one in versions))
+        if name not in _SETTING_COLUMNS and not any(_is_same(cell, one.get(name, "")) for one in versions or [{}])
     }
 
 
@@ -108,7 +133,11 @@ def _check_exam(exam: str, entry: CohortEntry, modality: str, folder: ImportFold
 def _exam_cells(entry: CohortEntry, exam: str, modality: str, phases: set[Phase], held: Holdings) -> Cells:
     """A phase is missing if another patient has it."""
     chosen = {phase: held.scan_of(exam, modality, phase) for phase in _NAMED if phase in phases}
-    cells = {"missing": "; ".join(phase for phase, scan in chosen.items() if scan is None)}
+    lacking = [phase for phase, scan in chosen.items() if scan is None]
+    several = [phase for phase in lacking if held.has_phase(exam, modality, phase)]
+    cells = {"missing": "; ".join(phase for phase in lacking if phase not in several)}
+    if several:
+        cells["to_choose"] = "; ".join(several)
     if exam in entry.days:
         cells["days_before"] = str(entry.days[exam])
     for phase, scan in chosen.items():
@@ -124,6 +153,12 @@ def _exam_cells(entry: CohortEntry, exam: str, modality: str, phases: set[Phase]
 
 
 def _scan_columns(modality: str) -> Iterator[str]:
-    names = ["exam", "days_before", "missing", *(f"{phase}{end}" for phase in _NAMED for end in ("", "_mask"))]
+    names = [
+        "exam",
+        "days_before",
+        "missing",
+        "to_choose",
+        *(f"{phase}{end}" for phase in _NAMED for end in ("", "_mask")),
+    ]
     names += [*(f"{role}_mask" for role in SHARED_ROLES), *SETTINGS]
     return (column_of(modality, name) for name in names)

@@ -89,11 +89,12 @@ def _pixel_clues(scan: ScanEvidence, scans: Sequence[ScanEvidence]) -> Iterator[
         return
     stage = _stage(scan)
     yield clue(stage, f"the aorta measures {found.aorta_hu:.0f} HU and the liver {found.liver_hu:.0f} HU")
-    # A scan at another voltage cannot be compared in HU.
+    # A scan at another voltage or energy cannot be compared in HU.
     others = [
         (_stage(other), other.enhancement)
         for other in scans
         if other is not scan and other.enhancement and abs(_iodine(other) - _iodine(scan)) < 0.3
+        if other.header.spectral == scan.header.spectral
     ]
     if stage == {_PORTAL, _DELAYED}:
         yield from _venous_clues(found, _iodine(scan), others)

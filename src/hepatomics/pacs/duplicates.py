@@ -19,6 +19,8 @@ def repeats(scan: CoarseScan, evidence: ScanEvidence, kept: CoarseScan, kept_evi
     kept_header = kept_evidence.header
     if header.modality != kept_header.modality:
         return False
+    if kept_header.spectral and not header.spectral and (kept_header.is_sharp or not header.is_sharp):
+        return False
     times = (kept_header.acquired, header.acquired)
     if (
         times[0] is not None

@@ -4,7 +4,9 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
 from hepatomics.pacs.key import StudyKey
 from hepatomics.pacs.matching import PatientList, entries_without_sheet, match_sheet
-from hepatomics.pacs.records import ExamTime, ImportState
+from hepatomics.pacs.records import CohortEntry, ExamTime, ImportState
+from hepatomics.pacs.row_identity import give_cases
+from hepatomics.wording import counted
 
 
 def require_own_key(state: ImportState, key: StudyKey) -> None:
@@ -22,16 +24,10 @@ def require_own_key(state: ImportState, key: StudyKey) -> None:
 
 
 def enrol(state: ImportState, key: StudyKey, patients: PatientList | None) -> None:
-    """A patient of an earlier sheet stays, with the columns that were copied then."""
+    """With a sheet, the cohort is its rows and no others."""
     if patients:
-        entries = match_sheet(patients, key)
-        earlier = {entry.case: entry for entry in state.entries} if state.has_sheet else {}
-        for entry in entries:
-            if entry.case in earlier:
-                entry.cells = earlier[entry.case].cells | entry.cells
-        listed = {entry.patient for entry in entries}
-        entries += [entry for entry in earlier.values() if entry.patient not in listed and entry.candidates]
-        state.entries = sorted(entries, key=lambda entry: entry.patient)
+        _replace_entries(state, match_sheet(patients, key))
+        state.kept = list(patients.keep)
         state.has_sheet = True
     elif state.has_sheet:
         note("No sheet was given, so the patients and columns of the last one are kept.")
@@ -40,6 +36,16 @@ def enrol(state: ImportState, key: StudyKey, patients: PatientList | None) -> No
     state.unlisted = sorted({entry.patient for entry in key.entries if entry.exam} - patients_of(state))
     state.times = _times(key)
     state.seals = sorted(key.seals())
+
+
+def _replace_entries(state: ImportState, entries: list[CohortEntry]) -> None:
+    give_cases(entries, state.entries, state.departed)
+    cases = {entry.case for entry in entries}
+    leaving = [entry.model_copy(update={"cells": {}}) for entry in state.entries if entry.case not in cases]
+    if leaving:
+        note(f"The cohort loses {counted(len(leaving), 'row')} that this sheet lacks. What you typed there is kept.")
+    state.departed = [entry for entry in state.departed if entry.case not in cases] + leaving
+    state.entries = sorted(entries, key=lambda entry: (entry.patient, len(entry.case), entry.case))
 
 
 def patients_of(state: ImportState) -> set[str]:

@@ -24,6 +24,7 @@ from hepatomics.readers.imported import header_fields
 from hepatomics.readers.stored import DicomImage, Identity, check_geometry, not_real
 from hepatomics.spatial import Image
 
+_SPECTRAL = "a spectral reconstruction, whose HU differ from those of a conventional CT"
 _MAY_LACK_AN_END = "a damaged file lay among its files; check that its first and last slices are there"
 
 
@@ -86,6 +87,9 @@ class ExamWriter:
             write_nrrd(stored.voxels, stored.grid, self.folder.path / scan.file, fields)
             write_thumbnail(stored.voxels, stored.grid, header.modality, _shown(evidence), self.folder.thumbnail(code))
         warnings = [*(entry.cause for entry in notes), _MAY_LACK_AN_END if candidate.may_have_lost_files else ""]
+        warnings.append(_SPECTRAL if header.spectral else "")
+        scan.is_spectral = bool(header.spectral)
+        scan.shows_liver = evidence.enhancement is not None
         scan.warning = "; ".join(dict.fromkeys(filter(None, warnings)))
         parts = [name for name in candidate.stack.name if name != "series"]
         outline = (scan.settings.get("model"), header.description, header.plane, header.image_type, scan.b_value, parts)
@@ -94,7 +98,7 @@ class ExamWriter:
 
     def write_masks(self, candidate: Candidate, image: Image, segmentation: SegmentationFile, is_sure: bool) -> None:
         """A mask that is there already stays, since the user may have corrected it."""
-        for place, (role, region) in enumerate(regions_of(segmentation, image)):
+        for place, (role, is_unnamed, region) in enumerate(regions_of(segmentation, image)):
             anchor = fingerprint(self.secret, segmentation.uid, place, region.voxel_count)
             mask = next((mask for mask in self.exam.masks if mask.anchor == anchor), None)
             if mask is None:
@@ -104,6 +108,7 @@ class ExamWriter:
                     scan=self._codes[candidate] if is_sure else "",
                     role=role,
                     volume_ml=round(region.volume_mm3 / 1000, 1),
+                    is_unnamed=is_unnamed,
                 )
                 self.exam.masks.append(mask)
             elif (self.folder.path / mask.file).is_file():

@@ -1,13 +1,26 @@
 """An inventory's series, shared out among their examinations."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from hepatomics.errors import InputError
 from hepatomics.pacs.exam_job import ExamJob
 from hepatomics.pacs.folder import ImportFolder
-from hepatomics.pacs.inventory import Inventory, SeriesFiles, Visit
+from hepatomics.pacs.inventory import Inventory, SeriesFiles, Visit, without_workers
 from hepatomics.pacs.key import KeyEntry
 from hepatomics.pacs.segmentations import references_of
+from hepatomics.runtime.session import Session
+
+# About 600 slices of a CT. A file costs as much as 100,000 voxels, whatever its size.
+_VOXELS_WORTH_WORKERS = 200_000_000
+_VOXELS_A_FILE = 100_000
+
+
+def run_jobs(jobs: Sequence[ExamJob], session: Session) -> None:
+    waiting = [job for job in jobs if not job.is_done()]
+    work = sum(series.voxels + _VOXELS_A_FILE * series.count for job in waiting for series in job.series)
+    session = session if work >= _VOXELS_WORTH_WORKERS else without_workers(session)
+    for _ in session.map("Writing scans", ExamJob.run, waiting, local=True):
+        pass
 
 
 def exam_jobs(

@@ -10,11 +10,12 @@ from hepatomics.cohort.dates import parse_dates
 from hepatomics.cohort.identifiers import is_identifier
 from hepatomics.cohort.numbers import CellError, is_missing, match_number
 from hepatomics.cohort.sheet import Spreadsheet, folded
-from hepatomics.errors import InputError
+from hepatomics.errors import InputError, note
 from hepatomics.pacs.cohort_table import own_columns
 from hepatomics.pacs.inventory import Visit
 from hepatomics.pacs.people import loose_number, words_of
 from hepatomics.pacs.sheets import cells_of, position_of, with_decimal_points
+from hepatomics.pacs.telling_cells import are_dates_as_numbers, are_long_numbers, are_specimen_numbers, is_reference
 
 Days = list[datetime.date | None]
 
@@ -31,7 +32,7 @@ _DATE_LIKE = re.compile(
     rf"|\b{_MONTH}[-. ]*(\d\d?[a-z]*,? )?\d{{2,4}}\b|\d[-. ]*{_MONTH}[-. ,]*\d\d",
     re.IGNORECASE,
 )
-_CONTACT = re.compile(r"\S@\S+\.\w|\d+(\.\d+){5}|\d{3}[- ]\d{2,4}[- ]\d{4}|\d{5}")
+_CONTACT = re.compile(r"\S@\S+\.\w|\d+(\.\d+){5}|\d{3}[- ]\d{2,4}[- ]\d{4}")
 _MOST_WORDS = 6
 _FEWEST_ROWS = 8
 
@@ -68,12 +69,20 @@ def kept_column(sheet: Spreadsheet, column: str) -> KeptColumn:
     has_serials = _DATE_HEADING.search(heading) and any(re.search(r"\d{4}", cell) for cell in filled)
     if has_serials or any(map(_DATE_LIKE.search, filled)):
         return KeptColumn(f"{name}_days", days=days_of(sheet, column))
+    if are_specimen_numbers(heading, filled):
+        raise _refused(sheet, name, "it holds the numbers of specimens")
+    if are_dates_as_numbers(heading, filled):
+        days = days_of(sheet, column)
+        note(f"The numbers in '{name}' are taken for dates. If they are measurements, add their unit to the heading.")
+        return KeptColumn(f"{name}_days", days=days)
     texts = [cell for cell in filled if not match_number(cell)]
-    if any(len(cell.split()) > _MOST_WORDS or _CONTACT.search(cell) for cell in texts):
+    if any(len(cell.split()) > _MOST_WORDS or _CONTACT.search(cell) for cell in texts) or any(
+        map(is_reference, filled)
+    ):
         raise _refused(sheet, name, "it holds free text or reference numbers")
     if len(texts) >= _FEWEST_ROWS and len(set(texts)) > 0.8 * len(filled):
         raise _refused(sheet, name, "nearly every row has another text, as with names")
-    if len(filled) > 1 and _are_reference_numbers(filled):
+    if are_long_numbers(heading, filled):
         raise _refused(sheet, name, "it holds long numbers of one length, as reference numbers are")
     return KeptColumn(name, with_decimal_points(sheet, column))
 
@@ -99,12 +108,6 @@ def _name_words(name: str) -> set[str]:
     """Chinese, Japanese and Korean names are short, and are typed without a space."""
     words = words_of(name)
     return {word for word in words if len(word) > 2} | {"".join(words_of(form)) for form in name.split("=") if form}
-
-
-def _are_reference_numbers(cells: Sequence[str]) -> bool:
-    """A viral load is long too, but varies in length or is rounded."""
-    is_long = all(cell.isdecimal() and len(cell) >= 6 and len(cell) == len(cells[0]) for cell in cells)
-    return is_long and sum(cell.endswith("00") for cell in cells) < len(cells) / 2
 
 
 def _refused(sheet: Spreadsheet, name: str, why: str) -> InputError:

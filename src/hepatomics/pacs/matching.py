@@ -2,20 +2,22 @@
 
 import datetime
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from hepatomics.causes import Cause
 from hepatomics.cohort.identifiers import names_patients
 from hepatomics.cohort.sheet import Spreadsheet
 from hepatomics.errors import InputError, note
 from hepatomics.pacs.kept_columns import Days, KeptColumn, days_of, kept_column, refuse_if_personal
-from hepatomics.pacs.key import KeyEntry, StudyKey
+from hepatomics.pacs.key import KeyEntry, StudyKey, fingerprint
 from hepatomics.pacs.people import exact_number, loose_number
 from hepatomics.pacs.records import CohortEntry
-from hepatomics.pacs.sheets import position_of, read_sheet
+from hepatomics.pacs.row_identity import marks_of
+from hepatomics.pacs.sheets import position_of
 
 USUAL_WINDOW_DAYS = 30
 _ACCESSION = re.compile(r"accession|^acc\b|^acc_|检查号|檢查號|影像号", re.IGNORECASE)
@@ -30,15 +32,15 @@ class PatientList:
     match: str | None
     days: Days | None
     within_days: int
+    keep: Sequence[str]
     kept: Sequence[KeptColumn]
 
     @classmethod
-    def read(cls, path: Path, match: str | None, date: str | None, within: int, keep: Sequence[str]) -> "PatientList":
-        sheet = read_sheet(path)
+    def of(cls, sheet: Spreadsheet, match: str | None, date: str | None, within: int, keep: Sequence[str]) -> Self:
         if match:
             position_of(sheet, match)
         days = days_of(sheet, date) if date else None
-        return cls(sheet, match, days, within, [kept_column(sheet, name) for name in keep])
+        return cls(sheet, match, days, within, keep, [kept_column(sheet, name) for name in keep])
 
 
 @dataclass(repr=False)
@@ -70,7 +72,7 @@ def entries_without_sheet(key: StudyKey) -> list[CohortEntry]:
 
 
 def match_sheet(patients: PatientList, key: StudyKey) -> list[CohortEntry]:
-    """Patients without scans get codes too, which are added to the key."""
+    """The rows, as yet without case codes. Patients without scans get codes too, which are added to the key."""
     sheet = patients.sheet
     exams = _exams_by_patient(key)
     scanned = [entry for own in exams.values() for entry in own]
@@ -100,8 +102,12 @@ def match_sheet(patients: PatientList, key: StudyKey) -> list[CohortEntry]:
             why = f"{Cause.PATIENT_NOT_MATCHED}: its numbers fit {len(own)} patients" if own else Cause.NO_SCANS
             entry = CohortEntry(patient=absent[named[row]], case="", candidates=[], why_no_scan=why)
             entry.cells = _kept_cells(patients, row, None)
+        day = patients.days[row] if patients.days else None
+        entry.event = fingerprint(key.secret, entry.patient, day, loose_number(accessions[row]))
         entries.append(entry)
-    return _with_cases(entries, patients.days)
+    for entry, marks in zip(entries, marks_of(sheet, [one.patient for one in entries], key.secret), strict=True):
+        entry.marks = marks
+    return _in_order(entries, patients.days)
 
 
 def _exams_by_patient(key: StudyKey) -> dict[str, list[KeyEntry]]:
@@ -172,6 +178,7 @@ def _entry(
     elif patients.days:
         timely = [code for code, days in entry.days.items() if 0 <= days <= patients.within_days]
         entry.candidates = timely[::-1]
+        entry.is_by_date = True
         why = f"none within {patients.within_days} days before the date" if day else "the sheet gives no date"
     if not entry.candidates:
         entry.why_no_scan = f"{Cause.NO_EXAMINATION}: {why}"
@@ -191,12 +198,7 @@ def _kept_cells(patients: PatientList, row: int, first_exam: datetime.date | Non
     return cells
 
 
-def _with_cases(entries: list[CohortEntry], days: Days | None) -> list[CohortEntry]:
-    """In the order of their codes, which hides the sheet's own."""
-    seen: Counter[str] = Counter()
+def _in_order(entries: list[CohortEntry], days: Days | None) -> list[CohortEntry]:
+    """Of their codes, which hides the sheet's own."""
     dated = zip(entries, days or [None] * len(entries), strict=True)
-    ordered = [entry for entry, _ in sorted(dated, key=lambda pair: (pair[0].patient, pair[1] or datetime.date.max))]
-    for entry in ordered:
-        seen[entry.patient] += 1
-        entry.case = entry.patient if seen[entry.patient] == 1 else f"{entry.patient}-{seen[entry.patient]}"
-    return ordered
+    return [entry for entry, _ in sorted(dated, key=lambda pair: (pair[0].patient, pair[1] or datetime.date.max))]

@@ -39,7 +39,7 @@ def sheet_from_import(
     tables = ImportTables.read(folder)
     filler = _SheetFiller(study, _phases_of(study), tables, tables.holdings(), _exams_in_order(tables))
     spelling = {folded(name): name for name in columns}
-    cohort = tables.cohort().rows
+    cohort = tables.cohort().usable_rows
     rows = []
     for source in cohort:
         own = {spelling.get(folded(name), name): cell for name, cell in source.items() if name not in own_columns()}
@@ -116,8 +116,7 @@ class _SheetFiller:
             return ""
         if not exam:
             return f"{Cause.NO_EXAMINATION}: no {self.modality}"
-        is_in_doubt = all(self.held.is_in_doubt(exam, self.modality, phase) for phase in phases)
-        return f"{Cause.UNSURE_PHASE if is_in_doubt else Cause.MISSING_PHASE}: {', '.join(phases)}"
+        return self.held.why_lacking(exam, self.modality, phases)[0]
 
     def _later_cells(self, patient: str, exam: str, phase: Phase, followup: FollowUp) -> Cells:
         """The first later scan on which lesions were drawn, or else the next one."""

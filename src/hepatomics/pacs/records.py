@@ -23,6 +23,8 @@ class ImportedScan(BaseModel):
     words: str
     b_value: float | None
     settings: Cells
+    is_spectral: bool = False
+    shows_liver: bool = False
     warning: str = ""
     protocol: str = ""
     proposed: Phase = Phase.UNSURE
@@ -37,6 +39,7 @@ class ImportedMask(BaseModel):
     scan: str
     role: MaskRole
     volume_ml: float
+    is_unnamed: bool = False
 
 
 class SetAside(BaseModel):
@@ -62,6 +65,7 @@ class CohortEntry(BaseModel):
     """A row of the cohort, before its examinations are chosen.
 
     `candidates` are those that may be chosen, the best first. `days` says how long before the sheet's date each was.
+    `event` is a fingerprint of the row's date and accession number, and `marks` are those of its cells.
     """
 
     patient: str
@@ -70,6 +74,9 @@ class CohortEntry(BaseModel):
     days: dict[str, int] = {}
     cells: Cells = {}
     why_no_scan: str = ""
+    is_by_date: bool = False
+    event: str = ""
+    marks: list[str] = []
 
 
 class ExamTime(BaseModel):
@@ -85,7 +92,10 @@ class ImportState(BaseModel):
     format: Literal[1] = 1
     seals: list[str] = []
     has_sheet: bool = False
+    kept: list[str] = []
     entries: list[CohortEntry] = []
+    departed: list[CohortEntry] = []
+    """Rows that an earlier sheet had. Their codes go to no other."""
     times: dict[str, ExamTime] = {}
     unlisted: list[str] = []
     """Patients who have scans, and no row in the sheet."""

@@ -13,12 +13,21 @@ from hepatomics.readers.dicom.headers import acquisition_of, frame_attributes, n
 from hepatomics.readers.dicom.stacks import FrameStack
 
 _DAY_SECONDS = 86_400
+_SHARP_KERNEL = re.compile(r"lung|bone|edge|sharp|^[a-z]{1,2}[5-9]\d|^fc[35]\d|^y[a-f]", re.IGNORECASE)
+_ENERGY = re.compile(r"(\d{2,3})(?:\.\d+)?[ _]?(?:kev|кэв)|(?:mono ?e?|vmi)[ _+]*(\d{2,3})(?!\d)")
+_SPECTRAL = re.compile(
+    r"(?<![a-z])(kev|mono[ _-]?(e|plus|\+|energ[a-z]*|chrom[a-z]*)|vm[is]|vnc|vue|iodine[ _]?(map|dens[a-z]*|no water)"
+    r"|mat_[a-z]+|eff_atomic_num|z[ _]?eff[a-z]*)(?![a-z])|单能|單能|単色"
+)
 _NO_AGENT = re.compile(r"no(ne)?|n/?a|0+|-+|without.*|ohne.*|sans.*|.*oral(?!.*iv).*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, repr=False)
 class ScanHeader:
-    """Times are seconds after midnight. `kinds` are the words of the image type, and `image_type` the readers' name."""
+    """Times are seconds after midnight. `kinds` are the words of the image type, and `image_type` the readers' name.
+
+    `spectral` is blank for a conventional CT, and else tells one monoenergetic or material image from another.
+    """
 
     modality: str
     reading: DescriptionReading
@@ -40,6 +49,11 @@ class ScanHeader:
     b_value: float | None = None
     is_echo_planar: bool = False
     settings: Mapping[str, str] | None = None
+    spectral: str = ""
+
+    @property
+    def is_sharp(self) -> bool:
+        return bool(_SHARP_KERNEL.search((self.settings or {}).get("kernel", "")))
 
     @property
     def delay(self) -> float | None:
@@ -85,7 +99,19 @@ def header_of(stack: FrameStack) -> ScanHeader:
             b_value=None if b_value is None else float(b_value),
             is_echo_planar="EP" in values(header, "ScanningSequence"),
             settings=acquisition_of(header),
+            spectral=_spectral(header) if first.modality == "CT" else "",
         )
+
+
+def _spectral(header: Dataset) -> str:
+    for holder in (header, *header.get("MultienergyCTCharacteristicsSequence", ())):
+        if energy := number(holder, "MonoenergeticEnergyEquivalent"):
+            return f"{energy:g}"
+    keywords = ("SeriesDescription", "ImageType", "FrameType", "ImageComments", "DerivationDescription")
+    text = " | ".join(str(value) for keyword in keywords for value in values(header, keyword)).casefold()
+    if found := _ENERGY.search(text):
+        return found[1] or found[2]
+    return found[0] if (found := _SPECTRAL.search(text)) else ""
 
 
 def _may_show_text(header: Dataset) -> bool:

@@ -11,7 +11,7 @@ from hepatomics.errors import InputError, nearest_match
 from hepatomics.pacs.folder import MASKS, SERIES, ImportFolder
 from hepatomics.pacs.harmless import SETTINGS
 from hepatomics.pacs.people import words_of
-from hepatomics.pacs.records import Cells, ExamTime, ImportedExam, ImportedScan, MaskRole
+from hepatomics.pacs.records import Cells, ExamTime, ImportedExam, ImportedMask, ImportedScan, MaskRole
 from hepatomics.pacs.sheets import read_own
 from hepatomics.pacs.vocabulary import Phase
 
@@ -21,7 +21,8 @@ SERIES_COLUMNS = (
     *("patient", "exam", "scan", "modality", "series", "slices", "phase", "confirmed", "proposed", "why", "protocol"),
     *("file", "day", "plane", "words", "b_value", *SETTINGS, "warning"),
 )
-MASK_COLUMNS = ("patient", "exam", "scan", "role", "volume_ml", "file")
+MASK_COLUMNS = ("patient", "exam", "scan", "role", "proposed", "volume_ml", "file")
+_LARGEST_UNNAMED_LESION_ML = 500
 _NO = ("", "no", "n", "0", "false")
 _CT_PHASES = (Phase.UNENHANCED, Phase.EARLY_ARTERIAL, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED)
 
@@ -111,16 +112,27 @@ def spread_confirmations(scans: Sequence[ListedScan]) -> None:
                 scan.confirmed = BY_PROTOCOL
 
 
+def _proposed_role(mask: ImportedMask, exam: ImportedExam) -> MaskRole:
+    """An unnamed segment is the lesion only if nothing else on its scan, from whatever file, might be."""
+    beside = [one for one in exam.masks if one is not mask and (one.scan == mask.scan or "" in (one.scan, mask.scan))]
+    has_rival = any(one.role in ("lesion", "unsure") for one in beside)
+    is_lesion = mask.is_unnamed and mask.volume_ml < _LARGEST_UNNAMED_LESION_ML and not has_rival
+    return "lesion" if is_lesion else mask.role
+
+
 def listed_masks(folder: ImportFolder, exams: Iterable[ImportedExam]) -> list[Cells]:
-    """`scan` and `role` are the user's to change."""
+    """`scan` and `role` are the user's to change. A role that differs from the proposal beside it is theirs."""
     path = folder.path / MASKS
     edited = {row["file"]: row for row in read_own(path, ("file", "scan", "role"))}
     rows = []
     for exam in exams:
         for mask in exam.masks:
-            own = {"patient": exam.patient, "exam": exam.code, "volume_ml": cell_text(mask.volume_ml)}
-            row = {"scan": mask.scan, "role": mask.role, "file": mask.file} | edited.get(mask.file, {}) | own
-            row["role"] = row["role"].casefold() or mask.role
+            row = {"scan": mask.scan, "role": "", "file": mask.file} | edited.get(mask.file, {})
+            role = row["role"].casefold()
+            proposed = _proposed_role(mask, exam)
+            row["role"] = proposed if role in ("", row.get("proposed")) else role
+            row |= {"patient": exam.patient, "exam": exam.code}
+            row |= {"proposed": proposed, "volume_ml": cell_text(mask.volume_ml)}
             for column, allowed in {"role": get_args(MaskRole), "scan": [scan.code for scan in exam.scans]}.items():
                 if row[column] and row[column] not in allowed:
                     problem = f"The {column} of {mask.file} cannot be {row[column]!r:.40}."

@@ -1,7 +1,5 @@
 """Which series are no scans to measure, and which of two reconstructions of one scan is the better."""
 
-import re
-
 import numpy as np
 
 from hepatomics.pacs.scan_headers import ScanHeader
@@ -26,7 +24,6 @@ _KINDS = {
     "a saved screen": {"SCREEN SAVE"},
 }
 _REFORMATTED = {"REFORMATTED", "MPR"}
-_SHARP_KERNEL = re.compile(r"lung|bone|edge|sharp|^[a-z]{1,2}[5-9]\d|^fc[35]\d|^y[a-f]", re.IGNORECASE)
 
 
 def reason_of_modality(modality: str) -> str:
@@ -53,9 +50,9 @@ def reason_to_set_aside(stack: FrameStack, header: ScanHeader, has_mask: bool) -
 
 
 def preference(stack: FrameStack, header: ScanHeader) -> tuple[float, ...]:
-    """The lowest is kept: an original, with a soft kernel, in thin slices, with a wide field of view."""
+    """The lowest is kept: with a soft kernel, conventional, an original, in thin slices, with a wide field of view."""
     first = stack.frames[0]
     is_derived = "DERIVED" in header.kinds or bool(_REFORMATTED & header.kinds or header.reading.set_aside)
-    is_sharp = bool(_SHARP_KERNEL.search((header.settings or {}).get("kernel", "")))
     step_mm = float(np.ptp(depths_mm(stack.frames))) / (len(stack.frames) - 1)
-    return is_sharp, is_derived, round(step_mm, 1), -first.shape[1] * first.pixel_size_mm[1], *header.order
+    width_mm = first.shape[1] * first.pixel_size_mm[1]
+    return header.is_sharp, bool(header.spectral), is_derived, round(step_mm, 1), -width_mm, *header.order

@@ -10,7 +10,7 @@ from hepatomics.pacs.cohort_table import CohortTable, cohort_table, column_of
 from hepatomics.pacs.folder import COHORT, LEFT_OUT, MASKS, SERIES, ImportFolder
 from hepatomics.pacs.inventory import SCANNED
 from hepatomics.pacs.records import Cells, ImportedExam, ImportState
-from hepatomics.pacs.selection import Holdings
+from hepatomics.pacs.selection import SEVERAL_MASKS, Holdings
 from hepatomics.pacs.series_table import MASK_COLUMNS, SERIES_COLUMNS, ListedScan, listed_masks, listed_scans
 from hepatomics.pacs.sheets import write_own
 from hepatomics.pacs.vocabulary import Phase
@@ -18,6 +18,7 @@ from hepatomics.runtime.interrupts import uninterrupted
 from hepatomics.wording import counted
 
 UNLISTED = f"{Cause.PATIENT_NOT_MATCHED}: has scans, but is not in the sheet"
+_PASSED_OVER = "nearer to the date, but passed over for an examination with more of the liver's phases"
 _LEFT_OUT_COLUMNS = ("patient", "exam", "series", "files", "reason")
 
 
@@ -36,6 +37,9 @@ class ImportSummary:
     without_scans: int
     missing_phases: int
     not_in_sheet: int
+    to_choose: int = 0
+    passed_over: int = 0
+    unsure_masks: int = 0
 
 
 @dataclass
@@ -76,13 +80,20 @@ class ImportTables:
         return self._summary(cohort)
 
     def _left_out(self, cohort: CohortTable) -> Iterator[Cells]:
-        for row in cohort.rows:
+        held = self.holdings()
+        for row in cohort.usable_rows:
             if row.get(WHY_NO_SCAN):
                 yield {"patient": row["patient"], "reason": row[WHY_NO_SCAN]}
             for modality in SCANNED:
-                if missing := row.get(column_of(modality, "missing")):
-                    code = row.get(column_of(modality, "exam"), "")
-                    yield {"patient": row["patient"], "exam": code, "reason": f"{Cause.MISSING_PHASE}: {missing}"}
+                code = row.get(column_of(modality, "exam"), "")
+                cells = (row.get(column_of(modality, name), "") for name in ("missing", "to_choose"))
+                phases = [phase for cell in cells for phase in cell.split("; ") if phase]
+                for reason in held.why_lacking(code, modality, phases):
+                    yield {"patient": row["patient"], "exam": code, "reason": reason}
+            for column in (name for name, cell in row.items() if cell == SEVERAL_MASKS):
+                yield {"patient": row["patient"], "reason": f"{column}: give that role to one mask in {MASKS}"}
+        for code, patient in cohort.passed_over.items():
+            yield {"patient": patient, "exam": code, "reason": _PASSED_OVER}
         yield from ({"patient": patient, "reason": UNLISTED} for patient in self.state.unlisted)
         for exam in self.exams:
             for one in exam.set_aside:
@@ -96,6 +107,8 @@ class ImportTables:
     def _summary(self, cohort: CohortTable) -> ImportSummary:
         set_aside = [one for exam in self.exams for one in exam.set_aside]
         missing = [column_of(modality, "missing") for modality in SCANNED]
+        several = [column_of(modality, "to_choose") for modality in SCANNED]
+        rows = cohort.usable_rows
         return ImportSummary(
             patients=len({scan.patient for scan in self.scans}),
             exams=len({scan.exam for scan in self.scans}),
@@ -105,7 +118,12 @@ class ImportTables:
             set_aside=sum(not one.is_fault for one in set_aside),
             unreadable=sum(one.is_fault for one in set_aside),
             untraced=self.state.untraced_files + self.state.unopened,
-            without_scans=len({row["patient"] for row in cohort.rows if row.get(WHY_NO_SCAN)}),
-            missing_phases=len({row["patient"] for row in cohort.rows if any(map(row.get, missing))}),
+            without_scans=len({row["patient"] for row in rows if row.get(WHY_NO_SCAN)}),
+            missing_phases=len({row["patient"] for row in rows if any(map(row.get, missing))}),
             not_in_sheet=len(self.state.unlisted),
+            to_choose=len(
+                {row["patient"] for row in rows if any(map(row.get, several)) or SEVERAL_MASKS in row.values()}
+            ),
+            passed_over=len(cohort.passed_over),
+            unsure_masks=sum(mask["role"] == "unsure" for mask in self.masks),
         )
