@@ -188,7 +188,7 @@ def test_a_set_judged_by_the_c_index_says_so_and_shows_it():
 
 
 def test_the_rarer_causes_of_exclusion_are_added_up():
-    results = edited("binary", {"flow.causes": {f"cause {count}": count for count in range(9, 1, -1)}})
+    results = edited("binary", {"flow.causes": {f"cause {count}": count for count in range(18, 1, -1)}})
     flow = block_named(results, Figure, "patient-flow")
     assert {"Cause 5: 5", "Other reasons: 9"} <= {words.text for words in drawn(flow.draw).words}
 

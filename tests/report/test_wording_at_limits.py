@@ -116,11 +116,11 @@ def test_a_list_that_is_cut_short_says_so_and_keeps_its_head(count):
         assert table.note.startswith(note) if count > 100 else "100" not in table.note
 
 
-@pytest.mark.parametrize(("count", "last"), [(6, "Cause 6: 6"), (7, "Other reasons: 13")])
-def test_six_causes_of_exclusion_are_all_named(count, last):
+@pytest.mark.parametrize(("count", "last"), [(15, "Cause 15: 15"), (16, "Other reasons: 31")])
+def test_fifteen_causes_of_exclusion_are_all_named(count, last):
     results = edited("invented", {"flow.causes": {f"cause {at}": at for at in range(1, count + 1)}})
     shown = texts(*named(results, Figure, "patient-flow"))
-    assert shown[shown.index("Cause 5: 5") + 1 :][:2] == [last, "Analysed"]
+    assert shown[shown.index("Cause 14: 14") + 1 :][:2] == [last, "Analysed"]
 
 
 def test_the_examples_of_regions_span_the_cohort():

@@ -6,6 +6,7 @@ from typing import Literal
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, blaming
+from hepatomics.readers.imported import SEVERAL_MASKS
 from hepatomics.readers.stored import damaged, decoding
 
 Format = Literal["nifti", "nrrd", "meta", "picture", "dicom", "folder"]
@@ -44,6 +45,12 @@ def format_of(path: Path) -> Format:
         is_file = is_folder = False
     if is_folder:
         return "folder"
+    if not is_file and path.name == SEVERAL_MASKS:
+        raise InputError(
+            "The import could not tell which mask is meant.",
+            "Find it in masks.csv in the import's folder, and put its path into this cell.",
+            Cause.AMBIGUOUS_FILE,
+        )
     if not is_file:
         raise InputError(
             "There is no such file or folder.",

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from hepatomics.readers.stored import Stored, decoding
 
 FIELD_PREFIX = "hepatomics_"
+# An import writes this in place of a path, where a blank would pass for "there is none".
+SEVERAL_MASKS = "choose in masks.csv"
 # Without digits and vowels, a search of the file for a name or a number finds nothing by chance.
 _DIGITS = "0123456789abcdef"
 _LETTERS = "bcdfghjklmnpqrst"

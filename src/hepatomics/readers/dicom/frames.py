@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom.dataset import Dataset
 
-from hepatomics.readers.dicom.headers import file_title, frame_attributes, frame_count, number, numbers, values
+from hepatomics.readers.dicom.headers import (
+    PixelPlace,
+    file_title,
+    frame_attributes,
+    frame_count,
+    number,
+    numbers,
+    pixel_place,
+    value_of,
+    values,
+)
 from hepatomics.readers.dicom.scales import padding_range, scale_of
 from hepatomics.readers.dicom.vendors import private_b_value, private_component
 from hepatomics.readers.stored import check_size, damaged
@@ -61,6 +71,7 @@ class Frame:
     description: str = field(repr=False)
     dimensions: tuple[float, ...] = ()
     padding: tuple[int, ...] = ()
+    pixels: PixelPlace | None = None
 
     @property
     def placed(self) -> bool:
@@ -98,10 +109,11 @@ def frames_of(file: Path, header: Dataset) -> list[Frame]:
     if count > 1 and len({number(own, "FrameAcquisitionNumber") for own in headers}) > 1:
         for own in headers:
             own.add_new("AcquisitionNumber", "IS", own.get("FrameAcquisitionNumber"))
-    return [_frame(file, index, own) for index, own in enumerate(headers)]
+    pixels = pixel_place(header)
+    return [_frame(file, index, own, pixels) for index, own in enumerate(headers)]
 
 
-def _frame(file: Path, index: int, header: Dataset) -> Frame:
+def _frame(file: Path, index: int, header: Dataset, pixels: PixelPlace | None) -> Frame:
     position = numbers(header, "ImagePositionPatient")
     orientation = numbers(header, "ImageOrientationPatient")
     pixel_size = numbers(header, "PixelSpacing")
@@ -112,7 +124,7 @@ def _frame(file: Path, index: int, header: Dataset) -> Frame:
     well_formed = len(position) in (0, 3) and len(orientation) in (0, 6) and len(pixel_size) in (0, 2)
     if not well_formed or not all(abs(value) < 1e12 for value in (*position, *orientation, *pixel_size, *rescale)):
         raise damaged("A slice's position, size or scale is not a number.")
-    modality = str(header.get("Modality", ""))
+    modality = str(value_of(header, "Modality") or "")
     return Frame(
         file,
         index,
@@ -126,17 +138,18 @@ def _frame(file: Path, index: int, header: Dataset) -> Frame:
         tuple(abs(step) for step in steps if step and 1e-3 < abs(step) < 1e3),
         rescale,
         _traits(header),
-        str(header.get("SeriesInstanceUID", "")),
-        str(header.get("SeriesDescription", "")),
+        str(value_of(header, "SeriesInstanceUID") or ""),
+        str(value_of(header, "SeriesDescription") or ""),
         _dimensions(header),
         padding_range(header) if modality == "CT" else (),
+        pixels,
     )
 
 
 def _traits(header: Dataset) -> dict[str, str]:
     found = {name: number(header, *keywords) for name, keywords in _TRAITS.items()}
     kinds = {str(kind) for kind in (values(header, "FrameType") or values(header, "ImageType"))[2:]}
-    if header.get("Modality") == "MR":
+    if value_of(header, "Modality") == "MR":
         kinds |= {str(header.get("ComplexImageComponent")), private_component(header)}
         if found["b"] is None:
             found["b"] = private_b_value(header)

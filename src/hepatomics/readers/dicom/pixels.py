@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
@@ -19,7 +18,6 @@ from pydicom.pixels.utils import iter_pixels
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.readers.dicom.headers import frame_count
-from hepatomics.readers.itk_files import silenced
 from hepatomics.readers.stored import check_size, damaged
 
 # pydicom needs further plugins for these, one of them under the GPL.
@@ -116,6 +114,10 @@ def _shown(frame: NDArray[Any], dataset: Dataset) -> NDArray[Any]:
 
 def _decoded_by_itk(dataset: Dataset) -> NDArray[Any]:
     """ITK gets a file of nothing but the pixels, so that it neither rescales them nor sees the patient's name."""
+    import SimpleITK as sitk
+
+    from hepatomics.readers.itk_files import silenced
+
     count = frame_count(dataset)
     samples = int(dataset.SamplesPerPixel)
     check_size([dataset.Columns, dataset.Rows, count, samples])

@@ -21,6 +21,7 @@ from hepatomics.readers.dicom.headers import (
     identity_of,
     parsing,
     read_dataset,
+    read_pixel_module,
 )
 from hepatomics.readers.dicom.pixels import pixels_of
 from hepatomics.readers.dicom.scales import check_scale, padding_in
@@ -90,7 +91,8 @@ def _stored_values(frames: list[Frame]) -> NDArray[Any]:
     for file, own in slots.items():
         try:
             with parsing():
-                decoded = pixels_of(read_dataset(file, pixels=True), [frames[slot].index for slot in own])
+                dataset = read_pixel_module(file, frames[own[0]].pixels, frames[own[0]].modality)
+                decoded = pixels_of(dataset, [frames[slot].index for slot in own])
                 for slot, pixels in zip(own, decoded, strict=True):
                     if not voxels.size:
                         voxels = np.zeros((len(frames), *pixels.shape), pixels.dtype)

@@ -16,7 +16,7 @@ from hepatomics.report.words import counted, number, percent
 from hepatomics.spatial.overlay import Overlay
 
 OVERLAYS_SHOWN = 12
-CAUSES_SHOWN = 6
+CAUSES_SHOWN = 15
 ROWS_SHOWN = 100
 
 

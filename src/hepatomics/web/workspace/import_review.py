@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from hepatomics.causes import Cause
+from hepatomics.cohort.imported import WHY_NO_SCAN
 from hepatomics.errors import InputError
-from hepatomics.pacs.cohort_table import column_of
-from hepatomics.pacs.folder import COHORT, LEFT_OUT, ImportFolder
+from hepatomics.pacs.cohort_table import DEPARTED, column_of
+from hepatomics.pacs.folder import COHORT, LEFT_OUT, MASKS, ImportFolder
 from hepatomics.pacs.inventory import SCANNED
 from hepatomics.pacs.recipe_sheet import scans_needed
 from hepatomics.pacs.records import Cells
@@ -23,6 +24,14 @@ from hepatomics.web.workspace.imports import AppImport
 from hepatomics.web.workspace.studies import StudyFolder, create_study, recipes
 
 _EXAMPLES = 4
+_OMISSIONS = (
+    "Patients without scans",
+    "Scans without a patient in your list",
+    "Missing phases",
+    "Still to choose",
+    "Set aside",
+)
+_TO_CHOOSE = (Cause.UNSURE_PHASE, Cause.SEVERAL_SERIES)
 _SCANS = {
     column_of(modality, phase): f"{phase} {'MRI' if modality == 'MR' else modality}"
     for phase in (Phase.PORTAL, Phase.ARTERIAL, *Phase)
@@ -95,6 +104,7 @@ class ImportReview:
         ]
         shown.sort(key=lambda one: (not one.group.is_unsure, one.group.is_confirmed))
         cohort = read_own(folder.path / COHORT, ("patient",))
+        cohort = [row for row in cohort if row.get(WHY_NO_SCAN) != DEPARTED]
         left_out = read_own(folder.path / LEFT_OUT, ("patient", "exam", "series", "reason"))
         unwritten = {entry.patient for entry in awaited if written.isdisjoint(entry.candidates)}
         return cls(place, shown, cohort, left_out, sorted(unwritten))
@@ -123,21 +133,23 @@ class ImportReview:
 
     def omissions(self) -> dict[str, dict[str, list[str]]]:
         """Under each heading, whom or what each reason concerns."""
-        headings = ("Patients without scans", "Scans without a patient in your list", "Missing phases", "Set aside")
-        without_scans, unlisted, missing, set_aside = found = [defaultdict[str, list[str]](list) for _ in headings]
+        found = [defaultdict[str, list[str]](list) for _ in _OMISSIONS]
+        without_scans, unlisted, missing, to_choose, set_aside = found
         for row in self.left_out:
             reason = row["reason"]
             if reason == UNLISTED:
                 unlisted["not imported"].append(row["patient"])
             elif reason.startswith(Cause.MISSING_PHASE):
                 missing[reason.partition(": ")[2]].append(row["exam"] or row["patient"])
+            elif not row["series"] and (reason.startswith(_TO_CHOOSE) or reason.endswith(MASKS)):
+                to_choose[reason].append(row["exam"] or row["patient"])
             elif row["exam"]:
                 set_aside[reason].append(f"{row['exam']} (series {row['series']})" if row["series"] else row["exam"])
             elif row["patient"]:
                 without_scans[reason].append(row["patient"])
             else:
                 set_aside[reason].append(f"files: {row['files']}" if row.get("files") else "")
-        return dict(zip(headings, found, strict=True))
+        return dict(zip(_OMISSIONS, found, strict=True))
 
     def starts(self) -> list[StudyStart]:
         """The sheet alone, and each recipe that takes CT or MRI."""
