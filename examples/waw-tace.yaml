@@ -35,12 +35,14 @@ models:
   clinical: {variables: all, stepwise: backward}
   combined: {score: radiomics, variables_of: clinical}
   ALBI: {comparator: albi}
-  HAP: {comparator: hap}
+  HAP: {comparator: hap, threshold: 2}  # Two points or more: HAP class C or D.
 
 comparisons:
   - [combined, clinical]
   - [combined, ALBI]
   - [combined, HAP]
   - [clinical, ALBI]
+
+threshold: [sensitivity 90%, specificity 90%]  # One cut rules out, one rules in, and a grey zone lies between.
 
 validation: {bootstrap: 200}

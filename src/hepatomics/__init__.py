@@ -7,7 +7,7 @@ from hepatomics.version import VERSION
 
 if TYPE_CHECKING:
     from hepatomics import clinical, learning, stats
-    from hepatomics.commands.api import check, demo, evaluate, extract_sheet, init, predict, risk_map, run
+    from hepatomics.commands.api import check, demo, evaluate, extract_sheet, init, predict, recalibrate, risk_map, run
     from hepatomics.commands.import_scans import import_scans
     from hepatomics.commands.one_case import extract, feature_maps
     from hepatomics.errors import InputError
@@ -28,6 +28,7 @@ __all__ = [
     "learning",
     "load_model",
     "predict",
+    "recalibrate",
     "risk_map",
     "run",
     "stats",
@@ -40,7 +41,8 @@ _HOMES = {
     "load_model": "model",
     **dict.fromkeys(("extract", "feature_maps"), "commands.one_case"),
     **dict.fromkeys(
-        ("check", "demo", "evaluate", "extract_sheet", "init", "predict", "risk_map", "run"), "commands.api"
+        ("check", "demo", "evaluate", "extract_sheet", "init", "predict", "recalibrate", "risk_map", "run"),
+        "commands.api",
     ),
 }
 

@@ -24,7 +24,7 @@ from hepatomics.analysis import (
 )
 from hepatomics.analysis.choice import auc_after_choice
 from hepatomics.analysis.common import Context, located
-from hepatomics.analysis.comparisons import by_subgroup
+from hepatomics.analysis.groups import by_subgroup
 from hepatomics.analysis.details import _recodings
 from hepatomics.analysis.discrimination import difference, discrimination
 from hepatomics.analysis.evidence import is_clearly_lower
@@ -125,13 +125,13 @@ def test_a_column_of_over_thirty_values_makes_no_subgroups_and_no_confounder(lev
     scored = Scored(cases_of(np.arange(62) // 31), np.linspace(0.1, 0.9, 62))
     columns = {"ward": [str(row % levels) for row in range(62)]}
     with collecting_notes() as notes:
-        assert len(list(by_subgroup({"m": {"cv": scored}}, columns))) == (30 if shown else 0)
+        assert len(by_subgroup({"m": {"cv": scored}}, columns)[0]) == (30 if shown else 0)
     assert bool(notes) != shown == bool(list(origins.confounders(scored.cases, columns)))
 
 
 def test_a_blank_is_no_subgroup():
     scored = Scored(cases_of([0, 1, 0, 1]), np.linspace(0.1, 0.9, 4))
-    found = by_subgroup({"m": {"train": scored, "cv": scored}}, {"sex": ["f", "", "f", "f"]})
+    found, _ = by_subgroup({"m": {"train": scored, "cv": scored}}, {"sex": ["f", "", "f", "f"]})
     assert [(entry.level, entry.set, entry.n) for entry in found] == [("f", "cv", 3)]
 
 

@@ -68,10 +68,11 @@ CHOOSING = {"screen_p": 0.2, "stepwise": "both"}
 
 def test_a_new_field_or_setting_gets_a_case_here():
     with_own_test = {"table", "split", "dates", "origins"}
-    assert {field.name for field in fields(Dataset)} == {*FIELDS, *with_own_test, "image_kind"}
+    assert {field.name for field in fields(Dataset)} == {*FIELDS, *with_own_test, "image_kind", "scan_norms"}
     assert set(Validation.model_fields) == {*VALIDATION, "interval_samples"}
     assert set(Selection.model_fields) == {*SELECTION, "reference_centre"}
-    assert set(ModelSettings.model_fields) == {*MODEL, *CHOOSING, "score", "variables_of", "comparator"}
+    others = {"score", "variables_of", "comparator", "stepwise_p", "threshold"}
+    assert set(ModelSettings.model_fields) == {*MODEL, *CHOOSING, *others}
 
 
 @pytest.mark.parametrize("field", FIELDS)
@@ -134,6 +135,8 @@ def test_combats_centres_and_reference():
         ({"outcome": {**OUTCOME, "horizon": [20, 10]}}, set()),
         ({"outcome": {**OUTCOME, "prognosis": {"column": "died", "time": "days"}}}, set()),
         *[({"validation": {key: value}}, ALL) for key, value in VALIDATION.items()],
+        ({"validation": {"folds": "leave one centre out"}}, ALL),
+        ({"threshold": "20%", "models": MODELS | {"alone": {"comparator": "noise", "threshold": 1}}}, set()),
         ({"validation": {"interval_samples": 100}}, set()),
         ({"selection": [{"step": "agreement", "icc": 0.6}]}, FEATURES),
         *[({"models": MODELS | {"a": MODELS["a"] | {key: value}}}, FEATURES) for key, value in MODEL.items()],
@@ -150,6 +153,12 @@ def test_combats_centres_and_reference():
 )
 def test_each_setting(settings, expected):
     assert missed(keys(), keys(**settings)) == expected
+
+
+def test_the_p_value_of_stepwise_selection():
+    by_aic = MODELS | {"clinical": MODELS["clinical"] | {"stepwise": "both"}}
+    by_p = MODELS | {"clinical": by_aic["clinical"] | {"stepwise_p": 0.05}}
+    assert missed(keys(models=by_aic), keys(models=by_p)) == CLINICAL
 
 
 @pytest.mark.parametrize("key", SELECTION)

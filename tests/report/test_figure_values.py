@@ -60,9 +60,12 @@ def forest(pages, axis_title, reference, expected, scale=float):
             assert (text, marks) == ("", [])
             continue
         value, ends = figures
-        assert with_ci(value, ends) == text
+        assert (Shows("{}–{}", *ends) if value is None else with_ci(value, ends)) == text
         limits = panel.x([panel.left, panel.right], scale)
         same(panel.x(marks[0].points[:, 0], scale), np.clip([scale(end) for end in ends], *limits))
+        if value is None:
+            assert all(mark.kind != "dots" for mark in marks)
+            continue
         same(panel.x(marks[-1].centre[0], scale), scale(value))
         assert marks[0].colour == marks[-1].colour
         looks.append(marks[-1].look)
@@ -91,6 +94,20 @@ def subgroups(results, pages):
                 [f"{entry.level} ({entry.events}/{entry.n})", entry.auc, entry.auc_ci]
             )
     forest(pages, "AUC (0.5 is chance)", 0.5, [row for name, rows in groups.items() for row in ([name], *rows)])
+
+
+def centres(key, axis_title, ideal, results, pages):
+    captioned(pages, f"… in centres that the model had not seen: {results.primary_model}.", "With 95% CI. …")
+    pool = only([pool for pool in results.centres if pool.model == results.primary_model])
+    found = pool[key]
+    rows = [
+        [f"{centre.name} ({centre.events}/{centre.n})", own.value, own.ci]
+        for centre, own in zip(pool.centres, found.each, strict=True)
+    ]
+    rows.append(["Average centre", found.mean.value, found.mean.ci])
+    rows.append(["New centre (prediction interval)", None, found.prediction])
+    *each, average = forest(pages, axis_title, ideal, [["Cross-validation"], *rows])
+    assert average not in each
 
 
 def ratios(results, pages):
@@ -585,7 +602,13 @@ def expected_figures(kind):
         "permutation": (permutation, results.details[results.primary_model].permutation),
         "calibration": (calibration, True),
         "decision-curves": (decision_curves, True),
-        "subgroups": (subgroups, results.subgroups),
+        "subgroups": (subgroups, results.subgroups and not results.centres),
+        "centres-auc": (partial(centres, "auc", "AUC (0.5 is chance)", 0.5), results.centres),
+        "centres-slope": (partial(centres, "calibration_slope", "Calibration slope (1 is ideal)", 1), results.centres),
+        "centres-in-the-large": (
+            partial(centres, "calibration_in_the_large", "Calibration-in-the-large (0 is ideal)", 0),
+            results.centres,
+        ),
         "cumulative-incidence" if results.outcome.competing else "kaplan-meier": (
             kaplan_meier,
             results.outcome.horizon,

@@ -220,15 +220,98 @@ def calibration(results):
     yield "useful-thresholds", "Useful thresholds: …beats treating all and treating none.", "", rows
 
 
+def counted(share, hits, misses):
+    return Shows("{}, {}/{}", share, hits, hits + misses)
+
+
+def subgroup_rates(entry):
+    if not (counts := entry.confusion):
+        return {"Sensitivity": entry.sensitivity, "Specificity": entry.specificity}
+    return {
+        "Sensitivity": counted(entry.sensitivity, counts.tp, counts.fn),
+        "Specificity": counted(entry.specificity, counts.tn, counts.fp),
+    }
+
+
+def thresholds(results):
+    if not any(details.threshold_rule for details in results.details.values()):
+        return
+    rows = []
+    zones = []
+    for row, found in each(results, unseen(results)):
+        cut = "≥ B" if row["Model"] == "stage" else Shows("≥ {}", found.threshold)
+        if found.triage:
+            zones += grey_zone(f"{row['Set']}: {row['Model']}", found.triage, cut, found.events, found.n)
+            continue
+        tp, fp, tn, fn = (found.confusion[key] for key in ("tp", "fp", "tn", "fn"))
+        counts = {"Sensitivity": (tp, fn), "Specificity": (tn, fp), "PPV": (tp, fp), "NPV": (tn, fn)}
+        shares = {title: counted(bounded(found, RATES[title]), *pair) for title, pair in counts.items()}
+        rows.append(row | {"Positive if": cut} | shares)
+    yield "thresholds", "Performance at each model’s threshold.", "With 95% CI and counts. …", rows
+    yield "grey-zone", "Ruling out, ruling in, and the grey zone between.", "With 95% CI and counts. …", zones
+    rows = []
+    for pair in (pair for pair in results.comparisons if pair.set != "train"):
+        row = {"Set": SET_TITLES[pair.set], "Model": pair.a, "Against": pair.b}
+        for rate, title in [("sensitivity", "Events found by one"), ("specificity", "Non-events cleared by one")]:
+            own = pair[rate]
+            row |= {f"{rate.capitalize()} difference": estimate(own.difference), f"p of {rate}": own.difference.p}
+            row[title] = Shows("{} / {}", own.only_a, own.only_b)
+        rows.append(row)
+    yield "mcnemar", "McNemar’s test of sensitivity and specificity.", "With 95% CI. …", rows
+
+
+def grey_zone(title, found, rule_in, events, n):
+    missed = found.ruled_out.events
+    alarmed = found.ruled_in.non_events
+    sensitivity = Shows("Sensitivity {}", counted(estimate(found.sensitivity), events - missed, missed))
+    specificity = Shows("Specificity {}", counted(estimate(found.specificity), n - events - alarmed, alarmed))
+    for name, zone, cut, rate in [
+        ("Ruled out", found.ruled_out, Shows("< {}", found.rule_out), sensitivity),
+        ("Grey zone", found.grey, "between", ""),
+        ("Ruled in", found.ruled_in, rule_in, specificity),
+    ]:
+        size = zone.events + zone.non_events
+        row = {"Set and model": title, "Zone": name, "Score": cut, "At this cut": rate}
+        row["Share of cases"] = counted(estimate(zone.share), size, n - size)
+        yield row | {"With the event": counted(estimate(zone.risk), zone.events, zone.non_events)}
+
+
+def centres(results):
+    titles = {"auc": "AUC", "calibration_slope": "Calibration slope"}
+    titles["calibration_in_the_large"] = "Calibration-in-the-large"
+    rows = [
+        {"Set and model": f"{SET_TITLES[pool.sets[0]]}: {pool.model}", "Figure": title, "Centres": pool[key].centres}
+        | {"Average centre (95% CI)": estimate(pool[key].mean), "New centre": Shows("{}–{}", *pool[key].prediction)}
+        | {"I²": pool[key].i2, "p of Q": pool[key].heterogeneity_p}
+        for pool in results.centres
+        for key, title in titles.items()
+    ]
+    yield "centres", "Random-effects averages over centres that the models had not seen.", "New centre: …", rows
+
+
 def subgroups(results):
     rows = [
         {"Set and variable": f"{SET_TITLES[entry.set]}: {entry.variable}", "Group": entry.level}
         | {"Model": results.details[entry.model].label, "n": entry.n, "Events": entry.events}
-        | {"AUC (95% CI)": bounded(entry, "auc"), "Sensitivity": entry.sensitivity}
-        | {"Specificity": entry.specificity, "Brier score": entry.brier}
+        | {"AUC (95% CI)": bounded(entry, "auc"), **subgroup_rates(entry), "Brier score": entry.brier}
         for entry in results.subgroups
     ]
     yield "subgroups", "Performance by centre and subgroup.", "", rows
+    rows = [
+        {"Set and variable": f"{SET_TITLES[entry.set]}: {entry.variable}", "Group": entry.level}
+        | {"Model": results.details[entry.model].label, "Mean risk": entry.predicted}
+        | {"Observed": counted(entry.observed, entry.events, entry.n - entry.events)}
+        | {"In the large": bounded(entry, "calibration_in_the_large"), "Slope": bounded(entry, "calibration_slope")}
+        for entry in results.subgroups
+        if entry.predicted is not None and entry.set != entry.level
+    ]
+    yield "subgroup-calibration", "Calibration by centre and subgroup.", "With 95% CI. …", rows
+    rows = [
+        {"Set and variable": f"{SET_TITLES[test.set]}: {test.variable}", "Model": results.details[test.model].label}
+        | {"p of AUC": test.auc_p, "p of calibration": test.calibration_p}
+        for test in results.subgroup_tests
+    ]
+    yield "subgroup-tests", "Do the centres or subgroups differ?", "A small p …", rows
     rows = []
     for factor in results.confounders:
         for at, level in enumerate(factor.levels):
@@ -357,6 +440,7 @@ def single_features(results):
 
 TABLES = [summary, data_checks, baseline, metrics, added_value, comparisons, overfitting, calibration, subgroups]
 TABLES += [survival, horizons, proportional_hazards, prognosis, ratios, selection, inputs, single_features]
+TABLES += [thresholds, centres]
 
 
 def expected_tables(results):

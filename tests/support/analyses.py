@@ -24,7 +24,7 @@ from hepatomics.report.render import painting
 from hepatomics.study.schema import Study
 
 ANALYSED = ("binary", "survival", "pooled", "evaluate", "validate")
-REPORTED = (*ANALYSED, "invented", "competing")
+REPORTED = (*ANALYSED, "invented", "competing", "centres")
 SET_TITLES = {
     "train": "Training set (apparent)",
     "cv": "Cross-validation",
@@ -134,6 +134,16 @@ def _competing():
     return _run(dataset, {}, {"outcome": outcome, "models": models, "cohort": {"centre": "centre"}})
 
 
+def _centres():
+    """Each centre left out in turn, with three kinds of threshold."""
+    dataset = replace(_cohort(300, 7), centres=np.repeat(["east", "north", "west"], [70, 130, 100]).tolist())
+    models = {name: MODELS[name] for name in ("radiomics", "combined")}
+    models["clinical"] = {"variables": "all", "threshold": "40%"}
+    models["stage"] = {"comparator": "stage", "threshold": "B"}
+    settings = {"models": models, "cohort": {"centre": "centre"}, "threshold": {"sensitivity": 0.95, "specificity": 0.9}}
+    return _run(dataset, {"folds": "leave one centre out"}, settings)
+
+
 def _repeated(dataset, copies):
     rows = np.repeat(np.arange(len(dataset.patients)), copies)
     table = {name: values[rows] for name, values in dataset.table.items()}
@@ -178,9 +188,8 @@ def _invented():
 
 @cache
 def analysed(kind):
-    return dict(zip(REPORTED, (_binary, _survival, _pooled, _evaluate, _validate, _invented, _competing), strict=True))[
-        kind
-    ]()
+    makers = _binary, _survival, _pooled, _evaluate, _validate, _invented, _competing, _centres
+    return dict(zip(REPORTED, makers, strict=True))[kind]()
 
 
 def edited(kind, changes):

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from hepatomics.analysis import circumstances, origins
-from hepatomics.analysis.comparisons import ByModel, by_subgroup, compare, overfitting
+from hepatomics.analysis.comparisons import ByModel, compare, overfitting
 from hepatomics.analysis.findings import Questions, findings
+from hepatomics.analysis.groups import by_subgroup, over_centres
 from hepatomics.analysis.results import Results
-from hepatomics.analysis.results.cohort import Confounder
+from hepatomics.analysis.results.cohort import Confounder, SetSize
 from hepatomics.analysis.scored import Cases
 from hepatomics.analysis.worries import worries
 from hepatomics.cohort.origins import main_origin, names_a_setting
@@ -82,13 +83,15 @@ def assemble(
     context = cohort.context
     with collecting_notes() as noted:
         places = {name: cells for name, cells in context.places.items() if not names_a_setting(name)}
-        subgroups = list(by_subgroup(scores, {**places, **context.subgroups}))
+        subgroups, subgroup_tests = by_subgroup(scores, {**places, **context.subgroups})
     asked = [*pairs, *((contest.model, contest.against) for contest in questions.contests if contest.against)]
     results = Results(
         primary_model=next(iter(questions.signals)),
         comparisons=[found for a, b in dict.fromkeys(asked) for found in compare(scores, a, b)],
         overfitting=list(overfitting(scores)),
         subgroups=subgroups,
+        subgroup_tests=subgroup_tests,
+        centres=list(over_centres(scores, places, _of_new_centres(fields["sets"], fields.get("leaves_centres_out")))),
         flow=circumstances.flow(context.patients, context.exclusions),
         notes=circumstances.group_notes([*context.notes, *noted]),
         confounders=cohort.confounders,
@@ -99,3 +102,9 @@ def assemble(
     )
     results = results.model_copy(update={"findings": tuple(findings(results, questions))})
     return results.model_copy(update={"worries": tuple(worries(results))})
+
+
+def _of_new_centres(sets: Mapping[str, SetSize], leaves_centres_out: bool | None) -> list[list[str]]:
+    """Folds and test sets are pooled apart: they are scored by different models."""
+    external = [name for name, size in sets.items() if size.external or size.role == "all"]
+    return [["cv"], external] if leaves_centres_out else [external]

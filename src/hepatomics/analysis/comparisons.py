@@ -1,6 +1,6 @@
-"""One model against another, against its own training figures, and across subgroups."""
+"""One model against another, and against its own training figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,10 @@ import numpy as np
 from hepatomics import stats
 from hepatomics.analysis.discrimination import difference, discrimination
 from hepatomics.analysis.performance import with_intervals
-from hepatomics.analysis.results.performance import Comparison, Overfitting, Subgroup
+from hepatomics.analysis.results.performance import Comparison, Overfitting, PairedCalls
 from hepatomics.analysis.scored import Scored
-from hepatomics.causes import Cause
-from hepatomics.errors import note
 
 ByModel = Mapping[str, Mapping[str, Scored]]
-MOST_SUBGROUPS = 30
 
 
 def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
@@ -38,6 +35,7 @@ def compare(scores: ByModel, a: str, b: str) -> Iterator[Comparison]:
             delong_p=gain.p,
             **with_intervals(auc_difference=gain),
             **_reclassification(new, old, widening),
+            **_mcnemar(new, old, widening),
             **_further_differences(new, old, widening),
         )
 
@@ -53,6 +51,17 @@ def _reclassification(new: Scored, old: Scored, widening: float) -> dict[str, An
         "idi_p": idi.p,
         "nri_events": moved.nri_events.widened(widening, (-1, 1)),
         "nri_nonevents": moved.nri_nonevents.widened(widening, (-1, 1)),
+    }
+
+
+def _mcnemar(new: Scored, old: Scored, widening: float) -> dict[str, Any]:
+    cases = new.cases
+    if new.threshold is None or old.threshold is None or not (cases.time is None or cases.event_free.any()):
+        return {}
+    paired = stats.mcnemar(cases.y, new.called, old.called, *new.design)
+    return {
+        name: PairedCalls(only_a=own.only_a, only_b=own.only_b, difference=own.difference.widened(widening, (-1, 1)))
+        for name, own in zip(("sensitivity", "specificity"), paired, strict=True)
     }
 
 
@@ -82,30 +91,3 @@ def overfitting(scores: ByModel) -> Iterator[Overfitting]:
             drop = apparent.value - area.value
             p = None if name == "cv" else test.p
             yield Overfitting(model=model, set=name, train_auc=apparent.value, auc=area.value, drop=drop, p=p)
-
-
-def by_subgroup(scores: ByModel, columns: Mapping[str, Sequence[str]]) -> Iterator[Subgroup]:
-    """Unseen patients only. A blank cell is in no subgroup."""
-    for variable, cells in columns.items():
-        labels = np.asarray(cells, dtype=str)
-        if len(set(cells)) > MOST_SUBGROUPS:
-            note(f"'{variable}' has over {MOST_SUBGROUPS} values, so results are not given for each.", Cause.SUBGROUPS)
-            continue
-        for level in sorted(set(cells) - {""}):
-            for model, sets in scores.items():
-                for name, whole in sets.items():
-                    if name != "train" and (members := labels[whole.cases.rows] == level).any():
-                        figures = _figures(whole.take(members))
-                        yield Subgroup(variable=variable, level=level, model=model, set=name, **figures)
-
-
-def _figures(part: Scored) -> dict[str, Any]:
-    y = part.cases.y
-    cut = None if part.threshold is None else part.classification
-    return with_intervals(auc=discrimination(part)) | {
-        "n": len(y),
-        "events": int(y.sum()),
-        "sensitivity": cut and cut.sensitivity.value,
-        "specificity": cut and cut.specificity.value,
-        "brier": stats.brier(y, part.risk, *part.design).value if part.is_probability else None,
-    }

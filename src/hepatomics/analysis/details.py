@@ -22,6 +22,7 @@ from hepatomics.analysis.results.models import (
 )
 from hepatomics.analysis.results.performance import Performance
 from hepatomics.analysis.scored import Cases
+from hepatomics.analysis.thresholds import IN_TRAINING, described
 from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.exporting import model_table
@@ -77,8 +78,7 @@ class Inspector:
             label=compared or model.name,
             algorithm=(classifier.short_description or classifier.description).format(link=link),
             pooled=model.pooling != "none",
-            threshold_source="Youden’s on the training set’s out-of-fold scores; "
-            "in cross-validation, each fold took it from the other folds",
+            **described(model.rule, model.value_cuts, IN_TRAINING),
             parameters=choices.parameters,
             candidates=choices.candidates,
             funnel=[SelectionStep(step=step, kept=kept) for step, kept in choices.funnel],

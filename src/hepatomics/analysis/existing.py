@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hepatomics import stats
 from hepatomics.analysis import circumstances, provenance
 from hepatomics.analysis.common import Context, assemble, located
 from hepatomics.analysis.contests import Contest
@@ -18,11 +17,13 @@ from hepatomics.analysis.prognosis import FollowUp, prognoses
 from hepatomics.analysis.results import Results
 from hepatomics.analysis.results.models import ModelDetails
 from hepatomics.analysis.scored import Cases, Scored
+from hepatomics.analysis.thresholds import IN_THESE_PATIENTS, cut_as_asked, cut_as_saved, described, rules_for
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, Note
 from hepatomics.stats.events import of_interest
-from hepatomics.stats.sample import Floats, Sample, floats
+from hepatomics.stats.sample import Floats, Sample, finite, floats
 from hepatomics.study.outcome import Outcome
+from hepatomics.study.threshold import YOUDEN, ThresholdRule
 
 if TYPE_CHECKING:
     from hepatomics.model import Model
@@ -51,9 +52,12 @@ def evaluate(
     *,
     time: ArrayLike | None = None,
     settings: Outcome | None = None,
+    threshold: Any = None,
     **extras: Unpack[Extras],
 ) -> Results:
     """Each score on the rows that have it, and against every later one. Only probabilities are checked for calibration.
+
+    `threshold` is as in a study, or a mapping of such by score. A number is a value of the score itself.
 
     >>> evaluate([0, 0, 1, 1], {"a": [0.1, 0.4, 0.35, 0.8]}).models["a"]["all"].auc
     0.75
@@ -68,6 +72,10 @@ def evaluate(
     scored = {}
     details = {}
     notes = []
+    rules = rules_for(list(scores), threshold)
+    if len(readers := [name for name, given in scores.items() if len(np.unique(finite(given))) == 2]) > 1:
+        # Two readers' calls are compared as they stand.
+        rules |= {name: ThresholdRule((YOUDEN,)) for name in readers if not rules[name].words}
     for name, given in scores.items():
         if not (known := np.isfinite(floats(given))).any():
             raise InputError(f"The score '{name}' has no values.", "Fill it in, or leave it out.", Cause.NO_SCORE)
@@ -76,15 +84,12 @@ def evaluate(
         if not (is_probability := _is_probability(values)):
             text = f"'{name}' is not a probability between 0 and 1, so it has no calibration, NRI or decision curve."
             notes.append(Note(text, Cause.NOT_A_PROBABILITY))
-        threshold = stats.youden_threshold(part.y, values, part.weights)
-        cut = None if np.isnan(threshold) else threshold
-        scored[name] = Scored(part, values, cut, float(np.median(values)), is_probability, chose_threshold=True)
+        uncut = Scored(part, values, risk_cut=float(np.median(values)), is_probability=is_probability)
+        scored[name] = cut_as_asked(uncut, name, rules[name])
         if is_probability and settings.horizon and settings.other_horizons:
             scored[name] = replace(scored[name], by_horizon={settings.horizon: values})
-        source = "Youden’s on these same patients"
-        details[name] = ModelDetails(
-            kind="comparator", label=name, is_probability=is_probability, threshold_source=source
-        )
+        cuts = described(rules[name], scored[name].value_cuts, IN_THESE_PATIENTS)
+        details[name] = ModelDetails(kind="comparator", label=name, is_probability=is_probability, **cuts)
     extras["notes"] = [*extras.get("notes", ()), *notes]
     return _results("evaluate", cases, scored, details, settings, extras, title="Evaluation of existing scores")
 
@@ -98,11 +103,12 @@ def validate(
     settings: Outcome | None = None,
     by_horizon: Mapping[float, Floats] = {},
     prognosis: Sequence[FollowUp] = (),
+    cut_values: Floats | None = None,
     **extras: Unpack[Extras],
 ) -> Results:
     """A saved model's probabilities for each row of a new cohort, pooled and cut as the model says.
 
-    `by_horizon` is from `predict_by_horizon`.
+    `by_horizon` is from the model's `predict_by_horizon`, and `cut_values` from its method of that name.
     `prognosis` has the times and events of each later event in the `settings`, or of none.
     """
     settings = settings or model.outcome
@@ -112,20 +118,32 @@ def validate(
         problem = "The model gives one score a patient, and some patients' rows differ in outcome."
         raise InputError(problem, "Give each patient one outcome.", Cause.MIXED_OUTCOME)
     kinds = {"feature" if term.kind == "score" else term.kind for term in model.terms}
+    cuts = described(model.rule, model.value_cuts, "in training")
+    if not model.rule.is_fixed:
+        cuts["threshold_source"] = "" if model.threshold is None else "the one saved with the model"
+    is_apparent = bool(model.update and model.update.seen.are_among(floats(probability), cases.event, cases.patients))
     details = ModelDetails(
         kind="combined" if {"feature", "variable"} <= kinds else "clinical" if "variable" in kinds else "radiomics",
         label=model.name,
         pooled=model.pooling != "none",
-        threshold_source="" if model.threshold is None else "the one saved with the model",
+        recalibration=model.update.description if model.update else "",
+        recalibrated_on_these=is_apparent,
+        **cuts,
     )
     scored = Scored(
         cases.take(rows),
         pooled,
-        model.threshold,
-        model.threshold,
+        risk_cut=model.threshold,
         is_hazard=model.predictor.link == "cox",
         by_horizon=model.pool_by_horizon(by_horizon, cases.patients),
     )
+    scored = cut_as_saved(scored, model, None if cut_values is None else model.pool(cut_values, cases.patients)[1])
+    if scored.values is not None:
+        # As in training, a comparator is judged on the cases that have it.
+        scored = scored.take(~np.isnan(scored.values))
+    title = f"Validation of the model ‘{model.name}’"
+    if is_apparent:
+        title = f"Not a validation: the model ‘{model.name}’ on patients that it was recalibrated on"
     return _results(
         "validate",
         cases,
@@ -133,7 +151,7 @@ def validate(
         {model.name: details},
         settings,
         extras,
-        title=f"Validation of the model ‘{model.name}’",
+        title=title,
         simulated=model.facts.simulated,
         prognosis=prognosis,
     )

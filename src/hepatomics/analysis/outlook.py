@@ -73,7 +73,7 @@ def outlook(dataset: Dataset, study: Study) -> Outlook:
     """For a dataset that can be trained."""
     labels = assign_sets(dataset, study)
     event, time = outcomes_of(dataset)
-    everyone = Cases.of(event, patient_codes(dataset), time, study.outcome.horizon)
+    everyone = Cases.of_outcome(study.outcome, event, patient_codes(dataset), time)
     sets = {name: everyone.take(labels == name) for name in dict.fromkeys(labels.tolist()) if name != CALIBRATION}
     variables = clinical.resolve(study.clinical.variables, dataset.table)
     columns = gather(dataset, study, variables, sets[TRAIN].rows).columns

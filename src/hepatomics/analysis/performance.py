@@ -16,6 +16,8 @@ from hepatomics.analysis.results.performance import (
     DecisionCurve,
     Performance,
     RocCurve,
+    TriageRecord,
+    ZoneRecord,
 )
 from hepatomics.analysis.results.record import Spread
 from hepatomics.analysis.scored import Cases, Scored
@@ -118,7 +120,9 @@ def over_folds(scored: Scored, by_repeat: Floats, folds: Ints) -> dict[str, Any]
     # With one patient in each fold, a fold's figures mean nothing.
     if folds.max() + 1 < cases.count_patients():
         for score, fold_of in zip(by_repeat, folds, strict=True):
-            called = replace(scored, score=score).with_folds(fold_of).called
+            # A comparator's score only ranks, and a fixed risk is a cut on its probability.
+            own = None if np.array_equal(scored.risk, scored.score) else scored.risk
+            called = replace(scored, score=score, probability=own).with_folds(fold_of).called
             for fold in np.unique(fold_of):
                 y, part, weights = (values[fold_of == fold] for values in (cases.y, score, cases.weights))
                 cut = stats.at_threshold(y, called[fold_of == fold], 0.5, weights)
@@ -145,7 +149,24 @@ def _at_threshold(scored: Scored) -> dict[str, Any]:
         return {}
     cut = scored.classification
     rates = with_intervals(**{rate: getattr(cut, rate).widened(scored.widening, (0, 1)) for rate in RATES})
-    return {"threshold": scored.threshold, "confusion": Confusion.model_validate(cut), "f1": cut.f1, **rates}
+    threshold = scored.value_cuts.value if scored.value_cuts else scored.threshold
+    counts = Confusion.model_validate(cut)
+    return {"threshold": threshold, "confusion": counts, "f1": cut.f1, "triage": _triage(scored), **rates}
+
+
+def _triage(scored: Scored) -> TriageRecord | None:
+    if (found := scored.triage) is None:
+        return None
+
+    def widened(share: stats.Estimate) -> stats.Estimate:
+        return share.widened(scored.widening, (0, 1))
+
+    zones = {
+        name: ZoneRecord(events=own.events, non_events=own.non_events, share=widened(own.share), risk=widened(own.risk))
+        for name, own in (("ruled_out", found.ruled_out), ("grey", found.grey), ("ruled_in", found.ruled_in))
+    }
+    rates = {name: widened(getattr(found, name)) for name in ("sensitivity", "npv", "specificity", "ppv")}
+    return TriageRecord(rule_out=None if scored.value_cuts else scored.rule_out, **zones, **rates)
 
 
 def _calibration(scored: Scored) -> dict[str, Any]:

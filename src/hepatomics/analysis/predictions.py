@@ -11,9 +11,11 @@ from hepatomics.analysis.comparisons import ByModel
 from hepatomics.analysis.performance import over_folds, performance
 from hepatomics.analysis.results.performance import Optimism, Performance
 from hepatomics.analysis.scored import CV_WIDENING, Cases, Scored
+from hepatomics.analysis.thresholds import cut_as_saved
 from hepatomics.learning.dataset import Dataset
-from hepatomics.learning.exporting import risks_by_horizon
+from hepatomics.learning.exporting import model_table, risks_by_horizon
 from hepatomics.learning.training import Bootstrap, Trained, Training
+from hepatomics.learning.validation.splitting import patient_codes
 from hepatomics.study.schema import Study
 
 _CORRECTED_POINTS = 30
@@ -28,18 +30,25 @@ def scores_by_set(trained: Trained, cohort: Cases, dataset: Dataset) -> dict[str
         name: Scored(
             cohort.take(predicted.rows),
             predicted.probability,
-            trained.model.threshold,
-            cut,
+            risk_cut=cut,
             is_hazard=trained.model.predictor.link == "cox",
             by_horizon=risks_by_horizon(trained, name, dataset),
         )
         for name, predicted in trained.predictions.items()
     }
+    if (values := trained.model.cut_values(model_table(dataset, trained.model))) is not None:
+        first, pooled = trained.model.pool(values, patient_codes(dataset))
+        values = values.copy()
+        values[first] = pooled
+    scores = {
+        name: cut_as_saved(scored, trained.model, None if values is None else values[scored.cases.rows])
+        for name, scored in scores.items()
+    }
     # One column ranks the rows alike whoever trains.
     is_one_column = trained.role in ("size", "comparator") and len(trained.model.terms) == 1
     widening = 1.0 if is_one_column else CV_WIDENING
     out_of_fold = replace(scores["cv"], probability=cv.for_calibration, widening=widening)
-    return scores | {"cv": replace(out_of_fold, chose_threshold=True).with_folds(cv.folds[0])}
+    return scores | {"cv": replace(out_of_fold, chose_threshold=out_of_fold.rule.is_youden).with_folds(cv.folds[0])}
 
 
 def performance_by_set(trained: Trained, scores: Mapping[str, Scored], study: Study) -> dict[str, Performance]:

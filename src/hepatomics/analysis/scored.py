@@ -1,6 +1,6 @@
 """The rows of one set, and one model's scores for them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hepatomics import stats
+from hepatomics.model.cuts import ValueCuts, choose_cuts
 from hepatomics.stats.events import COMPETING
 from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, crossed_codes, floats
 from hepatomics.study.outcome import Outcome
+from hepatomics.study.threshold import ThresholdRule
 
 # Out of fold, two patients each train the model that scores the other. Without signal that doubles a variance.
 CV_WIDENING = 2**0.5
@@ -58,6 +60,12 @@ class Cases:
         time = None if self.time is None else self.time[which]
         columns = {name: getattr(self, name)[which] for name in ("rows", "patients", "event", "centres")}
         return replace(self, time=time, **columns)
+
+    def joined(self, others: Sequence[Self]) -> Self:
+        parts = [self, *others]
+        names = ["rows", "patients", "event", "centres", *([] if self.time is None else ["time"])]
+        columns: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return replace(self, **columns)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -140,17 +148,26 @@ class Scored:
     """Whether it comes from a model of proportional hazards."""
     by_horizon: Mapping[float, Floats] = field(default_factory=dict)
     """With several horizons, the probabilities by those that it has any for."""
+    rule: ThresholdRule = field(default_factory=ThresholdRule)
+    rule_out: float | None = None
+    """Where there is a grey zone, it runs from here to `threshold`."""
+    fold_rule_outs: Floats | None = None
+    value_cuts: ValueCuts | None = None
+    values: Floats | None = None
+    """With `value_cuts`, what is cut in place of the score."""
     estimates: dict[tuple[str, bool], stats.Estimate] = field(default_factory=dict, init=False, repr=False)
     """What `discrimination` has found so far, since every comparison asks for it again."""
 
     def take(self, which: Any) -> Self:
-        own = None if self.fold_thresholds is None else self.fold_thresholds[which]
-        cases = self.cases.take(which)
-        score = self.score[which]
+        by_row = {name: getattr(self, name) for name in ("score", "fold_thresholds", "fold_rule_outs", "values")}
+        taken: dict[str, Any] = {name: None if part is None else part[which] for name, part in by_row.items()}
         risks = {horizon: risk[which] for horizon, risk in self.by_horizon.items()}
-        return replace(
-            self, cases=cases, score=score, fold_thresholds=own, probability=self.risk[which], by_horizon=risks
-        )
+        return replace(self, cases=self.cases.take(which), probability=self.risk[which], by_horizon=risks, **taken)
+
+    def joined(self, others: Sequence["Scored"]) -> "Scored":
+        """One model's scores in several test sets, without their cuts."""
+        score = np.concatenate([part.score for part in (self, *others)])
+        return Scored(self.cases.joined([part.cases for part in others]), score, is_probability=self.is_probability)
 
     @property
     def risk(self) -> Floats:
@@ -161,24 +178,41 @@ class Scored:
         return self.fold_thresholds is not None
 
     def with_folds(self, fold_of: Ints) -> Self:
-        """Each fold is called by Youden's threshold in the other folds or, failing that, by their event share."""
+        """Each fold is called by the rule's cuts in the other folds or, failing that, by their event share."""
+        if self.rule.is_fixed:
+            return replace(self, fold_thresholds=np.full(len(fold_of), self.threshold))
         folds = np.unique(fold_of)
         if len(folds) == 1:
             # A comparator's few rows can all lie in one fold. Their median has not seen their outcomes either.
-            return replace(self, fold_thresholds=np.full(len(fold_of), np.median(self.score)))
-        thresholds = np.empty(len(fold_of))
+            median = np.full(len(fold_of), np.median(self.score))
+            return replace(self, fold_thresholds=median, fold_rule_outs=median)
+        cuts = np.empty((len(fold_of), 2))
         for fold in folds:
             y, score, weights = (values[fold_of != fold] for values in (self.cases.y, self.score, self.cases.weights))
-            cut = stats.youden_threshold(y, score, weights)
-            thresholds[fold_of == fold] = cut if np.isfinite(cut) else y.mean()
-        return replace(self, fold_thresholds=thresholds)
+            chosen = choose_cuts(self.rule, y, score, weights)
+            cuts[fold_of == fold] = chosen if np.isfinite(chosen).all() else y.mean()
+        return replace(self, fold_rule_outs=cuts[:, 0], fold_thresholds=cuts[:, 1])
+
+    @property
+    def _cut_on(self) -> Floats:
+        if self.values is not None:
+            return self.values
+        return self.risk if self.rule.risks else self.score
+
+    @property
+    def triage(self) -> stats.Triage | None:
+        if self.rule_out is None or self.threshold is None:
+            return None
+        rule_out = self.rule_out if self.fold_rule_outs is None else self.fold_rule_outs
+        rule_in = self.threshold if self.fold_thresholds is None else self.fold_thresholds
+        return stats.triage(self.cases.y, self._cut_on, rule_out, rule_in, *self.design)
 
     @property
     def called(self) -> Flags:
         """The rows that are called positive."""
         cut = self.threshold if self.fold_thresholds is None else self.fold_thresholds
         assert cut is not None
-        return np.asarray(self.score >= cut)
+        return np.asarray(self._cut_on >= cut)
 
     @property
     def classification(self) -> stats.Classification:

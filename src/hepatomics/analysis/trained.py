@@ -104,6 +104,7 @@ def analyse(
         simulated=study.simulated,
         outcome=outcome,
         headline_set=headline,
+        leaves_centres_out=study.validation.is_by_centre,
         models=models,
         details=details,
         sets=sized,

@@ -6,6 +6,7 @@ from hepatomics.analysis.evidence import ALPHA
 from hepatomics.analysis.origins import followed
 from hepatomics.analysis.phrases import figure, model_phrase, models_phrase, p_phrase, set_phrase
 from hepatomics.analysis.results import Results, Worry
+from hepatomics.analysis.thresholds import IN_THESE_PATIENTS
 from hepatomics.wording import counted, listed
 
 _OVERFIT = 0.1
@@ -20,7 +21,9 @@ _MANY_CENSORED = 0.3
 
 def worries(results: Results) -> list[Worry]:
     found = [
-        worry for rule in (_size, _confounding, _losses, _fit, _hazards, _models, _design) for worry in rule(results)
+        worry
+        for rule in (_size, _confounding, _losses, _fit, _hazards, _models, _design, _reuse)
+        for worry in rule(results)
     ]
     return sorted(found, key=lambda worry: not worry.serious)
 
@@ -175,7 +178,7 @@ def _models(results: Results) -> Iterator[Worry]:
 
 def _design(results: Results) -> Iterator[Worry]:
     tests = [size for size in results.sets.values() if size.role == "test"]
-    if results.task == "run" and not any(size.external for size in tests):
+    if results.task == "run" and not results.leaves_centres_out and not any(size.external for size in tests):
         text = "No test set is known to come from another centre" if tests else "There is no separate test set"
         yield Worry(code="no_external_test", text=f"{text}. Models usually do less well at other hospitals.")
     if results.outcome.matched:
@@ -184,10 +187,24 @@ def _design(results: Results) -> Iterator[Worry]:
             "risk, and predictive values, calibration, decision curves and sample size hold for this design only."
         )
         yield Worry(code="matched_design", text=text)
+
+
+def _reuse(results: Results) -> Iterator[Worry]:
+    details = results.details[results.primary_model]
     if results.task == "evaluate":
-        text = "The thresholds were chosen on these same patients, which flatters sensitivity and specificity."
-        caveat = " All figures are honest only if the scores were made without these patients."
-        yield Worry(code="same_patients", text=text + caveat)
-    if results.task == "validate":
-        text = "These figures are honest only if none of these patients helped to build the model."
+        text = "All figures are honest only if the scores and thresholds were made without these patients."
+        if any(own.threshold_source.endswith(IN_THESE_PATIENTS) for own in results.details.values()):
+            text = "The thresholds were chosen on these same patients, which flatters sensitivity and specificity."
+            text += " All figures are honest only if the scores were made without these patients."
+        yield Worry(code="same_patients", text=text)
+    elif details.recalibrated_on_these:
+        text = (
+            "This is not a validation: some or all of these patients were used to recalibrate the model, so its "
+            f"calibration here looks good whatever the truth. {details.recalibration} "
+            "Quote that, or use other patients."
+        )
+        yield Worry(code="recalibrated_on_these", text=text, serious=True)
+    elif results.task == "validate":
+        helped = "build or recalibrate" if details.recalibration else "build"
+        text = f"These figures are honest only if none of these patients helped to {helped} the model."
         yield Worry(code="same_patients", text=text)

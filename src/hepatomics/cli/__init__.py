@@ -27,6 +27,7 @@ app = typer.Typer(
 app.command("import")(import_scans)
 for command in (study.demo, study.init, study.check, study.run, features.extract, scoring.predict, scoring.evaluate):
     app.command()(command)
+app.command()(scoring.recalibrate)
 app.command()(swe.swe)
 app.command("map")(risk_map)
 app.command()(serve)

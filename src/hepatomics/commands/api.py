@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hepatomics.commands.check import Checked
     from hepatomics.commands.map import MapFiles
     from hepatomics.commands.one_case import Params
+    from hepatomics.learning.recalibrating import Recalibrated
     from hepatomics.study.schema import Study
 
 PathLike = str | os.PathLike[str]
@@ -148,6 +149,44 @@ def predict(
     return pd.DataFrame(scored.records(explain))
 
 
+def recalibrate(
+    model: PathLike,
+    sheet: PathLike,
+    out: PathLike,
+    *,
+    slope: bool = False,
+    outcome: str | Mapping[str, Any] | None = None,
+    patient: str | None = None,
+    calibration: str | None = None,
+    clinical_sheet: PathLike | None = None,
+    jobs: int | None = None,
+    cache: PathLike | None = None,
+) -> "Recalibrated":
+    """Update a model to the sheet's patients, and save it as the new file `out`.
+
+    `outcome` is a column, or a mapping with any of `column`, `positive`, `competing` and `censored`.
+    """
+    from hepatomics.commands.recalibrate import recalibrate_model
+    from hepatomics.study.outcome import OutcomeValues
+
+    asked = OutcomeValues.parse({"column": outcome} if isinstance(outcome, str) else outcome)
+    with in_terminal(jobs, None, cache) as options:
+        return recalibrate_model(
+            Path(model),
+            Path(sheet),
+            Path(out),
+            options,
+            slope=slope,
+            outcome_column=asked.column if "column" in asked.model_fields_set else None,
+            positive=asked.positive,
+            competing=asked.competing,
+            censored=asked.censored,
+            patient=patient,
+            calibration=calibration,
+            clinical_sheet=None if clinical_sheet is None else Path(clinical_sheet),
+        )
+
+
 def evaluate(
     sheet: PathLike,
     outcome: str | Mapping[str, Any],
@@ -155,12 +194,16 @@ def evaluate(
     out: PathLike,
     *,
     patient: str | None = None,
+    threshold: object = None,
     jobs: int | None = None,
 ) -> "Results":
-    """Statistics and a report for probabilities that a sheet already has."""
+    """Statistics and a report for probabilities that a sheet already has.
+
+    `threshold` is as in a study, or a mapping of such by score.
+    """
     from hepatomics.commands.evaluate import evaluate_scores
     from hepatomics.study.outcome import Outcome
 
     columns = [scores] if isinstance(scores, str) else scores
     with in_terminal(jobs) as options:
-        return evaluate_scores(Path(sheet), Outcome.parse(outcome), columns, Path(out), options, patient)
+        return evaluate_scores(Path(sheet), Outcome.parse(outcome), columns, Path(out), options, patient, threshold)

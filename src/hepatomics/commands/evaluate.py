@@ -23,7 +23,13 @@ from hepatomics.study.outcome import Outcome
 
 
 def evaluate_scores(
-    sheet: Path, outcome: Outcome, scores: Sequence[str], out: Path, options: RunOptions, patient: str | None = None
+    sheet: Path,
+    outcome: Outcome,
+    scores: Sequence[str],
+    out: Path,
+    options: RunOptions,
+    patient: str | None = None,
+    threshold: object = None,
 ) -> Results:
     if not scores or len({name.casefold() for name in scores}) < len(scores):
         raise InputError("--scores needs the columns to evaluate, each once.", "Separate them with commas.")
@@ -43,6 +49,7 @@ def evaluate_scores(
             origins=undeclared_origins(cohort, outcomes(cohort, outcome)),
             time=cohort.numbers(outcome.time) if outcome.time else None,
             settings=outcome,
+            threshold=threshold,
             exclusions=exclusions.records(),
             notes=session.notes,
         )

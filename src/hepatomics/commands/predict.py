@@ -55,11 +55,15 @@ class ScoredCohort:
         extras = self._explanations() if explain else [{}] * len(self.rows)
         by_row = self.model.predict_by_horizon(self.table)
         by_horizon = horizon_columns(self.model.pool_by_horizon(by_row, self.cohort.patients))
+        is_stated = self.model.threshold_rule or self.model.rule_out is not None
+        calls = self.model.call(self.table, self.cohort.patients) if is_stated else []
         for place, (row, extra) in enumerate(zip(self.rows, extras, strict=True)):
             patient = self.cohort.patients[row]
             case = patient if pooled else self.cohort.cases[row]
             risks = {name: values[place] for name, values in by_horizon.items()}
-            yield {"patient": patient, "case": case, "probability": float(self.probability[place]), **risks, **extra}
+            call = {"call": calls[place]} if calls else {}
+            probability = float(self.probability[place])
+            yield {"patient": patient, "case": case, "probability": probability, **risks, **call, **extra}
 
     def _explanations(self) -> list[dict[str, Any]]:
         """For a pooled patient, the mean over their rows."""
@@ -156,6 +160,8 @@ def score_cohort(
         clinical.require_repeated(clinical.derive(model.variables, table), cohort.patients, model.pooling != "none")
         reported, probability = model.pool(model.predict(table), cohort.patients)
     _note_doubts(model, cohort, table)
+    if model.update:
+        session.monitor.say(model.update.description)
     session.say_new_notes()
     for one in exclusions.in_order():
         session.monitor.say(f"Not scored: case {one.case}: {one.reason}")

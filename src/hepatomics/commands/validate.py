@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hepatomics.analysis import existing
 from hepatomics.analysis.results import Results
@@ -43,34 +44,20 @@ def validate_model(
 ) -> tuple[ScoredCohort, Results]:
     """Every case is scored; those with an outcome are also judged."""
     model = load_model(model_file)
-    changes: dict[str, object] = {}
-    if outcome_column or positive:
-        changes |= {"column": outcome_column or model.outcome.column, "positive": positive}
-    if changes or competing or censored:
-        changes |= {"competing": competing, "censored": censored}
-    outcome = Outcome.parse({**dict(model.outcome), **changes})
+    outcome = outcome_as_asked(model, outcome_column, positive, competing, censored)
     refuse_a_runs_folder(out)
     with open_session(options) as session, results_folder(out, session.monitor) as draft:
         sheets = filter(None, [sheet, clinical_sheet])
         refuse_to_overwrite([out / "excluded.csv", out / "predictions.csv", *out.glob("tables/*.csv")], sheets)
         cohort = read_for(model, sheet, patient, clinical_sheet)
         with blaming(sheet):
-            outcome = _for_this_sheet(outcome, model, cohort)
-            known = with_outcome(cohort.subset(~calibration_rows(cohort, calibration)), outcome, Exclusions(cohort))
-            centre = model.facts.centre_column
-            require_separate_patients(
-                known,
-                features=list(filter(known.has, model.features)),
-                outcome=outcomes(known, outcome),
-                ignored=outcome.columns,
-                centre=centre,
-            )
+            outcome = outcome_in_sheet(outcome, model, cohort, calibration)
         overlays_for = spread(len(cohort), OVERLAYS)
         scored = score_cohort(model, cohort, session, calibration=calibration, overlays_for=overlays_for)
         with blaming(sheet):
-            scored.exclusions.add(scored.cohort, _without_inputs(scored))
-            judged = with_outcome(scored.cohort, outcome, scored.exclusions)
-            is_judged = np.isin(scored.cohort.cases, judged.cases)
+            judged, is_judged = judged_cases(scored, outcome)
+            centre = model.facts.centre_column
+            values = scored.model.cut_values(scored.table)
             risks = scored.model.predict_by_horizon(scored.table)
             results = existing.validate(
                 scored.model,
@@ -78,6 +65,7 @@ def validate_model(
                 event_codes(judged, outcome),
                 settings=outcome,
                 by_horizon={horizon: risk[is_judged] for horizon, risk in risks.items()},
+                cut_values=None if values is None else values[is_judged],
                 prognosis=prognoses(judged, outcome),
                 patients=judged.patients,
                 knows_patients=judged.knows_patients,
@@ -93,6 +81,38 @@ def validate_model(
             write_table(scored.records(), draft / "predictions.csv")
             publish_report(results, scored.overlays, draft, session)
     return scored, results
+
+
+def outcome_as_asked(
+    model: Model, outcome_column: str | None, positive: Sequence[str], competing: Sequence[str], censored: Sequence[str]
+) -> Outcome:
+    changes: dict[str, object] = {}
+    if outcome_column or positive:
+        changes |= {"column": outcome_column or model.outcome.column, "positive": positive}
+    if changes or competing or censored:
+        changes |= {"competing": competing, "censored": censored}
+    return Outcome.parse({**dict(model.outcome), **changes})
+
+
+def outcome_in_sheet(outcome: Outcome, model: Model, cohort: Cohort, calibration: str | None) -> Outcome:
+    """Before anything is measured, it refuses a sheet that could not be judged."""
+    outcome = _for_this_sheet(outcome, model, cohort)
+    known = with_outcome(cohort.subset(~calibration_rows(cohort, calibration)), outcome, Exclusions(cohort))
+    require_separate_patients(
+        known,
+        features=list(filter(known.has, model.features)),
+        outcome=outcomes(known, outcome),
+        ignored=outcome.columns,
+        centre=model.facts.centre_column,
+    )
+    return outcome
+
+
+def judged_cases(scored: ScoredCohort, outcome: Outcome) -> tuple[Cohort, NDArray[np.bool_]]:
+    """Those with an outcome and an input, and which of the scored rows they are."""
+    scored.exclusions.add(scored.cohort, _without_inputs(scored))
+    judged = with_outcome(scored.cohort, outcome, scored.exclusions)
+    return judged, np.isin(scored.cohort.cases, judged.cases)
 
 
 def _for_this_sheet(outcome: Outcome, model: Model, cohort: Cohort) -> Outcome:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hepatomics import clinical, stats
+from hepatomics import clinical
 from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.horizons import final_shifts, out_of_fold_risks
+from hepatomics.learning.thresholds import value_cuts, with_threshold
 from hepatomics.learning.training import Bootstrap, Predictions, Trained
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation.splitting import CALIBRATION, CV, TRAIN, patient_codes
@@ -36,7 +37,9 @@ def export(
     fit = result.fit
     role = data.models[name].role
     training = np.flatnonzero(sets == TRAIN)
-    model = Model(name, fit.predictor, study.outcome, _used(variables, fit.predictor), pooling=data.validation.pool)
+    cuts = value_cuts(name, study, variables)
+    used = _used(variables, fit.predictor, data.models[name].comparator if cuts else None)
+    model = Model(name, fit.predictor, study.outcome, used, pooling=data.validation.pool, value_cuts=cuts)
     if model.features or model.needs_size:
         model = replace(model, extraction=study.extraction)
     table = model_table(dataset, model)
@@ -63,7 +66,7 @@ def export(
 
     kept = judged[cv.rows]
     target = data.target(first[kept])
-    threshold = stats.youden_threshold(target.label, predictions[CV].probability, target.weight)
+    model = with_threshold(model, study, target, predictions[CV].probability)
     if model.outcome.other_horizons:
         _, score = model.pool(model.score(table)[training], data.patients)
         model = replace(model, horizon_shifts=final_shifts(model, data, first[kept], score[kept], predictions[CV]))
@@ -75,7 +78,7 @@ def export(
     if not model.terms:
         notes += ("No input was worth keeping, so every patient gets the same probability.",)
     return Trained(
-        model=replace(model, threshold=threshold if 0 <= threshold <= 1 else target.event_share),
+        model=model,
         role=role,
         predictions=predictions,
         choices=fit.choices,
@@ -102,8 +105,8 @@ def risks_by_horizon(trained: Trained, name: str, dataset: Dataset) -> dict[floa
     return risks
 
 
-def _used(variables: Sequence[Variable], predictor: Predictor) -> tuple[Variable, ...]:
-    names = {term.variable for part in predictor.chain for term in part.terms}
+def _used(variables: Sequence[Variable], predictor: Predictor, cut: str | None) -> tuple[Variable, ...]:
+    names = {cut, *(term.variable for part in predictor.chain for term in part.terms)}
     used = [variable for variable in variables if variable.name in names]
     return tuple(variable.model_copy(update={"log": bool(variable.log)}) for variable in used)
 
@@ -144,7 +147,7 @@ def _size_feature(dataset: Dataset) -> str | None:
 
 def _judged_rows(model: Model, role: Role, table: InputTable) -> NDArray[np.bool_]:
     """All but a comparator's gaps. Imputed, they would count against it, and any rival would beat it."""
-    if role != "comparator" or not model.terms:
+    if role != "comparator" or not model.variables:
         return np.ones(count_rows(table), dtype=bool)
     (values,) = clinical.derive(model.variables, table).values()
     return ~np.isnan(values)

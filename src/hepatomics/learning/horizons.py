@@ -26,7 +26,7 @@ def final_shifts(model: Model, data: TrainingData, rows: Integers, score: Floats
     assert data.time is not None and cv.for_calibration is not None
     link = model.predictor.link
     score = score if link == "cox" else to_score(cv.for_calibration, link)
-    return tuple(_shifts(score, link, data.time[rows], data.event[rows], model.outcome.horizons).tolist())
+    return tuple(shifts_between(score, link, data.time[rows], data.event[rows], model.outcome.horizons).tolist())
 
 
 def out_of_fold_risks(model: Model, cv: Predictions, dataset: Dataset) -> dict[float, Floats]:
@@ -39,12 +39,12 @@ def out_of_fold_risks(model: Model, cv: Predictions, dataset: Dataset) -> dict[f
     for fold in np.unique(cv.folds[0]):
         trains = cv.folds[0] != fold
         rows = cv.rows[trains]
-        shifts[~trains] = _shifts(score[trains], link, time[rows], event[rows], model.outcome.horizons)
+        shifts[~trains] = shifts_between(score[trains], link, time[rows], event[rows], model.outcome.horizons)
     others = dict(zip(model.outcome.other_horizons, to_probability(score + shifts.T, link), strict=True))
     return {horizon: others.get(horizon, cv.for_calibration) for horizon in sorted(model.outcome.horizons)}
 
 
-def _shifts(score: Floats, link: Link, time: Floats, event: Floats, horizons: Sequence[float]) -> Floats:
+def shifts_between(score: Floats, link: Link, time: Floats, event: Floats, horizons: Sequence[float]) -> Floats:
     """From the first horizon to each of the others. They never fall with time, so neither does a risk."""
     if not len(score):
         return np.zeros(len(horizons) - 1)

@@ -10,25 +10,28 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.learning.dataset import Dataset
-from hepatomics.learning.target import first_rows
+from hepatomics.learning.target import MIN_PATIENTS_EACH_WAY, first_rows
+from hepatomics.learning.thresholds import value_cuts
 from hepatomics.learning.training_data import TrainingData
-from hepatomics.learning.validation.splitting import CALIBRATION, outcomes_of, patient_codes
+from hepatomics.learning.validation.by_centre import require_centres_to_leave_out
+from hepatomics.learning.validation.splitting import CALIBRATION, TRAIN, outcomes_of, patient_codes
 from hepatomics.study.clinical import Variable
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
-
-MIN_PATIENTS_EACH_WAY = 3
 
 
 def refuse_untrainable(
     data: TrainingData, dataset: Dataset, study: Study, sets: NDArray[np.str_], variables: Sequence[Variable]
 ) -> None:
-    for model in data.models.values():
+    for name, model in data.models.items():
+        value_cuts(name, study, variables)
         if model.selection:
             for step in model.selection.fold_steps.values():
                 step.require_trainable(dataset, sets)
     _require_both_outcomes(data)
     _require_follow_up(data, study.outcome)
+    if study.validation.is_by_centre:
+        require_centres_to_leave_out(data, dataset, sets == TRAIN, MIN_PATIENTS_EACH_WAY)
     _require_room_for_rows(data)
     is_pooled = study.validation.pool != "none"
     if is_pooled:

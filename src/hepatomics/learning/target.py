@@ -12,6 +12,7 @@ from hepatomics.model.predictor import Link
 from hepatomics.stats.sample import codes_of
 
 Seed = tuple[int, ...]
+MIN_PATIENTS_EACH_WAY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +26,14 @@ class Target:
     """Times and events, when linear models are to be Cox's or, with competing events, Fine and Gray's."""
     draws: Floats | None = None
     """How often a bootstrap sample has each row."""
+    centres: Integers | None = None
+    """Each row's centre, where folds are to keep centres whole."""
 
     def take(self, rows: Integers | NDArray[np.bool_]) -> "Target":
         survival = self.survival and (self.survival[0][rows], self.survival[1][rows])
         draws = None if self.draws is None else self.draws[rows]
-        return Target(self.label[rows], self.weight[rows], self.patients[rows], survival, draws)
+        centres = None if self.centres is None else self.centres[rows]
+        return Target(self.label[rows], self.weight[rows], self.patients[rows], survival, draws, centres)
 
     @cached_property
     def varies(self) -> bool:
@@ -92,8 +96,31 @@ class Target:
         return np.argsort(np.lexsort([shuffled, stratum, self.outcome_groups]))[patient]
 
     def folds(self, count: int, seed: Seed, within: Integers | None = None) -> Integers:
-        """Each row's fold: stratified by outcome and then by `within`, with no more folds than patients."""
+        """Each row's fold: stratified by outcome and then by `within`, with no more folds than patients.
+
+        With `centres`, a fold is whole centres, if that leaves each fold enough of both outcomes to learn from.
+        """
+        if self.centres is not None:
+            folds = _of_whole_centres(self.centres, count)
+            rests = [self.take(trains) for trains in training_masks(folds)]
+            if min(rest.count_patients(label) for rest in rests for label in (0, 1)) >= MIN_PATIENTS_EACH_WAY:
+                return folds
         return self.dealing_order(seed, within) % count
+
+
+def _of_whole_centres(centres: Integers, count: int) -> Integers:
+    """From the largest centre down, each joins the fold that has the fewest rows.
+
+    >>> _of_whole_centres(np.array([7, 7, 7, 2, 2, 4]), 2).tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    _, of_row, sizes = np.unique(centres, return_inverse=True, return_counts=True)
+    fold_of = np.empty(len(sizes), np.int64)
+    filled = np.zeros(count)
+    for centre in np.argsort(-sizes, kind="stable"):
+        fold_of[centre] = filled.argmin()
+        filled[fold_of[centre]] += sizes[centre]
+    return fold_of[of_row]
 
 
 def first_rows(patients: Integers) -> Integers:

@@ -81,7 +81,7 @@ class Bootstrap:
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    """Its `threshold` is Youden's on the set `cv`."""
+    """Its `threshold` is fixed, or was chosen on the set `cv`."""
     role: Role
     predictions: dict[str, Predictions]
     """By set: `train`, `cv`, then the test sets."""

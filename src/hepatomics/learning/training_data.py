@@ -1,7 +1,7 @@
 """The training set as arrays, checked against the study. Test patients are not in it, so no fit can see them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -85,7 +85,13 @@ class TrainingData:
 
     def target(self, rows: Integers) -> Target:
         time = None if self.time is None else self.time[rows]
-        return target_of(self.event[rows], time, self.patients[rows], self.outcome)
+        target = target_of(self.event[rows], time, self.patients[rows], self.outcome)
+        return replace(target, centres=self.origins[rows]) if self._tunes_by_centre else target
+
+    @cached_property
+    def _tunes_by_centre(self) -> bool:
+        """Of two centres, a fold has one. The final model must be tuned as the folds that validate it are."""
+        return self.validation.is_by_centre and len(np.unique(self.origins)) > 2
 
     @property
     def everyone(self) -> Integers:
@@ -150,7 +156,7 @@ def _written_out(
     if shown := [wanted for wanted in listed if not variables[wanted].modelled]:
         raise InputError(f"The model '{name}' uses '{shown[0]}', which is declared as not modelled.", "Remove either.")
     own = (model.selection or selection) if model.features else None
-    return model.model_copy(update={"variables": tuple(dict.fromkeys(listed)), "selection": own})
+    return model.model_copy(update={"variables": tuple(dict.fromkeys(listed)), "selection": own, "threshold": ()})
 
 
 def _matching(model: str, patterns: Sequence[str], features: Sequence[str]) -> list[str]:

@@ -11,15 +11,18 @@ from pydantic import ConfigDict, Field, with_config
 
 from hepatomics import clinical
 from hepatomics.model.archive import Floats, Integers, require
+from hepatomics.model.cuts import ValueCuts, calls
 from hepatomics.model.facts import ModelFacts
 from hepatomics.model.predictor import Inputs, Link, Predictor, Term, to_probability
 from hepatomics.model.scorers import Linear
 from hepatomics.model.table import REGION_SIZE, InputTable, count_rows, pool, require_columns
 from hepatomics.model.unsettled import allowed_columns
+from hepatomics.model.update import ModelUpdate
 from hepatomics.study.clinical import Variable
 from hepatomics.study.extraction import Extraction
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.split import Pooling
+from hepatomics.study.threshold import ThresholdRule
 
 # Names, and rows × names of whether each is flagged.
 _Marks = tuple[list[str], NDArray[np.bool_]]
@@ -81,6 +84,13 @@ class Model:
     facts: ModelFacts = field(default_factory=ModelFacts)
     horizon_shifts: Annotated[tuple[float, ...], Field(exclude_if=lambda shifts: not shifts)] = ()
     """What to add to the score for each of the outcome's other horizons."""
+    threshold_rule: Annotated[tuple[str, ...], Field(exclude_if=lambda words: not words)] = ()
+    """The study's `threshold`, if it stated one."""
+    rule_out: Annotated[float | None, Field(exclude_if=lambda cut: cut is None)] = None
+    """Below it a patient is ruled out, and from `threshold` on ruled in."""
+    value_cuts: Annotated[ValueCuts | None, Field(exclude_if=lambda cuts: cuts is None)] = None
+    """For a comparator that is cut at its own values. It has no `threshold`."""
+    update: Annotated[ModelUpdate | None, Field(exclude_if=lambda update: update is None)] = None
 
     def with_facts(self, **facts: object) -> "Model":
         return replace(self, facts=ModelFacts.model_validate({**self.facts.model_dump(), **facts}))
@@ -128,17 +138,45 @@ class Model:
         names = [term.name for term in self.terms]
         if not isinstance(scorer, Linear):
             return None
-        raw = scorer.coefficients / scaling.sd
+        intercept, slope = self._line
+        standardised = slope * scorer.coefficients
+        raw = standardised / scaling.sd
         return Formula(
-            float(scorer.intercept - raw @ scaling.mean),
+            float(intercept + slope * scorer.intercept - raw @ scaling.mean),
             dict(zip(names, raw.tolist(), strict=True)),
-            dict(zip(names, scorer.coefficients.tolist(), strict=True)),
+            dict(zip(names, standardised.tolist(), strict=True)),
             self.predictor.link,
         )
 
+    @property
+    def _line(self) -> tuple[float, float]:
+        """The intercept and slope from the predictor's score to the model's."""
+        return (self.update.intercept, self.update.slope) if self.update else (0.0, 1.0)
+
+    @property
+    def rule(self) -> ThresholdRule:
+        return ThresholdRule.read(self.threshold_rule, takes_values=self.value_cuts is not None)
+
+    def cut_values(self, table: InputTable) -> Floats | None:
+        """Each row's number, or its level's position, for a comparator that is cut at its own values."""
+        if self.value_cuts is None:
+            return None
+        (values,) = clinical.derive([self.variables[0].model_copy(update={"log": False})], table).values()
+        return values
+
+    def call(self, table: InputTable, patients: ArrayLike | None = None) -> list[str]:
+        """Positive or negative; or ruled out, grey zone or ruled in. With `patients`, as `pool` gives the rows."""
+        values = self.cut_values(table)
+        values = self.predict(table) if values is None else values
+        if patients is not None:
+            _, values = self.pool(values, patients)
+        if cuts := self.value_cuts:
+            return calls(cuts.direction * values, cuts.rule_out if self.rule.has_grey_zone else None, cuts.rule_in)
+        return [""] * len(values) if self.threshold is None else calls(values, self.rule_out, self.threshold)
+
     def predict(self, table: InputTable) -> Floats:
         """Each row's probability of the event; with follow-up times, of an event by the primary horizon."""
-        return self.predictor.predict(self._read(table))
+        return to_probability(self.score(table), self.predictor.link)
 
     def predict_by_horizon(self, table: InputTable) -> dict[float, Floats]:
         """With several horizons, each row's probability by each of them, the earliest first."""
@@ -152,7 +190,8 @@ class Model:
         return {horizon: self.pool(risk, patients)[1] for horizon, risk in risks.items()}
 
     def score(self, table: InputTable) -> Floats:
-        return self.predictor.score(self._read(table))
+        intercept, slope = self._line
+        return intercept + slope * self.predictor.score(self._read(table))
 
     def pool(self, probability: Floats, patients: ArrayLike) -> tuple[Integers, Floats]:
         """The rows to report and their probabilities: all of them, or each patient's first with the pooled value."""
@@ -170,7 +209,8 @@ class Model:
         base, contributions = self.predictor.scorer.shapley(z)
         scale = "log-odds" if self.predictor.link == "logistic" else "log cumulative hazard"
         names = tuple(term.name for term in self.terms)
-        return Explanation(names, self._imputed(inputs, z), contributions, base, scale)
+        intercept, slope = self._line
+        return Explanation(names, self._imputed(inputs, z), slope * contributions, intercept + slope * base, scale)
 
     def out_of_range(self, table: InputTable, beyond_sd: float = 1e-9) -> list[tuple[str, ...]]:
         """For each row, the inputs that lie outside all that training saw, by more than so many training SDs."""
@@ -230,6 +270,13 @@ class Model:
         """Refuse a model whose parts do not fit together."""
         self.predictor.check()
         require(self.threshold is None or 0 <= self.threshold <= 1, "its threshold is no probability")
+        require(self.rule_out is None or 0 <= self.rule_out <= (self.threshold or 0), "its cuts are out of order")
+        require(self.value_cuts is None or len(self.variables) == 1, "it is cut at no variable")
+        require(np.isfinite(self._line).all() and self._line[1] > 0, "its recalibration is impossible")
+        try:
+            ThresholdRule.read(self.threshold_rule, takes_values=self.value_cuts is not None)
+        except ValueError:
+            require(False, "its threshold's rule cannot be read")
         has_each_shift = len(self.horizon_shifts) == len(self.outcome.other_horizons)
         require(has_each_shift and np.isfinite(self.horizon_shifts).all(), "its horizons do not fit")
         known = {(v.name, name) for v in self.variables for name in clinical.design_columns(v, np.empty(0))}

@@ -60,12 +60,15 @@ class PublishedFormula(Settings):
     extraction: Extraction | None = Field(None, description="How to measure the features. Else a table gives them.")
     pool: Pooling = Field("none", description="How a patient's rows become one score.")
     threshold: float | None = Field(None, gt=0, lt=1, description="The probability from which a case is positive.")
+    rule_out: float | None = Field(None, gt=0, lt=1, description="The probability below which a case is ruled out.")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         refuse_other_format(self.format)
         if (self.intercept is None) == (self.baseline_survival is None):
             raise ValueError("Give 'intercept' for a logistic formula, or 'baseline_survival' for a Cox formula.")
+        if self.rule_out and self.rule_out >= (self.threshold or 0):
+            raise ValueError("'rule_out' needs a 'threshold' above it, from which a case is ruled in.")
         if self.outcome.other_horizons:
             raise ValueError("A formula has one 'horizon'. Write a file for each, with that horizon's constant.")
         return self
@@ -95,6 +98,7 @@ class PublishedFormula(Settings):
             extraction=self.extraction,
             pooling=self.pool,
             threshold=self.threshold,
+            rule_out=self.rule_out,
             source=self.source,
         )
 

@@ -144,3 +144,20 @@ def leading_models(results: Results) -> list[str]:
 
 def has_centres(results: Results) -> bool:
     return any(size.centres > 1 for size in results.sets.values())
+
+
+def share_of(value: float | None, ends: Interval, hits: int, misses: int) -> str:
+    """
+    >>> share_of(0.85, (0.71, 0.93), 34, 6)
+    '0.85 (0.71–0.93), 34/40'
+    """
+    return ABSENT if value is None else f"{interval(value, ends)}, {hits}/{hits + misses}"
+
+
+def states_thresholds(results: Results) -> bool:
+    has_zones = any(found.triage for sets in results.models.values() for found in sets.values())
+    return has_zones or any(details.threshold_rule for details in results.details.values())
+
+
+def positive_if(results: Results, model: str, found: Performance) -> str:
+    return results.details[model].positive_if or f"≥ {number(found.threshold, 3)}"

@@ -24,7 +24,7 @@ from hepatomics.stats.optimism import Corrected, correct_optimism, out_of_bag, p
 from hepatomics.stats.paired_rates import PairedRates, mcnemar
 from hepatomics.stats.proportionality import Proportionality, proportional_hazards
 from hepatomics.stats.ranks import spearman
-from hepatomics.stats.recalibration import Recalibration, recalibrate
+from hepatomics.stats.recalibration import Recalibration, recalibrate, recalibrate_hazards
 from hepatomics.stats.reclassification import Reclassification, nri_idi
 from hepatomics.stats.regression import Regression
 from hepatomics.stats.roc import auc, delong, delong_paired, delong_unpaired, roc_curve, youden_threshold
@@ -115,6 +115,7 @@ __all__ = [
     "ranks_within",
     "reader_shift_p",
     "recalibrate",
+    "recalibrate_hazards",
     "riley",
     "roc_curve",
     "round_ticks",

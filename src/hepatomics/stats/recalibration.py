@@ -10,9 +10,11 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.stats.calibrate import _probabilities, brier, finite_logit
 from hepatomics.stats.estimate import Estimate
+from hepatomics.stats.hazards import baseline_hazard, hazard_regression
 from hepatomics.stats.logit import logistic
 from hepatomics.stats.regression import Regression
-from hepatomics.stats.sample import Flags, Floats, Sample, floats
+from hepatomics.stats.sample import Flags, Floats, Ints, Sample, codes_of, floats
+from hepatomics.stats.survival import horizon_outcome
 
 FEWEST_EACH_WAY = 5
 # Out-of-fold errors are not independent. Without this, simulated intervals hold the truth 91 to 94 times in 100.
@@ -32,8 +34,13 @@ class Recalibration:
     out_of_fold: Floats
     brier_before: Estimate
     brier_after: Estimate
+    is_hazard: bool = False
+    """Whether the line is one of log cumulative hazards, and not of log-odds."""
 
     def apply(self, probability: ArrayLike) -> Floats:
+        if self.is_hazard:
+            log_hazard = np.log(np.logaddexp(0, finite_logit(floats(probability))))
+            return _risk(self.intercept.value + self.slope.value * log_hazard)
         return floats(expit(self.intercept.value + self.slope.value * finite_logit(floats(probability))))
 
 
@@ -59,7 +66,7 @@ def recalibrate(
     def fit(rows: Flags) -> Regression:
         return logistic(x, sample.y, sample.weights * rows, sample.patients, offset, firth="auto")
 
-    fold_of = (np.random.default_rng(seed).permutation(sample.patient_count) % folds)[sample.patients]
+    fold_of = _folds(sample.patients, folds, seed)
     updated = np.empty(len(risk))
     for fold in np.unique(fold_of):
         held_out = fold_of == fold
@@ -75,6 +82,53 @@ def recalibrate(
         brier_before=brier(y, probability, weights, groups),
         brier_after=brier(y, out_of_fold, weights, groups).widened(_OUT_OF_FOLD_WIDENING, (0, 1)),
     )
+
+
+def recalibrate_hazards(
+    time: Floats,
+    event: Floats,
+    score: Floats,
+    horizon: float,
+    groups: ArrayLike | None = None,
+    slope: bool = True,
+    folds: int = 20,
+    seed: int = 0,
+) -> Recalibration:
+    """For a `score` that is the log cumulative hazard at the horizon, of a Cox or a Fine-Gray model.
+
+    The slope is that model's on the score, and the intercept the logarithm of Breslow's baseline hazard, which has no
+    interval here. Both are on the score's scale. Follow-up beyond the horizon counts, as it did in training.
+    """
+    y, weights = horizon_outcome(time, event, horizon)
+    patients = np.arange(len(y)) if groups is None else codes_of(groups)
+    before = _risk(score)
+    _require_enough(*_probabilities(y, before, weights, patients), slope, folds)
+
+    def fit(rows: Flags) -> tuple[float, Estimate]:
+        own = Estimate(1.0)
+        if slope and np.ptp(score[rows]) > 0:
+            clusters = patients[rows] if patients.max() + 1 < len(patients) else None
+            found = hazard_regression(score[rows, None], time[rows], event[rows], groups=clusters)
+            own = Estimate.normal(found.coef[0], found.se[0] ** 2, null=1)
+        hazard = baseline_hazard(time[rows], event[rows], (own.value * score[rows]).clip(-300, 300), horizon)
+        return float(np.log(max(hazard, 1e-300))), own
+
+    fold_of = _folds(patients, folds, seed)
+    out_of_fold = np.empty(len(y))
+    for fold in np.unique(fold_of):
+        intercept, own = fit(fold_of != fold)
+        out_of_fold[fold_of == fold] = _risk(intercept + own.value * score[fold_of == fold])
+    intercept, own = fit(fold_of >= 0)
+    after = brier(y, out_of_fold, weights, patients).widened(_OUT_OF_FOLD_WIDENING, (0, 1))
+    return Recalibration(Estimate(intercept), own, out_of_fold, brier(y, before, weights, patients), after, True)
+
+
+def _risk(log_hazard: Floats) -> Floats:
+    return floats(-np.expm1(-np.exp(log_hazard.clip(-700, 700))))
+
+
+def _folds(patients: Ints, folds: int, seed: int) -> Ints:
+    return np.asarray((np.random.default_rng(seed).permutation(patients.max() + 1) % folds)[patients])
 
 
 def _require_enough(sample: Sample, risk: Floats, slope: bool, folds: int) -> None:

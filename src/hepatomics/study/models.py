@@ -10,6 +10,7 @@ from hepatomics.errors import nearest_match
 from hepatomics.parts import CLASSIFIERS
 from hepatomics.study.selection import Agreement, Selection
 from hepatomics.study.settings import Names, Settings, require_known
+from hepatomics.study.threshold import Threshold, ThresholdRule
 
 SIZE = "size"
 Role = Literal["radiomics", "clinical", "combined", "size", "comparator"]
@@ -43,6 +44,11 @@ class ModelSettings(Settings):
         None, gt=0, lt=1, description="In place of AIC, stepwise selection keeps variables with a p below this."
     )
     comparator: str | None = Field(None, description="One clinical variable or liver score alone, or 'size'.")
+    threshold: Threshold = Field(
+        (),
+        exclude_if=lambda words: not words,
+        description="This model's own threshold. For a comparator, also one of its values or levels.",
+    )
 
     @model_validator(mode="after")
     def _inputs_fit_together(self) -> Self:
@@ -59,6 +65,7 @@ class ModelSettings(Settings):
             raise ValueError("'selection' needs 'features' to select from.")
         if self.selects_variables and not self.variables:
             raise ValueError("'screen_p' and 'stepwise' choose among 'variables', and there are none.")
+        ThresholdRule.read(self.threshold, takes_values=self.role == "comparator")
         return self
 
     @property

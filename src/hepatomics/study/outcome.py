@@ -18,19 +18,24 @@ MOST_HORIZONS = 8
 MOST_PROGNOSES = 4
 
 
-class Endpoint(Settings):
-    """A column that says whether an event happened, perhaps with a column that says when."""
+class OutcomeValues(Settings):
+    """A column that says whether an event happened, and what its values mean."""
 
     column: str = Field("outcome", description="The column that says whether the event happened.")
     positive: Names = Field((), description="The values that count as an event, if they are not 1, yes or true.")
     competing: Names = Field((), description="The values that rule the event out, such as death before recurrence.")
     censored: Names = Field((), description="The values that only end follow-up, so that the event may yet come.")
-    time: str | None = Field(None, description="The column with the time to the event, or to the last follow-up.")
 
     @field_validator("positive", "competing", "censored", mode="before")
     @classmethod
     def _truth_as_typed(cls, value: Any) -> Any:
         return str(value).lower() if isinstance(value, bool) else value
+
+
+class Endpoint(OutcomeValues):
+    """Perhaps with a column that says when."""
+
+    time: str | None = Field(None, description="The column with the time to the event, or to the last follow-up.")
 
     @model_validator(mode="after")
     def _values_have_times(self) -> Self:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hepatomics.parts import FEATURE_SOURCES
 from hepatomics.study.clinical import ClinicalSettings
@@ -19,6 +19,7 @@ from hepatomics.study.part_keys import parts_in
 from hepatomics.study.regions import WHOLE_MASK, RegionRule
 from hepatomics.study.selection import Selection, within_study
 from hepatomics.study.split import Split, Validation
+from hepatomics.study.threshold import Threshold, ThresholdRule
 
 
 class Study(SourceKeys):
@@ -38,6 +39,11 @@ class Study(SourceKeys):
     selection: Selection = Field(default_factory=Selection)
     models: Models = Field({}, description="By default radiomics, size, clinical and combined, as far as possible.")
     comparisons: Comparisons = Field((), description="Pairs of a new model and the one that it should beat.")
+    threshold: Threshold = Field(
+        (),
+        exclude_if=lambda words: not words,
+        description="A risk such as 20%, or a target such as 'sensitivity 90%'. Two cuts rule out and rule in.",
+    )
     slurm: Slurm | None = Field(None, description="Do the work in SLURM jobs.")
 
     @model_validator(mode="before")
@@ -50,6 +56,11 @@ class Study(SourceKeys):
             if isinstance(model, Mapping) and "selection" in model:
                 models[name] = {**model, "selection": within_study(model["selection"], data.get("selection"))}
         return {**data, "models": models}
+
+    @field_validator("threshold")
+    @classmethod
+    def _is_a_rule(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        return ThresholdRule.read(words).words
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -64,6 +75,12 @@ class Study(SourceKeys):
         if self.split.external and not self.cohort.centre:
             raise ValueError("External centres need 'centre' under 'cohort': the column that names them.")
         return self
+
+    def threshold_of(self, name: str) -> ThresholdRule:
+        model = self.models[name]
+        if model.threshold:
+            return ThresholdRule.read(model.threshold, takes_values=model.role == "comparator")
+        return ThresholdRule.read(self.threshold)
 
     @property
     def kind(self) -> str:

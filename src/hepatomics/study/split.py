@@ -10,7 +10,8 @@ from pydantic import Field, field_validator, model_validator
 from hepatomics.study.settings import Names, Settings
 
 Pooling = Literal["none", "median", "mean"]
-LEAVE_ONE_OUT = "leave one patient out"
+BY_CENTRE = "leave one centre out"
+LEAVE_ONE_OUT = ("leave one patient out", BY_CENTRE, "leave one center out")
 
 
 class Split(Settings):
@@ -66,8 +67,8 @@ def _as_share(text: str) -> float | None:
 
 
 class Validation(Settings):
-    folds: Annotated[int, Field(ge=2, le=100)] | Literal["leave one patient out"] = Field(
-        5, description="The folds of cross-validation, or 'leave one patient out'."
+    folds: Annotated[int, Field(ge=2, le=100)] | Literal["leave one patient out", "leave one centre out"] = Field(
+        5, description="The folds of cross-validation, 'leave one patient out' or 'leave one centre out'."
     )
     repeats: int = Field(
         10, ge=1, le=100, description="How often cross-validation is repeated with new folds. Once, if one is left out."
@@ -87,19 +88,27 @@ class Validation(Settings):
     @model_validator(mode="before")
     @classmethod
     def _fixed_folds_run_once(cls, data: Any) -> Any:
-        if isinstance(data, Mapping) and data.get("folds") == LEAVE_ONE_OUT:
+        if isinstance(data, Mapping) and data.get("folds") in LEAVE_ONE_OUT:
             return {"repeats": 1, **data}
         return data
 
     @field_validator("folds", mode="before")
     @classmethod
     def _known_words(cls, value: Any) -> Any:
-        if isinstance(value, str) and not value.strip().isdigit() and value != LEAVE_ONE_OUT:
-            raise ValueError(f"Give a number of folds or 'leave one patient out', not {value!r:.60}.")
-        return value
+        if isinstance(value, str) and not value.strip().isdigit() and value not in LEAVE_ONE_OUT:
+            raise ValueError(
+                f"Give a number of folds, 'leave one patient out' or 'leave one centre out', not {value!r:.60}."
+            )
+        return value.replace("center", "centre") if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _repeats_differ(self) -> Self:
         if isinstance(self.folds, str) and self.repeats > 1:
-            raise ValueError("Leaving one patient out gives the same folds each time. Remove 'repeats'.")
+            raise ValueError(
+                f"Leaving{self.folds.removeprefix('leave')} gives the same folds each time. Remove 'repeats'."
+            )
         return self
+
+    @property
+    def is_by_centre(self) -> bool:
+        return self.folds == BY_CENTRE

@@ -62,6 +62,10 @@ def _has_no_feature_model(study: Study, _: Place) -> bool:
     return not any(model.features for model in study.models.values())
 
 
+def _has_own_thresholds(study: Study, _: Place) -> bool:
+    return all(model.threshold for model in study.models.values())
+
+
 def _holds_out_no_centre(split: Split, place: Place) -> bool:
     return not split.external or (split.external == "all but the largest" and place.sheet.one_centre)
 
@@ -195,6 +199,7 @@ _FIRST_SCREEN = "the first elastography entry decides which frames and patients 
 RULES = (
     Rule(Study, ("features", "regions", *FEATURE_SOURCES), _measures_no_image, "no image is measured"),
     Rule(Study, ("selection",), _has_no_feature_model, "no model takes features"),
+    Rule(Study, ("threshold",), _has_own_thresholds, "every model has its own"),
     # Splitting and validation
     Rule(Split, ("train",), lambda split, _: not split.column, "no column names the sets"),
     Rule(Split, ("external",), _holds_out_no_centre, "there is only one centre"),

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue
 
+from hepatomics.analysis.results.centres import CentrePooling, SubgroupTest
 from hepatomics.analysis.results.cohort import (
     BaselineTable,
     Confounder,
@@ -81,6 +82,11 @@ class Results(Record):
     added_value: tuple[AddedValue, ...] = ()
     overfitting: tuple[Overfitting, ...] = ()
     subgroups: tuple[Subgroup, ...] = ()
+    subgroup_tests: tuple[SubgroupTest, ...] = ()
+    centres: tuple[CentrePooling, ...] = ()
+    """Over the centres that a model had not seen."""
+    leaves_centres_out: bool = False
+    """Whether each fold of the cross-validation is a centre."""
     prognosis: tuple[PrognosisRecord, ...] = ()
     details: dict[str, ModelDetails]
 

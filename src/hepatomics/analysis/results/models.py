@@ -154,6 +154,15 @@ class ModelDetails(Record):
     """Whether a patient's rows were pooled into one score."""
     threshold_source: str = ""
     """A phrase, such as "Youden's index on the training set's out-of-fold scores"."""
+    threshold_rule: Names = ()
+    """As the study stated it, if it did."""
+    negative_if: str = ""
+    positive_if: str = ""
+    """For a column that is cut at its own values, such as "≥ LR-4"."""
+    recalibration: str = ""
+    """What was done to a saved model, in sentences."""
+    recalibrated_on_these: bool = False
+    """Whether it was done on some or all of the patients who are scored here."""
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
     candidates: dict[str, Number] = Field(default_factory=dict)
     """The inner cross-validation score of each classifier that was tried."""

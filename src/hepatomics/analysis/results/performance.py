@@ -37,6 +37,36 @@ class Confusion(Record):
         return [[(count, count / sum(row) if any(row) else None) for count in row] for row in rows]
 
 
+class ZoneRecord(Record):
+    """Counts of rows. `share` is the zone's part of all rows, and `risk` how often its rows have the event."""
+
+    events: int
+    non_events: int
+    share: EstimateRecord
+    risk: EstimateRecord
+
+
+class TriageRecord(Record):
+    """`sensitivity` and `npv` are those of the cut `rule_out`. `specificity` and `ppv` are those of the threshold."""
+
+    rule_out: Number
+    ruled_out: ZoneRecord
+    grey: ZoneRecord
+    ruled_in: ZoneRecord
+    sensitivity: EstimateRecord
+    npv: EstimateRecord
+    specificity: EstimateRecord
+    ppv: EstimateRecord
+
+
+class PairedCalls(Record):
+    """The rows that only `a`, and only `b`, called rightly. The difference has McNemar's p."""
+
+    only_a: int
+    only_b: int
+    difference: EstimateRecord
+
+
 class CalibrationBin(Record):
     n: int
     predicted: float
@@ -177,6 +207,8 @@ class Performance(Record):
     roc: RocCurve | None = None
 
     threshold: Number = None
+    """A probability; or a value, for a column that is cut at its own numbers. A level is in the model's details."""
+    triage: TriageRecord | None = None
     confusion: Confusion | None = None
     sensitivity: Number = None
     sensitivity_ci: Interval = None
@@ -250,6 +282,8 @@ class Comparison(Record):
     idi: Number = None
     idi_ci: Interval = None
     idi_p: Number = None
+    sensitivity: PairedCalls | None = None
+    specificity: PairedCalls | None = None
     ppv_difference: EstimateRecord | None = None
     npv_difference: EstimateRecord | None = None
     c_index_difference: EstimateRecord | None = None
@@ -298,4 +332,11 @@ class Subgroup(Record):
     auc_ci: Interval
     sensitivity: Number
     specificity: Number
+    confusion: Confusion | None = None
     brier: Number
+    predicted: Number = None
+    observed: Number = None
+    calibration_slope: Number = None
+    calibration_slope_ci: Interval = None
+    calibration_in_the_large: Number = None
+    calibration_in_the_large_ci: Interval = None

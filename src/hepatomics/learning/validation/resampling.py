@@ -22,6 +22,8 @@ def outer_folds(data: TrainingData) -> Integers:
     """Repeats × rows."""
     validation = data.validation
     target = data.target(data.everyone)
+    if validation.is_by_centre:
+        return data.origins[None]
     if isinstance(validation.folds, str):
         return codes_of(data.patients)[None]
     # Otherwise a fold's model would underrate just those centres whose events it lacks. ComBat needs every centre too.

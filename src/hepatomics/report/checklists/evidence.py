@@ -80,10 +80,14 @@ def _of_performance(results: Results) -> Entries:
         yield "performance", _shown(f"{auc} See also Centres and subgroups.")
     else:
         yield "performance", _for_authors(f"{auc} No centres or subgroups were named.")
-    yield "thresholds", _if(found.threshold is not None, f"Positive from {words.number(found.threshold, 3)}.", AUTHORS)
+    details = results.details[results.primary_model]
+    cut = f"if {details.positive_if}" if details.positive_if else f"from {words.number(found.threshold, 3)}"
+    yield "thresholds", _if(found.threshold is not None or details.positive_if, f"Positive {cut}.", AUTHORS)
     yield "comparisons", _if(results.comparisons, "DeLong’s test; see Performance.")
     yield "testing", ChecklistEvidence(SHOWN if results.task == "run" else AUTHORS, "See Methods.")
-    if results.task != "evaluate":
+    if details.recalibration:
+        yield "updating", _shown(details.recalibration)
+    elif results.task != "evaluate":
         yield "updating", ChecklistEvidence(NOT_APPLICABLE, "No model was updated.")
 
 

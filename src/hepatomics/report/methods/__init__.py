@@ -25,6 +25,7 @@ def methods(results: Results, study: Study | None) -> Section:
             "Validation.": modelling.validation(results, study),
         }
         blocks.append(Figure("pipeline", "The steps of the analysis.", partial(draw_pipeline, _steps(results, study))))
+    parts["Recalibration."] = iter([results.details[results.primary_model].recalibration])
     parts["Statistics."] = statistics.statistics(results, study)
     parts["Software."] = statistics.software(results, study)
     blocks += [Paragraph(text, lead) for lead, sentences in parts.items() if (text := " ".join(sentences))]

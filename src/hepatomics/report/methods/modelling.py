@@ -172,6 +172,8 @@ def _inputs(model: ModelSettings, details: ModelDetails, study: Study) -> str:
 
 def folds(results: Results, study: Study) -> str:
     rule = study.validation
+    if rule.is_by_centre:
+        return "leave-one-centre-out cross-validation"
     if isinstance(rule.folds, str):
         return f"leave-one-{'row' if results.by_patient is False else 'patient'}-out cross-validation"
     repeats = f", repeated {rule.repeats} times" if rule.repeats > 1 else ""
@@ -196,6 +198,12 @@ def validation(results: Results, study: Study) -> Iterator[str]:
     has_choice = any(model.score or len(model.classifiers) > 1 for model in study.models.values())
     if has_choice or any(kind.uses_inner_folds for kind in _all_classifiers(results, study)):
         yield f"Tuning, and any choice among models, used nested cross-validation with {rule.inner_folds} inner folds."
+    if rule.is_by_centre:
+        yield (
+            "Each centre was scored by models built on the other centres (internal-external cross-validation). "
+            "With three training centres or more, the folds that tuned and chose also kept centres whole, and so were "
+            "no more than the centres, wherever that left enough patients of each outcome."
+        )
     if any(size.role == "test" for size in results.sets.values()):
         yield "The final models were fitted to the whole training set, and applied unchanged to the test patients."
     if rule.pool != "none":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hepatomics.analysis.phrases import model_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.report.methods.follow_up import follow_up
+from hepatomics.report.methods.groups import centres_and_subgroups, thresholds
 from hepatomics.report.words import has_centres, listed, within_phrase
 from hepatomics.study.schema import Study
 
@@ -37,8 +38,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
     if any(entry.auc_after_choice for entry in found):
         yield "The choice of the best of several models was allowed for by the bootstrap and Bonferroni’s correction."
     yield from _added_value(results)
-    if source := results.details[results.primary_model].threshold_source:
-        yield f"The threshold for sensitivity, specificity and predictive values was {source}."
+    yield from thresholds(results)
     if results.bootstrap_samples:
         yield f"Intervals without a formula came from {results.bootstrap_samples:,} bootstrap samples of patients."
     if any(entry.calibration for entry in found):
@@ -59,6 +59,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
         if any(pair.ppv_difference for pair in pairs):
             ways.append("the differences in predictive values")
         yield f"Models were compared by {listed(ways)}."
+    yield from centres_and_subgroups(results)
     yield from follow_up(results)
     if any(details.shap for details in results.details.values()):
         yield "Predictions were explained with SHAP values."

@@ -18,6 +18,7 @@ from hepatomics.report.palette import BLUE, VERMILION
 MARKERS = Marker(BLUE), Marker(VERMILION, "square")
 # Under separation a ratio's interval is boundless, and would squeeze all others into a dot.
 RATIO_LIMITS = (0.01, 100.0)
+_REACH = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ def draw_auc_forest(rows: Sequence[Row], sheet: Sheet) -> None:
     _forest(sheet, rows, Axis("AUC (0.5 is chance)", tenths / 10 - 0.01, 1.01, ticks), float, 0.5, words.interval)
 
 
+def draw_ideal_forest(title: str, ideal: float, rows: Sequence[Row], sheet: Sheet) -> None:
+    """A boundless interval ends in an arrow, and leaves room for the others."""
+    values = [row.value for row in rows if row.value is not None]
+    ends = np.clip([end for row in rows for end in row.ends or ()], ideal - _REACH, ideal + _REACH)
+    shown = [ideal - 0.5, ideal + 0.5, *ends, *np.clip(values, ideal - 2 * _REACH, ideal + 2 * _REACH)]
+    _forest(sheet, rows, Axis.covering(title, shown), float, ideal, words.interval)
+
+
 def draw_ratio_forest(measure: str, rows: Sequence[Row], sheet: Sheet) -> None:
     def place(ratio: float) -> float:
         return math.log(max(ratio, 1e-300))
@@ -52,7 +61,7 @@ def draw_ratio_forest(measure: str, rows: Sequence[Row], sheet: Sheet) -> None:
 
 
 def _values(rows: Sequence[Row]) -> list[float]:
-    return [value for row in rows if row.value is not None for value in (row.value, *(row.ends or ()))]
+    return [value for row in rows for value in (row.value, *(row.ends or ())) if value is not None]
 
 
 def _forest(
@@ -64,7 +73,8 @@ def _forest(
     spell: Callable[[float | None, Interval], str],
 ) -> None:
     labels = [wrapped(row.label, 2.7, 2, bold=row.heading) for row in rows]
-    values = ["" if row.heading else spell(row.value, row.ends) for row in rows]
+    values = [words.span(row.ends) if row.value is None else spell(row.value, row.ends) for row in rows]
+    values = ["" if row.heading else text for row, text in zip(rows, values, strict=True)]
     headings = {index for index, row in enumerate(rows) if row.heading}
     panel = panels.rows(sheet, labels, axis, values, bold=headings)
     panel.upright(place(reference))

@@ -39,7 +39,9 @@ def answer(results: Results) -> Section:
         worries = [Paragraph(worry.text, "Serious:" if worry.serious else "") for worry in results.worries]
         blocks.append(Callout("Reasons for care", worries))
     explanation = AUC_EXPLAINED
-    if "cv" in results.sets:
+    if results.leaves_centres_out:
+        explanation += CV_EXPLAINED.format("centre")
+    elif "cv" in results.sets:
         explanation += CV_EXPLAINED.format("row" if results.by_patient is False else "patient")
     if words.has_centres(results):
         explanation += WITHIN_EXPLAINED.format(words.within_phrase(results))

@@ -21,6 +21,7 @@ from hepatomics.report.sections.by_set import (
 )
 from hepatomics.report.sections.comparisons import added_value, comparisons
 from hepatomics.report.sections.overfitting import overfitting, permutations
+from hepatomics.report.sections.thresholds import thresholds
 from hepatomics.report.words import interval, model_name, number
 
 METRICS = {
@@ -40,6 +41,7 @@ def performance(results: Results) -> Section:
             *_metrics(results),
             *_folds(results),
             *_confusion(results),
+            thresholds(results),
             Section("Does radiomics add?", list(added_value(results))),
             Section("Do the models differ?", list(comparisons(results))),
             Section("Overfitting and chance", [*overfitting(results), *permutations(results)]),
@@ -65,7 +67,9 @@ def _metrics(results: Results) -> Iterator[Block]:
         return [interval(found.auc, found.auc_ci), *shares]
 
     note = f"With 95% CI. {PREDICTIVE_VALUES}"
-    if source := results.details[results.primary_model].threshold_source:
+    if len({details.threshold_source for details in results.details.values()}) > 1:
+        note += " The models’ thresholds differ in kind: see Thresholds."
+    elif source := results.details[results.primary_model].threshold_source:
         note += f" The threshold is {source}."
     header = ["Set", "Model", "AUC", *METRICS.values()]
     yield Table("metrics", "Performance of each model.", header, rows_by_set(results, cells), note, grouped=True)
@@ -96,6 +100,8 @@ def _confusion(results: Results) -> Iterator[Block]:
         groups = words.group_name(results, True), words.group_name(results, False)
         caption = f"Confusion matrices: {model_name(results, results.primary_model)}."
         note = "A score at or above the threshold is called positive. Shares are of each row."
+        if rule := results.details[results.primary_model].positive_if:
+            note = f"A value {rule} is called positive. Shares are of each row."
         if any(size.censored for size in results.sets.values()):
             note += " Patients censored before the horizon are not counted here; the table of metrics allows for them."
         yield Figure("confusion", caption, partial(draw_confusion, matrices, groups), note)

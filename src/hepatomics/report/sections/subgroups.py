@@ -12,6 +12,7 @@ from hepatomics.report.sections.by_set import (
     model_groups,
     paged,
 )
+from hepatomics.report.sections.centres import new_centres
 from hepatomics.report.words import interval, model_name, number, set_name
 
 FOREST_ROWS = 30
@@ -19,13 +20,15 @@ FOREST_ROWS = 30
 
 def subgroups(results: Results) -> Section:
     unseen = [entry for entry in results.subgroups if entry.set in words.unseen_sets(results)]
-    return Section(
-        "Centres and subgroups", [*_forest(results, unseen), *_table(results, unseen), *_confounders(results)]
-    )
+    blocks = [*new_centres(results), *_forest(results, unseen), *_table(results, unseen)]
+    blocks += [*_calibration(results, unseen), *_tests(results), *_confounders(results)]
+    return Section("Centres and subgroups", blocks)
 
 
 def _forest(results: Results, entries: Sequence[Subgroup]) -> list[Block]:
-    primary = [entry for entry in entries if entry.model == results.primary_model]
+    model = results.primary_model
+    drawn = {(name, pool.variable) for pool in results.centres if pool.model == model for name in pool.sets}
+    primary = [entry for entry in entries if entry.model == model and (entry.set, entry.variable) not in drawn]
     level_counts = Counter((entry.set, entry.variable) for entry in primary)
     groups: dict[str, list[Row]] = {}
     for entry in primary:
@@ -54,8 +57,7 @@ def _table(results: Results, entries: Sequence[Subgroup]) -> Iterator[Block]:
             entry.n,
             entry.events,
             interval(entry.auc, entry.auc_ci),
-            number(entry.sensitivity),
-            number(entry.specificity),
+            *_rates(entry),
             number(entry.brier, 3),
         ]
         for entry in entries
@@ -66,6 +68,53 @@ def _table(results: Results, entries: Sequence[Subgroup]) -> Iterator[Block]:
         header += ["AUC (95% CI)", "Sensitivity", "Specificity", "Brier score"]
         caption = "Performance by centre and subgroup."
         yield Table("subgroups", caption, header, rows, grouped=True, folded=len(rows) > 16)
+
+
+def _rates(entry: Subgroup) -> list[str]:
+    if (counts := entry.confusion) is None:
+        return [number(entry.sensitivity), number(entry.specificity)]
+    sensitivity = words.share_of(entry.sensitivity, None, counts.tp, counts.fn)
+    return [sensitivity, words.share_of(entry.specificity, None, counts.tn, counts.fp)]
+
+
+def _calibration(results: Results, entries: Sequence[Subgroup]) -> Iterator[Block]:
+    shown = model_groups(results)[0]
+    compared = {(test.set, test.variable) for test in results.subgroup_tests}
+    rows = [
+        [
+            f"{set_name(results, entry.set)}: {entry.variable}",
+            entry.level,
+            model_name(results, entry.model),
+            words.percent(entry.predicted),
+            f"{words.percent(entry.observed)}, {entry.events}/{entry.n}",
+            interval(entry.calibration_in_the_large, entry.calibration_in_the_large_ci),
+            interval(entry.calibration_slope, entry.calibration_slope_ci),
+        ]
+        for entry in entries
+        if entry.model in shown and entry.predicted is not None and (entry.set, entry.variable) in compared
+    ]
+    if rows:
+        header = ["Set and variable", "Group", "Model", "Mean risk", "Observed", "In the large", "Slope"]
+        note = "With 95% CI. Calibration-in-the-large is ideally 0, and the slope 1."
+        if any(size.censored for size in results.sets.values()):
+            note += " The observed share allows for patients censored before the horizon."
+        caption = "Calibration by centre and subgroup."
+        yield Table("subgroup-calibration", caption, header, rows, note, grouped=True, folded=len(rows) > 16)
+
+
+def _tests(results: Results) -> Iterator[Block]:
+    shown = model_groups(results)[0]
+    rows = [
+        [f"{set_name(results, test.set)}: {test.variable}", model_name(results, test.model),
+        words.p_value(test.auc_p), words.p_value(test.calibration_p)]
+        for test in results.subgroup_tests
+        if test.model in shown
+    ]
+    if rows:
+        header = ["Set and variable", "Model", "p of AUC", "p of calibration"]
+        note = "A small p means that the groups differ. Small groups can hide a real difference."
+        caption = "Do the centres or subgroups differ?"
+        yield Table("subgroup-tests", caption, header, rows, note, grouped=True, folded=len(rows) > 16)
 
 
 def _confounders(results: Results) -> Iterator[Block]:
