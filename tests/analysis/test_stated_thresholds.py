@@ -84,7 +84,9 @@ def test_refusals(keys, message):
 def test_levels_without_an_order_cannot_be_cut():
     causes = np.array(["HBV", "HCV", "alcohol"] * 50, dtype=object)
     with pytest.raises(InputError, match="no order"):
-        analysed({"m": {"comparator": "stage", "threshold": "HCV"}}, replace(DATA, table=DATA.table | {"stage": causes}))
+        analysed(
+            {"m": {"comparator": "stage", "threshold": "HCV"}}, replace(DATA, table=DATA.table | {"stage": causes})
+        )
 
 
 def test_a_target_is_fixed_without_the_fold_that_it_calls():
@@ -166,9 +168,11 @@ def test_the_saved_model_calls_new_patients(tmp_path):
     assert results.models["level"]["all"].confusion.model_dump() == counts(new.table["stage"] == "C", new.outcome == 1)
 
 
-def test_two_readers_get_mcnemars_test_unasked():
+def test_two_readers_get_mcnemars_test_unasked(tmp_path):
     first, second = DATA.table["age"] > 58, DATA.table["stage"] != "A"
-    results = analysis.evaluate(DATA.outcome, {"first": first, "second": second})
+    columns = {"patient": DATA.patients, "outcome": DATA.outcome, "a": np.where(first, "yes", "no"), "b": second * 1}
+    pd.DataFrame(columns).to_csv(sheet := tmp_path / "readers.csv", index=False)
+    results = hepatomics.evaluate(sheet, "outcome", ["a", "b"], tmp_path / "out", jobs=1)
     only_first, only_second = (~EVENT & ~first & second).sum(), (~EVENT & first & ~second).sum()
     expected = chi2.sf((only_first - only_second) ** 2 / (only_first + only_second), 1)
     assert results.comparisons[0].specificity.difference.p == approx(expected)

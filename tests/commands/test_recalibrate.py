@@ -134,7 +134,9 @@ def test_a_fixed_risk_stays_and_a_target_moves():
 @pytest.mark.parametrize("analysis", ["survival", "binary"])
 def test_each_horizon_reaches_the_new_hospitals_cumulative_incidence(tmp_path, analysis):
     outcome = {"time": "t", "horizon": [20, 8, 60], "competing": "died", "analysis": analysis}
-    old = trained(simulate(250, 2, signal=0.6, survival=True), {"features": "*", "classifier": "logistic"}, outcome=outcome)
+    old = trained(
+        simulate(250, 2, signal=0.6, survival=True), {"features": "*", "classifier": "logistic"}, outcome=outcome
+    )
     new = simulate(700, 2, signal=0.4, seed=1, survival=True)
     end = np.random.default_rng(2).exponential(25, 700)
     event = np.where(end < new.time, 2, new.outcome) * (np.minimum(end, new.time) < 40)

@@ -146,3 +146,13 @@ def test_twelve_centres_keep_their_own_figures():
     for centre, own in zip(pool.centres, pool.auc.each, strict=True):
         assert own.value == approx(stats.auc(y[centres == centre.name], score[centres == centre.name]))
     assert pool.calibration_slope is None
+
+
+def test_every_kind_of_tuning_works_on_two_inner_centres():
+    models = {name: {"features": "*", "classifier": name, "trees": 10} for name in ("svm", "tree", "forest")}
+    steps = [{"step": "lasso", "rule": "one standard error"}, {"step": "elimination", "at_most": 3}]
+    models["selected"] = {"features": "*", "classifier": "logistic", "selection": steps}
+    dataset = replace(DATA, centres=np.where(CENTRES == "d", "b", CENTRES))
+    _, results = analysed(dataset, models, validation=BY_CENTRE | {"bootstrap": 2, "permutations": 1})
+    assert min(pool.auc.mean.value for pool in results.centres) > 0.7
+    assert len(results.centres) == 4

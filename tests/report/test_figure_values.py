@@ -179,7 +179,8 @@ def pipeline(results, pages):
     assert [text.split()[0] for text in steps] == ["Features", "Selection", "Models", "Validation"]
     assert steps[0] == f"Features {results.feature_count} from the sheet"
     assert steps[2].split()[1:] == [details.label for details in results.details.values()]
-    assert f"{results.study['validation']['folds']}-fold" in steps[3]
+    folds = results.study["validation"]["folds"]
+    assert ("leave-one-centre-out" if results.leaves_centres_out else f"{folds}-fold") in steps[3]
     tests = len(results.sets) - 2
     assert f"{tests} test set" in steps[3] if tests else "test" not in steps[3]
 

@@ -107,6 +107,8 @@ def metrics(results):
     ]
     source = results.details[results.primary_model].threshold_source
     note = f"With 95% CI. {PREDICTIVE}" + (f" The threshold is {source}." if source else "")
+    if any(details.threshold_source != source for details in results.details.values()):
+        note = f"With 95% CI. {PREDICTIVE} The models’ thresholds differ in kind: see Thresholds."
     yield "metrics", "Performance of each model.", note, rows
     rows = []
     for row, found in each(results, ["cv"]):

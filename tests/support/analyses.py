@@ -137,10 +137,14 @@ def _competing():
 def _centres():
     """Each centre left out in turn, with three kinds of threshold."""
     dataset = replace(_cohort(300, 7), centres=np.repeat(["east", "north", "west"], [70, 130, 100]).tolist())
-    models = {name: MODELS[name] for name in ("radiomics", "combined")}
+    models = {"radiomics": {"features": "f[01]", "classifier": "lasso"}, "combined": MODELS["combined"]}
     models["clinical"] = {"variables": "all", "threshold": "40%"}
     models["stage"] = {"comparator": "stage", "threshold": "B"}
-    settings = {"models": models, "cohort": {"centre": "centre"}, "threshold": {"sensitivity": 0.95, "specificity": 0.9}}
+    settings = {
+        "models": models,
+        "cohort": {"centre": "centre"},
+        "threshold": {"sensitivity": 0.95, "specificity": 0.9},
+    }
     return _run(dataset, {"folds": "leave one centre out"}, settings)
 
 

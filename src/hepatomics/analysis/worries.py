@@ -6,7 +6,7 @@ from hepatomics.analysis.evidence import ALPHA
 from hepatomics.analysis.origins import followed
 from hepatomics.analysis.phrases import figure, model_phrase, models_phrase, p_phrase, set_phrase
 from hepatomics.analysis.results import Results, Worry
-from hepatomics.analysis.thresholds import IN_THESE_PATIENTS
+from hepatomics.study.threshold import ThresholdRule
 from hepatomics.wording import counted, listed
 
 _OVERFIT = 0.1
@@ -193,7 +193,8 @@ def _reuse(results: Results) -> Iterator[Worry]:
     details = results.details[results.primary_model]
     if results.task == "evaluate":
         text = "All figures are honest only if the scores and thresholds were made without these patients."
-        if any(own.threshold_source.endswith(IN_THESE_PATIENTS) for own in results.details.values()):
+        rules = [ThresholdRule.read(own.threshold_rule, takes_values=True) for own in results.details.values()]
+        if not all(rule.is_fixed for rule in rules):
             text = "The thresholds were chosen on these same patients, which flatters sensitivity and specificity."
             text += " All figures are honest only if the scores were made without these patients."
         yield Worry(code="same_patients", text=text)

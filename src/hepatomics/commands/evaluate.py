@@ -1,9 +1,11 @@
 """`evaluate`: statistics for probabilities that a sheet already has."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hepatomics.analysis import existing
 from hepatomics.analysis.results import Results
@@ -43,7 +45,7 @@ def evaluate_scores(
         require_separate_patients(cohort, outcome=outcomes(cohort, outcome), ignored=[*outcome.columns, *scores])
         results = existing.evaluate(
             event_codes(cohort, outcome),
-            {name: cohort.numbers(name) for name in scores},
+            {name: _score(cohort, name) for name in scores},
             patients=cohort.patients,
             knows_patients=cohort.knows_patients,
             origins=undeclared_origins(cohort, outcomes(cohort, outcome)),
@@ -57,6 +59,16 @@ def evaluate_scores(
             exclusions.write(draft / "excluded.csv")
             publish_report(results, (), draft, session)
     return results
+
+
+def _score(cohort: Cohort, name: str) -> NDArray[np.float64]:
+    """A reader's calls may be words, such as yes and no."""
+    try:
+        return cohort.numbers(name)
+    except InputError:
+        with suppress(InputError):
+            return cohort.outcome(name)
+        raise
 
 
 def refuse_a_runs_folder(out: Path) -> None:

@@ -1,5 +1,6 @@
 """What recalibration did to a model, and how the patients that it used are known again."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.wording import counted
 
-_DIGITS = 7
+_DIGITS = 8
 _BEYOND_CHANCE = 1e-4
 
 
@@ -22,23 +23,30 @@ class SeenPatients:
     """Of all scores and outcomes together, since a model of a few signs gives many patients the same score."""
     singles: Integers
     """Of each score that one patient alone had."""
-    chance: float
-    """How often a new patient would have one of those scores, by Good and Turing's estimate."""
+    scores: int
+    tied_pairs: int
 
     @classmethod
     def of(cls, score: Floats, event: Floats, patients: ArrayLike) -> Self:
         marks = _marks(score, patients)
         distinct, counts = np.unique(marks, return_counts=True)
-        chance = (2 * int((counts == 2).sum()) + 1) / len(marks)
-        return cls(_of_cohort(score, event), distinct[counts == 1], min(chance, 1.0))
+        return cls(_of_cohort(score, event), distinct[counts == 1], len(marks), _tied_pairs(marks))
 
     def are_among(self, score: Floats, event: Floats, patients: ArrayLike) -> bool:
+        """Whether scores tie between the two cohorts more often than the ties within each can explain."""
         from scipy.special import bdtrc
 
         marks = _marks(score, patients)
-        shared = int(np.isin(self.singles, marks).sum())
-        is_beyond_chance = shared > 0 and bdtrc(shared - 1, len(marks), self.chance) < _BEYOND_CHANCE
+        between = int(np.isin(self.singles, marks).sum())
+        ties = between + self.tied_pairs + _tied_pairs(marks)
+        share_of_pairs = self.scores * len(marks) / math.comb(self.scores + len(marks), 2)
+        is_beyond_chance = between > 0 and bdtrc(between - 1, ties, share_of_pairs) < _BEYOND_CHANCE
         return bool(is_beyond_chance or self.cohort == _of_cohort(score, event))
+
+
+def _tied_pairs(marks: Integers) -> int:
+    _, counts = np.unique(marks, return_counts=True)
+    return int(counts @ (counts - 1)) // 2
 
 
 def _spelt(score: Floats) -> list[str]:

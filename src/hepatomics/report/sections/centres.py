@@ -1,6 +1,6 @@
 """A model over the centres that it had not seen: each centre, the average one, and the next."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from hepatomics.analysis.phrases import figure, model_phrase
@@ -17,7 +17,7 @@ FIGURES = {
     "calibration_slope": "Calibration slope",
     "calibration_in_the_large": "Calibration-in-the-large",
 }
-_DRAWN = {
+_DRAWN: dict[str, tuple[str, Callable[..., None], str]] = {
     "auc": ("centres-auc", draw_auc_forest, ""),
     "calibration_slope": (
         "centres-slope",

@@ -105,8 +105,12 @@ def _calibration(results: Results, entries: Sequence[Subgroup]) -> Iterator[Bloc
 def _tests(results: Results) -> Iterator[Block]:
     shown = model_groups(results)[0]
     rows = [
-        [f"{set_name(results, test.set)}: {test.variable}", model_name(results, test.model),
-        words.p_value(test.auc_p), words.p_value(test.calibration_p)]
+        [
+            f"{set_name(results, test.set)}: {test.variable}",
+            model_name(results, test.model),
+            words.p_value(test.auc_p),
+            words.p_value(test.calibration_p),
+        ]
         for test in results.subgroup_tests
         if test.model in shown
     ]

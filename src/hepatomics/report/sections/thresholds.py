@@ -87,8 +87,13 @@ def _mcnemar(results: Results) -> Iterator[Block]:
         return [words.estimate(found.difference), f"{found.only_a} / {found.only_b}", words.p_value(found.difference.p)]
 
     rows = [
-        [set_name(results, name), model_name(results, pair.a), model_name(results, pair.b),
-        *cells(pair.sensitivity), *cells(pair.specificity)]
+        [
+            set_name(results, name),
+            model_name(results, pair.a),
+            model_name(results, pair.b),
+            *cells(pair.sensitivity),
+            *cells(pair.specificity),
+        ]
         for name in words.unseen_sets(results)
         for pair in results.comparisons
         if pair.set == name and pair.sensitivity and pair.specificity
