@@ -24,11 +24,11 @@ from hepatomics.analysis import (
 )
 from hepatomics.analysis.choice import auc_after_choice
 from hepatomics.analysis.common import Context, located
-from hepatomics.analysis.groups import by_subgroup
 from hepatomics.analysis.details import _recodings
 from hepatomics.analysis.discrimination import difference, discrimination
 from hepatomics.analysis.evidence import is_clearly_lower
 from hepatomics.analysis.explanations import feature_alone
+from hepatomics.analysis.groups import by_subgroup
 from hepatomics.analysis.performance import over_folds
 from hepatomics.analysis.ratios import _table
 from hepatomics.analysis.results.performance import Confusion

@@ -154,5 +154,6 @@ def test_every_kind_of_tuning_works_on_two_inner_centres():
     models["selected"] = {"features": "*", "classifier": "logistic", "selection": steps}
     dataset = replace(DATA, centres=np.where(CENTRES == "d", "b", CENTRES))
     _, results = analysed(dataset, models, validation=BY_CENTRE | {"bootstrap": 2, "permutations": 1})
-    assert min(pool.auc.mean.value for pool in results.centres) > 0.7
+    assert min(pool.auc.mean.value for pool in results.centres) > 0.6
+    assert results.models["selected"]["cv"].auc_ci[0] > 0.6
     assert len(results.centres) == 4

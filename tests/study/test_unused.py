@@ -67,6 +67,7 @@ def test_train_without_a_column_is_refused(split, advice):
     ("content", "expected"),
     [
         ({"selection": {"neighbours": 9}}, ["selection > neighbours"]),
+        ({"threshold": "20%", "models": {"m": {"features": "*", "threshold": "30%"}}}, ["threshold"]),
         ({"models": {"m": {"features": "*", "trees": 50}}}, ["models > m > trees"]),
         ({"models": {"m": {"features": "*", "trees": 50, "classifier": ["svm", "forest"]}}}, []),
         ({"clinical": {"afp": {"at_cut": "above"}}}, ["clinical > afp > at_cut"]),
