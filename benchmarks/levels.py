@@ -124,6 +124,28 @@ def recalibration(random, count, slope, design=None):
     return claims if slope == 1 else claims | {"slope": holds(found.slope.ci, slope)}
 
 
+def recalibration_of_hazards(random, ever):
+    """Fine and Gray's cohort: at a score of 0 the share `ever` has the event, and the rest a competing one."""
+
+    def incidence(score, time):
+        return 1 - (1 + ever * np.expm1(-time)) ** np.exp(0.6 * score)
+
+    score, new = (random.normal(-0.5, 1, count) for count in (120, NEW_PATIENTS))
+    place = random.random(120)
+    has_event = place < incidence(score, np.inf)
+    reached = (1 - (1 - place) ** np.exp(-0.6 * score)) / ever
+    time = np.where(has_event, -np.log1p(-np.minimum(reached, 1 - 1e-12)), random.exponential(size=120))
+    leaving = random.uniform(0, 4, 120)
+    found = stats.recalibrate_hazards(np.minimum(time, leaving), (2 - has_event) * (time < leaving), score, 1)
+    truth, updated = incidence(new, 1), found.apply(-np.expm1(-np.exp(new)))
+    brier = np.mean(truth * (1 - truth) + (truth - updated) ** 2)
+    return {
+        "slope": holds(found.slope.ci, 0.6),
+        "Brier score": holds(found.brier_after.ci, brier),
+        "Brier score's error": found.brier_after.value - brier,
+    }
+
+
 def planned_width(random):
     area = random.uniform(0.6, 0.85)
     y, score = binormal(random, np.arange(random.integers(60, 300)), area)
@@ -149,6 +171,8 @@ for words, design in DESIGNS.items():
         f"Recalibration in 120{words}": partial(recalibration, count=120, slope=0.6, design=design),
     }
 SIMULATIONS["Recalibration of the intercept in 60"] = partial(recalibration, count=60, slope=1)
+SIMULATIONS["Recalibration of a Cox model"] = partial(recalibration_of_hazards, ever=1)
+SIMULATIONS["Recalibration of a Fine-Gray model"] = partial(recalibration_of_hazards, ever=0.6)
 
 
 def situations(situation, limit):

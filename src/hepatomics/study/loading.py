@@ -106,7 +106,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], parent: str = "
     for choice in _CHOICES:
         if choice & changes.keys():
             merged = {key: value for key, value in merged.items() if key not in choice}
-    if parent == "validation" and changes.get("folds") == LEAVE_ONE_OUT:
+    if parent == "validation" and changes.get("folds") in LEAVE_ONE_OUT:
         merged.pop("repeats", None)
     for key, value in changes.items():
         if value is False and parent in _NAMED_PARTS and key in merged:
