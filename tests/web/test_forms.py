@@ -317,3 +317,15 @@ def test_competing_events_horizons_and_a_later_event(app, start, saved, tmp_path
         (),
         outcome.prognosis,
     )
+
+
+def test_thresholds_and_folds_by_centre(app, saved, tmp_path):
+    write_rows(tmp_path / "sheet.csv", rows_with(["patient", "outcome", "centre", "lirads"]))
+    models = "models: {LI-RADS: {comparator: lirads}}"
+    write_study(tmp_path / "s", f"cohort: {{sheet: ../sheet.csv, centre: centre}}\nclinical: [lirads]\n{models}")
+    typed = {"threshold": "10%, 50%", "models.LI-RADS.threshold": "4", "validation.folds": "leave one centre out"}
+    submit(app, f"{STUDY}/settings", typed)
+    assert (saved().threshold, saved().models["LI-RADS"].threshold) == (("10%", "50%"), ("4",))
+    assert (saved().validation.is_by_centre, saved().validation.repeats) == (True, 1)
+    submit(app, f"{STUDY}/settings", {"threshold": "", "validation.folds": "5"})
+    assert (saved().threshold, saved().validation.repeats) == ((), 10)

@@ -88,3 +88,25 @@ def test_a_validation_keeps_to_the_folders(app, rows, tmp_path, tmp_path_factory
     assert "outside the folders" in app.get("/validations/new", params={"sheet": outside / "new.csv"}).text
     write_rows(tmp_path / "new.csv", [rows[0] | {"inr": outside / "mask.nrrd"}, *rows[1:]])
     assert "outside the folders" in submit(app, VALIDATE, {"outcome": "grade", "positive.grade": "high"}).text
+
+
+def test_a_recalibrated_model_is_the_commands_and_scores_with_its_call(app, tmp_path):
+    formula = tmp_path / "formula.yaml"
+    formula.write_text(formula.read_text() + "\nrule_out: 0.2\nthreshold: 0.6")
+    answers = {"outcome": "grade", "positive.grade": "high", "patient": "code", "recalibrate": "slope"}
+    page = submit(app, VALIDATE, answers).text
+    options = ["--outcome", "grade", "--positive", "high", "--patient", "code", "--slope"]
+    said = hepatomics("recalibrate", formula, tmp_path / "new.csv", "-o", tmp_path / "new.zip", *options).out
+    assert all(line in main_text(page) for line in said.splitlines()[:-1])
+    expected = hepatomics("predict", tmp_path / "new.zip", write_rows(tmp_path / "one.csv", [{"inr": 1.3}])).rows[0]
+    scored = fill_in(app, links_of(page)["Score a patient with it"], {"INR": "1.3"}).text
+    assert f'value="{expected["probability"]}"' in scored
+    assert expected["call"] == "grey zone" and "threshold: grey zone" in main_text(scored)
+
+
+def test_scores_are_evaluated_at_a_typed_threshold(app, tmp_path):
+    answers = {"outcome": "grade", "positive.grade": "high", "patient": "none", "scores": "reader"}
+    reply = submit(app, EVALUATE, answers | {"threshold": "20%, 70%"})
+    options = ["--outcome", "grade", "--positive", "high", "--patient", "none", "--threshold", "20%, 70%"]
+    hepatomics("evaluate", tmp_path / "new.csv", "-o", tmp_path / "command", "--scores", "reader", *options)
+    assert_as_by_command(app, reply, tmp_path)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hepatomics.analysis.phrases import figure
+from hepatomics.assembly.new_patients import read_for
 from hepatomics.assembly.outcomes import event_codes
 from hepatomics.causes import Cause
-from hepatomics.commands.predict import read_for, score_cohort
+from hepatomics.commands.predict import score_cohort
 from hepatomics.commands.validate import judged_cases, outcome_as_asked, outcome_in_sheet
 from hepatomics.errors import InputError, blaming
 from hepatomics.learning.recalibrating import Recalibrated, recalibrated, require_updatable

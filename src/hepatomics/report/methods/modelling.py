@@ -57,7 +57,7 @@ def describe_step(step: steps.AnyStep, results: Results, study: Study) -> str:
     match step:
         case steps.Agreement():
             second = "between two readers"
-            if study.images and not any(source.second_mask for source in study.images.values()):
+            if not study.cohort.second_reading and not any(source.second_mask for source in study.images.values()):
                 second = "between the masks and perturbed copies of them"
             elif any(group.cause == Cause.PERTURBED for group in results.notes):
                 second = "between two readings, with perturbed masks where there was no second reader’s"

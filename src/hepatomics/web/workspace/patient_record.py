@@ -23,6 +23,8 @@ class PatientScore(BaseModel):
     filled: list[str]
     has_nomogram: bool
     off_the_nomogram: list[str] = []
+    call: str = ""
+    """As `predict` gives it, where the study stated its threshold."""
     further: dict[str, float] = {}
     """Any other probabilities that `predict` gives, by their columns."""
 

@@ -28,7 +28,7 @@ from hepatomics.web.workspace.plain_words import PatientWording
 from hepatomics.web.workspace.reasons import drivers, nomogram_picture, off_the_nomogram
 from hepatomics.web.workspace.saved_models import origin_of
 
-_USUAL_COLUMNS = ("patient", "case", "probability")
+_USUAL_COLUMNS = ("patient", "case", "probability", "call")
 # These concern the sheet that the app wrote.
 _NOT_THE_USERS = (Cause.OPTIONAL_MASKS, Cause.NO_PATIENT_COLUMN)
 _SHOWN_WITH_A_SCORE = (Cause.OUTSIDE_RANGE, Cause.IMPUTED, Cause.MISSING_VALUE)
@@ -132,6 +132,7 @@ def _explained(scored: ScoredCohort, job: Job, result_name: str) -> PatientScore
         filled=[titles.get(name, name) for name in model.missing(table)[0]],
         has_nomogram=bool(picture),
         off_the_nomogram=off_the_nomogram(model, table),
+        call=rows[min(row, len(rows) - 1)].get("call", ""),
         further={name: float(np.median([row[name] for row in rows])) for name in rows[0] if name not in _USUAL_COLUMNS},
     )
 

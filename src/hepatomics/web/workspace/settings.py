@@ -10,6 +10,7 @@ from hepatomics.learning.classifiers.classifier import classifier_named
 from hepatomics.parts import CLASSIFIERS, FEATURE_SOURCES
 from hepatomics.study.pyradiomics import is_parameter_file
 from hepatomics.study.schema import Study
+from hepatomics.study.split import BY_CENTRE, LEAVE_ONE_OUT, Validation
 from hepatomics.study.yaml_file import read_yaml
 from hepatomics.web.workspace.confinement import open_cohort
 from hepatomics.web.workspace.editing import REMOVE, Edits, Key
@@ -37,6 +38,10 @@ _EXPLAINED = {
     "permutations": "Reruns on shuffled outcomes, which show what chance alone achieves. They are slow; 0 skips them.",
 }
 _CLASSIFYING = "How each model turns its features into a probability."
+_CUTTING = (
+    "Where a score is called positive: a risk such as 20%, or a target such as ‘sensitivity 90%’. "
+    "Two with a comma rule out and rule in. Left empty, it is Youden's."
+)
 # These questions are no keys of the study file; `edits` translates them.
 _BINNING = ("binning",)
 _SHELL = ("new shell",)
@@ -61,6 +66,7 @@ class SettingsForm(StudyForm):
             Group("Regions", list(_regions(study)), sections=[("regions", "*")]),
             self._features(),
             Group("Classifiers", list(_classifiers(study)), _CLASSIFYING, [("models", "*"), ("comparisons",)]),
+            Group("Thresholds", list(_thresholds(study)), _CUTTING, is_folded=not study.threshold),
             Group("Units and cuts", list(_units(study)), "Give the sheet's units, and the cuts in those units."),
         ]
 
@@ -84,6 +90,10 @@ class SettingsForm(StudyForm):
             edits[key[:2]] = REMOVE
         if edits.get(("features", "normalise")):
             edits["features", "normalise"] = {"scale": 100}
+        if edits.get(("validation", "folds")) in LEAVE_ONE_OUT:
+            edits["validation", "repeats"] = 1
+        elif ("validation", "folds") in edits and self.study.validation.folds in LEAVE_ONE_OUT:
+            edits.setdefault(("validation", "repeats"), Validation().repeats)
         return edits
 
     def _subgroups(self) -> Iterator[Question]:
@@ -132,8 +142,9 @@ def _explained(section: BaseModel, key: Key, label: str) -> Question:
 
 def _validation(study: Study) -> Iterator[Question]:
     settings = study.validation
-    alone = "leave one patient out"
-    folds = {str(count): str(count).capitalize() for count in (3, 5, 10, alone, settings.folds)}
+    by_centre = [BY_CENTRE] if study.cohort.centre else []
+    counts = (3, 5, 10, "leave one patient out", *by_centre, settings.folds)
+    folds = {str(count): str(count).capitalize() for count in counts}
     note = "The training patients are divided into this many parts, and each is scored by a model built on the rest."
     yield about(settings, ("validation", "folds"), "Folds", "choice", choices=folds, required=True, help=note)
     pools = {"none": "Score each row", "median": "Take their median", "mean": "Take their mean"}
@@ -166,6 +177,15 @@ def _classifiers(study: Study) -> Iterator[Question]:
         if model.features and len(model.classifiers) == 1:
             key = ("models", name, "classifier")
             yield Question(key, name, "", "choice", model.classifiers[0], choices, required=True)
+
+
+def _thresholds(study: Study) -> Iterator[Question]:
+    yield Question(("threshold",), "Threshold", saved=", ".join(study.threshold))
+    for name, model in study.models.items():
+        if model.role == "comparator" or model.threshold:
+            note = "Its own, which may be one of its values or levels." if model.role == "comparator" else "Its own."
+            key = ("models", name, "threshold")
+            yield Question(key, f"Threshold of ‘{name}’", note, saved=", ".join(model.threshold))
 
 
 def _units(study: Study) -> Iterator[Question]:

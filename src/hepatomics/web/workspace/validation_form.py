@@ -18,6 +18,7 @@ from hepatomics.web.workspace.validations import ValidationRequest
 
 _MOST_LEVELS = 12
 _NO_PATIENTS = "none"
+_UPDATES = {"intercept": "Its average risk (intercept)", "slope": "Its average risk and spread (intercept and slope)"}
 _ENDINGS = {
     "competing": ("Competing events", "With follow-up: the values that rule the event out, such as death before it."),
     "censored": ("Censored", "With follow-up: the values that only end it, so that the event may yet come."),
@@ -94,7 +95,7 @@ class ValidationForm:
 
     def answers_of(self, request: ValidationRequest) -> Answers:
         """What was submitted, to be corrected."""
-        single = request.model_dump(include={"outcome", "patient", "calibration", "time"})
+        single = request.model_dump(include={"outcome", "patient", "calibration", "time", "threshold", "recalibrate"})
         answers = {name: [value] for name, value in single.items() if value}
         answers["horizon"] = [f"{request.horizon:g}"] if request.horizon else []
         ticked = request.model_dump(include={"positive", *_ENDINGS})
@@ -138,6 +139,8 @@ class ValidationForm:
                     "For a centre that the model has not seen: marks the cases that tune ComBat. They are not scored."
                 )
                 yield Question(("calibration",), "Calibration", note, "column", choices={n: n for n in self._levels})
+            note = "Also save a new model whose risks fit this cohort. The report is still of the model as it is."
+            yield Question(("recalibrate",), "Recalibrate", note, "choice", choices=_UPDATES, unanswered="No")
             return
         numbers = {name: name for name in self.cohort.columns if _holds_numbers(self.cohort, name)}
         note = "Probabilities, or any score that is higher with the event. Each is compared with those after it."
@@ -145,6 +148,8 @@ class ValidationForm:
         note = "Only with follow-up: the time to the event, or to the last visit."
         yield Question(("time",), "Time", note, "column", choices=numbers)
         yield Question(("horizon",), "Horizon", "The time that the scores predict for, in the same unit.")
+        note = "Such as 20%, 4 or ‘sensitivity 90%’. Two with a comma rule out and rule in. By default, Youden's."
+        yield Question(("threshold",), "Threshold", note)
 
 
 def _holds_numbers(cohort: Cohort, name: str) -> bool:

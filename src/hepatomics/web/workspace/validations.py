@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -22,6 +23,8 @@ from hepatomics.web.workspace.stored_results import StoredResults
 from hepatomics.web.workspace.studies import SCORED
 
 VALIDATIONS = Path(SCORED, "cohorts")
+RECALIBRATED = "recalibrated.zip"
+_RECALIBRATION = "recalibration.txt"
 _REQUEST = "request.json"
 
 
@@ -41,6 +44,8 @@ class ValidationRequest(BaseModel):
     scores: list[str] = []
     time: str | None = None
     horizon: float | None = None
+    threshold: str | None = None
+    recalibrate: Literal["intercept", "slope"] | None = None
 
     @property
     def outcome_settings(self) -> Outcome:
@@ -78,6 +83,16 @@ class CohortValidation(StoredResults):
     def folder(self) -> Path:
         return self.job.file("results")
 
+    @property
+    def recalibration(self) -> list[str]:
+        """What the update of the model did, if one was asked for."""
+        file = self.folder / _RECALIBRATION
+        return file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+
+    @property
+    def recalibrated_model(self) -> str:
+        return self.folders.shown(self.folder / RECALIBRATED)
+
     def delete(self) -> None:
         if self.state == "running":
             raise InputError("This is still under way.", "Wait for it, or cancel it first.")
@@ -106,6 +121,7 @@ def judge_cohort(job: Job, options: RunOptions) -> None:
 
 def _validate(validation: CohortValidation, options: RunOptions) -> None:
     from hepatomics.assembly.new_patients import read_for
+    from hepatomics.commands.recalibrate import recalibrate_model, summary
     from hepatomics.commands.validate import validate_model
 
     request = validation.request
@@ -121,19 +137,16 @@ def _validate(validation: CohortValidation, options: RunOptions) -> None:
     is_as_trained = _folded([request.outcome, *request.positive]) == _folded(
         [model.outcome.column, *model.outcome.positive]
     )
-    validate_model(
-        model_file,
-        sheet,
-        validation.folder,
-        options,
-        outcome_column=None if is_as_trained else request.outcome,
-        positive=() if is_as_trained else request.positive,
-        competing=request.competing,
-        censored=request.censored,
-        patient=request.patient,
-        calibration=request.calibration,
-        clinical_sheet=clinical_sheet,
-    )
+    reading: dict[str, Any] = request.model_dump(include={"competing", "censored", "patient", "calibration"})
+    reading["clinical_sheet"] = clinical_sheet
+    if not is_as_trained:
+        reading |= {"outcome_column": request.outcome, "positive": request.positive}
+    validate_model(model_file, sheet, validation.folder, options, **reading)
+    if request.recalibrate:
+        out = validation.folder / RECALIBRATED
+        found = recalibrate_model(model_file, sheet, out, options, slope=request.recalibrate == "slope", **reading)
+        with replacing(validation.folder / _RECALIBRATION) as draft:
+            draft.write_text("\n".join(summary(found, Path(RECALIBRATED))), encoding="utf-8")
 
 
 def _folded(names: list[str]) -> set[str]:
@@ -145,4 +158,5 @@ def _evaluate(validation: CohortValidation, options: RunOptions) -> None:
 
     request = validation.request
     sheet = validation.folders.readable(request.sheet)
-    evaluate_scores(sheet, request.outcome_settings, request.scores, validation.folder, options, request.patient)
+    outcome = request.outcome_settings
+    evaluate_scores(sheet, outcome, request.scores, validation.folder, options, request.patient, request.threshold)
