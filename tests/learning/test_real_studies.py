@@ -21,7 +21,7 @@ def run(out, *arguments):
 def test_the_worked_example(data, tmp_path):
     for name in ("features.csv.gz", "clinical.csv"):
         shutil.copy(data / "tables" / "waw-tace" / name, tmp_path)
-    text = EXAMPLE.read_text(encoding="utf-8").replace("{repeats: 5, bootstrap: 200}", "{bootstrap: 5}")
+    text = EXAMPLE.read_text(encoding="utf-8").replace("bootstrap: 200", "bootstrap: 5")
     (tmp_path / "study.yaml").write_text(text, encoding="utf-8")
     cv = {name: sets["cv"] for name, sets in run(tmp_path / "out", tmp_path / "study.yaml")["models"].items()}
     sheet = pd.read_csv(tmp_path / "features.csv.gz")[["id"]].merge(pd.read_csv(tmp_path / "clinical.csv"))

@@ -207,7 +207,7 @@ def test_a_whole_patient_is_excluded_and_forgotten_once_gone_from_the_sheet(app,
     app.post(f"{STUDY}/case?name=A_2", data={"reason": "Treated before", "patient": "yes"})
     assert app.get(f"{STUDY}/cases?only=excluded").text.count("Treated before") == 2
     write_rows(tmp_path / "sheet.csv", rows[2:])
-    assert "not in the sheet: A." in app.get(f"{STUDY}/cases").text
+    assert "A (Treated before)." in app.get(f"{STUDY}/cases").text
     app.post(actions_of(app.get(f"{STUDY}/cases").text)["Forget them"])
     assert saved().cohort.exclude == {}
 

@@ -1,5 +1,6 @@
 """An exclusion stays with what it named, and a check holds only while its inputs stand."""
 
+import re
 import shutil
 
 import numpy as np
@@ -19,6 +20,7 @@ from support.app import (
 from support.cohorts import ball, save, tiny_rows
 from support.commands import write_rows
 from support.dicom import write_series
+from support.refusals import refusal
 
 from hepatomics import check, extract_sheet
 from hepatomics.phantoms.screens_cohort import simulate_patient
@@ -190,13 +192,31 @@ def test_the_remedy_for_a_folder_of_several_series_works(app, folder, tmp_path, 
     check_here(tmp_path)
     page = app.get(f"{STUDY}/case?name=A").text
     assert "Pick one under ‘Series’" in page
-    picks = dict(zip(fields_of(page).values(), ("series=7", "series=4"), strict=False))
-    page = app.post(actions_of(page)["Use these series"], data=picks).text
-    assert picks.items() >= {(name, form_answers(page)[name][0]) for name in picks if name != "reason"}
+    options = sorted(set(re.findall(r'value="(series=[^"]*)"', page)), reverse=True)
+    picks = dict(zip([name for name in fields_of(page).values() if name != "reason"], options, strict=False))
+    address, old_tab = actions_of(page)["Use these series"], form_answers(page)
+    page = app.post(address, data=old_tab | picks).text
+    assert picks == {name: form_answers(page)[name][0] for name in picks}
+    assert "another tab" in app.post(address, data=old_tab | {next(iter(picks)): options[1]}).text
     means = extract_sheet(folder / "study.yaml", jobs=1).filter(like="original_firstorder_Mean").iloc[0]
     means = [mean for name, mean in means.items() if name.endswith("Mean")]
     assert means == pytest.approx([120, 60][: len(means)], abs=5) and len(means) == 1 + ("portal" in text)
     assert (folder / "cohort.csv").read_bytes() == sheet
+    if "portal" in text:
+        app.post(address, data=form_answers(page) | dict.fromkeys(picks, options[0]))
+        assert "same series" in refusal("series not found", extract_sheet, folder / "study.yaml", jobs=1)
+    else:
+        write_series(folder / "ct", voxels, prefix="S7", SeriesNumber=7, SeriesInstanceUID="2.7")
+        refusal("series not found", extract_sheet, folder / "study.yaml", jobs=1)
+
+
+def test_an_old_tab_does_not_undo_a_newer_exclusion(app, folder):
+    write_rows(folder / "cohort.csv", [{"patient": "A", "f": 1}])
+    old_tab = press(app, "A", "Exclude", reason="Blurred").text
+    press(app, "A", "Include again", include="yes")
+    press(app, "A", "Exclude", reason="Withdrew")
+    app.post(actions_of(old_tab)["Include again"], data=form_answers(old_tab) | {"include": "yes"})
+    assert excluded(app) == ["A"]
 
 
 def test_a_search_ignores_blanks_and_lasts_with_its_filter(app, folder):

@@ -250,6 +250,15 @@ def extraction_for_sheet(model: Model, cohort: Cohort, needed: Collection[str]) 
         name: kind.source_for_sheet(source, cohort, extraction, taken) if name in needed else source
         for name, source in extraction.images.items()
     }
+    trained = [source.series_column for source in extraction.images.values()]
+    phases = needed if len(images) > 1 else ()
+    for name in phases:
+        column = extraction.images[name].series_column
+        is_own = column is not None and trained.count(column) == 1
+        own = column if column and is_own else f"{name}_series"
+        # One column `series` for all phases would read one scan for all of them.
+        if images[name].has_mask and (is_own or cohort.has(own) or images[name].series_column is None):
+            images[name] = images[name].model_copy(update={"series_column": own})
     return extraction.model_copy(update={"images": images})
 
 

@@ -1,5 +1,6 @@
 """A scan that comes with its masks."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,6 +42,7 @@ class MaskedCells(ScanCells):
 
     def read(self, case: Case, extraction: Extraction, name: str, shared: dict[Any, Any]) -> Scan:
         source = extraction.images[name]
+        self._require_own_series(case, extraction, name)
         image = self.read_image(source)
         if source.register_to is None:
             return self._corrected(self._with_masks(image, source, extraction), source)
@@ -58,14 +60,34 @@ class MaskedCells(ScanCells):
         shared[MATCH] = match
         return self._corrected(scan.with_masks(image, match.carry), source)
 
+    def _require_own_series(self, case: Case, extraction: Extraction, name: str) -> None:
+        """Two images that are defined alike may well be one scan, under different masks."""
+
+        def definition(image: str) -> tuple[str | None, ...]:
+            source = extraction.images[image]
+            return source.image, source.series, source.series_column
+
+        for other, cells in itertools.takewhile(lambda scan: scan[0] != name, case.scans.items()):
+            is_same = isinstance(cells, MaskedCells) and (cells.image, cells.series) == (self.image, self.series)
+            if self.series and is_same and definition(other) != definition(name):
+                raise InputError(
+                    f"This is the same series as that of '{other}'.",
+                    f"Give each phase its own, in columns such as '{other}_series' and '{name}_series'.",
+                    Cause.SERIES_NOT_FOUND,
+                    self.image,
+                )
+
     def _corrected(self, scan: Scan, source: ImageSource) -> Scan:
         with blaming(self.image):
             return corrected(scan, source)
 
     def read_image(self, source: ImageSource) -> Image:
-        image = readers.read_image(
-            given(self.image, source.image), series=self.series, pixel_size_mm=self.pixel_size_mm
-        )
+        path = given(self.image, source.image)
+        try:
+            image = readers.read_image(path, series=self.series, pixel_size_mm=self.pixel_size_mm)
+        except InputError as error:
+            error.remedy = error.remedy.replace("`series` column", f"`{source.series_column or 'series'}` column")
+            raise
         if source.pixel_size_unit is None and image.grid.spacing_mm[2] == self.pixel_size_mm:
             _check_millimetres(image.grid.spacing_mm[2], source, self.image)
         return image
@@ -132,7 +154,7 @@ def masked_cells(cohort: Cohort, source: ImageSource, default_label: int | None)
     added = [mask_files(cohort, column) for column in source.add_masks]
     references = mask_files(cohort, source.reference)
     labels = optional_text(cohort, source.label_column)
-    series = optional_text(cohort, source.series_column)
+    series = optional_text(cohort, source.series_column if cohort.has(source.series_column or "") else None)
     sizes = cohort.numbers(source.pixel_size_column) if source.pixel_size_column else [math.nan] * len(cohort)
     for row in range(len(cohort)):
         yield MaskedCells(

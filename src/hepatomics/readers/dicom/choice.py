@@ -1,5 +1,6 @@
 """The user's choice among the volumes of a DICOM folder."""
 
+import hashlib
 import re
 from collections.abc import Callable
 
@@ -82,11 +83,17 @@ def _matching(stacks: list[FrameStack], choice: str) -> list[FrameStack]:
         whole_words = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
         tests = [
             lambda stack: bool(wanted) and wanted.items() <= {**_common_traits(stack), **stack.name}.items(),
+            lambda stack: "mark" in wanted and wanted.items() <= {**stack.name, "mark": mark_of(stack)}.items(),
             lambda stack: "phase" in wanted and wanted.items() <= _with_turn(stack, stacks).items(),
             lambda stack: text in (stack.frames[0].series_uid, stack.frames[0].description.lower().strip()),
             lambda stack: bool(whole_words.search(stack.frames[0].description.lower())),
         ]
     return next(filter(None, (list(filter(test, stacks)) for test in tests)), [])
+
+
+def mark_of(stack: FrameStack) -> str:
+    """It tells a series from those of the same number in other examinations, and does not show its UID."""
+    return hashlib.sha256(stack.frames[0].series_uid.encode()).hexdigest()[:8]
 
 
 def _with_turn(stack: FrameStack, stacks: list[FrameStack]) -> dict[str, str]:

@@ -73,11 +73,13 @@ def contact_sheet(place: Place) -> Response:
 
 
 @router.get("/case")
-def case(place: Place, name: str, only: str = "", find: str = "") -> Response:
-    return _case_page(place, name, only, find)
+def case(place: Place, name: str, only: str = "", find: str = "", series: bool = False) -> Response:
+    return _case_page(place, name, only, find, lists_series=series)
 
 
-def _case_page(place: StudyFolder, name: str, only: str, find: str, error: str | None = None) -> Response:
+def _case_page(
+    place: StudyFolder, name: str, only: str, find: str, error: str | None = None, lists_series: bool = False
+) -> Response:
     cases = CaseList(place, latest_check(place).record)
     position = cases.position(name)
     row = cases.rows[position]
@@ -89,7 +91,7 @@ def _case_page(place: StudyFolder, name: str, only: str, find: str, error: str |
         place=place,
         row=row,
         lasting_name=cases.names.of_case(position),
-        series=series.groups if series.is_in_question else [],
+        series=series.open() if lists_series or series.is_in_question else series,
         listed=listed,
         at=listed.index(row),
         only=only,
@@ -113,7 +115,7 @@ def exclude(place: Place, name: str, form: Form, shown: str = "", only: str = ""
     name = cases.cohort.cases[row]
     try:
         if include := form.first("include"):
-            cases.include(row, whole_patient=include == "patient")
+            cases.include(row, include == "patient", form.get("shown reason"))
         else:
             cases.exclude(row, form.first("reason"), whole_patient=bool(form.first("patient")))
     except InputError as error:
@@ -125,7 +127,10 @@ def exclude(place: Place, name: str, form: Form, shown: str = "", only: str = ""
 def pick_series(place: Place, shown: str, form: Form, only: str = "", find: str = "") -> Response:
     cases = CaseList(place)
     row = cases.position_of(shown)
-    CaseSeries(cases, row).save(form)
+    try:
+        CaseSeries(cases, row).open().save(form)
+    except InputError as error:
+        return _case_page(place, cases.cohort.cases[row], only, find, error.problem, lists_series=True)
     return go_to("studies", place.name, "case", name=cases.cohort.cases[row], only=only, find=find)
 
 

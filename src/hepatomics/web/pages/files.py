@@ -73,7 +73,7 @@ def discard_upload(here: Here, batch: int) -> dict[str, Any]:
 
 @router.get("/series")
 def series(here: Here, path: str) -> list[dict[str, Any]]:
-    return [asdict(choice) for choice in series_in(here.folders, path)]
+    return [{"value": choice.value, "text": choice.text} for choice in series_in(here.folders, path)]
 
 
 @router.get("/slices/{key}/{plane}/{number}")

@@ -111,8 +111,13 @@ class CaseList:
         names = self.exclusions.by_row.get(row, [])
         return [name for name in names if (len(self.names.rows(name)) > 1) == whole_patient]
 
-    def include(self, row: int, whole_patient: bool = False) -> None:
-        self._edit({("cohort", "exclude", name): REMOVE for name in self.entries(row, whole_patient)})
+    def include(self, row: int, whole_patient: bool = False, shown_reasons: list[str] | None = None) -> None:
+        names = self.entries(row, whole_patient)
+        for reason in (self.study.cohort.exclude[name] for name in names):
+            if shown_reasons is not None and reason.split() not in map(str.split, shown_reasons):
+                problem = f"This was excluded anew since the page was opened: {reason}."
+                raise InputError(problem, "Nothing was changed.", Cause.FILE_CHANGED)
+        self._edit({("cohort", "exclude", name): REMOVE for name in names})
 
     def forget(self, strays: list[str]) -> None:
         self._edit({("cohort", "exclude", name): REMOVE for name in strays if name in self.exclusions.strays})
@@ -157,6 +162,7 @@ class CaseList:
             hangs_on_others = problem.cause is Cause.SAME_IMAGE_UNDER_TWO_PATIENTS and others_changed
             if row.case not in holding or hangs_on_others:
                 row.was_checked = False
+                row.causes.add(problem.cause)
                 if not then.cases or row.case not in changed:
                     row.outdated.append(reason)
             elif problem.is_intended:

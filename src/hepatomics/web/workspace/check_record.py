@@ -58,7 +58,12 @@ class CheckRecord(BaseModel):
 
 def stamps_of(study: Study, cohort: Cohort, excluded: Collection[int], folders: Folders) -> CheckStamps:
     """`excluded` are the rows that the user left out."""
-    settings = study.model_dump(mode="json", exclude={"title": True, "cohort": {"exclude", "cells"}})
+    # Each case's own stamp covers its series.
+    series = {"series_column"}
+    settings = study.model_dump(
+        mode="json",
+        exclude={"title": True, "cohort": {"exclude", "cells"}, "images": {"__all__": series}, "followup": series},
+    )
     return CheckStamps(
         settings=_digest([VERSION, settings]),
         sheets=_digest([sheet_stamps(study), study.cohort.cells]),
@@ -78,7 +83,8 @@ def _case_stamps(study: Study, cohort: Cohort, excluded: Collection[int], folder
         # The check names a column that cannot be read, for all cases at once.
         with suppress(InputError):
             for own, cell in zip(parts, cohort.text(column), strict=True):
-                own.append(cell)
+                if cell:
+                    own.append([column, cell])
     with suppress(InputError):
         for row, column, path in named_files(cohort, files, study.clinical.columns):
             parts[row].append(file_stamps(path, column in scans))

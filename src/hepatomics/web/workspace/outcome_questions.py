@@ -87,15 +87,17 @@ class OutcomeQuestions:
             if facts.levels[2:] or (name == self._column and (outcome.competing or outcome.censored)):
                 for key in ("competing", "censored"):
                     yield replace(self._values(key, name), asked_if=(column.name, name))
-        time = ask.column(outcome, _TIME, "Follow-up time")
+        time = ask.column(outcome, _TIME, "Follow-up time", goes_with=column.name)
         yield time
-        timed = {"required": True, "asked_if": (time.name,)}
+        timed = {"required": True, "asked_if": (time.name,), "goes_with": column.name}
         yield about(
             outcome, _HORIZON, "Horizon", "number", help="Predict an event by this time, in that unit.", **timed
         )
         others = " ".join(f"{horizon:.15g}" for horizon in outcome.other_horizons)
         note = "The same models also predict by these times. Put a blank between them."
-        yield Question(_OTHER_HORIZONS, "Further horizons", note, saved=others, asked_if=(time.name,))
+        yield Question(
+            _OTHER_HORIZONS, "Further horizons", note, saved=others, asked_if=(time.name,), goes_with=column.name
+        )
         note = "Either way, patients who were followed for less than the horizon still count."
         yield about(outcome, ("outcome", "analysis"), "Analysis", "choice", choices=_ANALYSES, help=note, **timed)
         yield self._prognosis()

@@ -19,7 +19,7 @@ APP_REMEDIES = {
 }
 # These causes have several remedies, of which only those in a study file's words are replaced.
 _UNDER_COLUMNS = {
-    Cause.COMPETING_EVENTS: "Under Columns, tick each of those values as a competing event or as censored.",
+    Cause.COMPETING_EVENTS: "Under Columns, tick each of those values once: as the event, competing or censored.",
     Cause.INVALID_PIXEL_SIZE: "Under Columns, check the column for ‘Pixel size’, and give its unit.",
     Cause.INVALID_SPLIT: "Under Settings, check the ‘Test set’.",
     Cause.MIXED_OUTCOME: "Correct the outcome. Or, under Settings, score each of a patient's rows.",
@@ -45,6 +45,8 @@ def in_app_terms(error: InputError) -> InputError:
 
 def _reworded(error: InputError) -> str:
     remedy = error.remedy
+    if "'competing'" in remedy:
+        return _UNDER_COLUMNS[Cause.COMPETING_EVENTS]
     if error.cause is Cause.OUTSIDE_THE_FOLDERS or not (_AN_OPTION.search(remedy) or _A_KEY.search(remedy)):
         return remedy
     if error.cause in _UNDER_COLUMNS:

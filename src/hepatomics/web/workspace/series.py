@@ -16,14 +16,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SeriesChoice:
-    """`value` is what a sheet's cell would say."""
+    """`value` is what a sheet's cell would say. `lasting` fits no other series, whatever the folder comes to hold."""
 
     value: str
     text: str
+    lasting: str
 
 
 def series_in(folders: Folders, name: str) -> list[SeriesChoice]:
     """None for another kind of file, or where there is no DICOM image: scoring then says why."""
+    from hepatomics.readers.dicom.choice import mark_of
     from hepatomics.readers.dicom.volumes import stacks_in
 
     path = folders.readable(name)
@@ -36,7 +38,10 @@ def series_in(folders: Folders, name: str) -> list[SeriesChoice]:
     choices = []
     for place, stack in sorted(zip(places, stacks, strict=True), key=lambda pair: pair[0]):
         value = " ".join(f"{key}={value}" for key, value in stack.name.items())
-        choices.append(SeriesChoice(value, _text(stack, place if len(set(places)) > 1 else "")))
+        has_twin = sum(mark_of(other) == mark_of(stack) and "part" in other.name for other in stacks) > 1
+        lasting = " ".join(part for part in value.split() if has_twin or not part.startswith("part="))
+        lasting += f" mark={mark_of(stack)}"
+        choices.append(SeriesChoice(value, _text(stack, place if len(set(places)) > 1 else ""), lasting))
     return choices
 
 
