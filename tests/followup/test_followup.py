@@ -264,7 +264,7 @@ def test_the_planted_site_is_a_leading_hot_spot_and_the_page_warns(mapped):
 def test_a_clinical_value_is_used_or_else_filled_in(mapped, tmp_path):
     folder, _, scans = mapped
     command = "map", folder / "results/models/radiomics + AFP.zip", *scans, "--step-mm", 12, "-o"
-    assert "No value was given for afp" in hepatomics(*command, tmp_path / "typical.nrrd").err
+    assert "No value was given for 'afp'" in hepatomics(*command, tmp_path / "typical.nrrd").err
     hepatomics(*command, tmp_path / "high.nrrd", "--value", "AFP=900")
     typical, high = (scores_in(tmp_path / f"{name}.nrrd") for name in ("typical", "high"))
     assert np.nanmax(np.abs(typical - high)) > 1e-4

@@ -1,5 +1,7 @@
 """The sheet's patients and examinations, the user's corrections, and the way into a study."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,7 +12,9 @@ from hepatomics import InputError
 from hepatomics.assembly.planning import plan_study
 from hepatomics.assembly.tables import dataset_of
 from hepatomics.learning import assign_sets
-from hepatomics.pacs.review import confirm_phase, protocol_groups
+from hepatomics.pacs.review import _settled_with_their_group, confirm_phase, protocol_groups
+from hepatomics.pacs.series_table import ListedScan
+from hepatomics.pacs.vocabulary import Phase
 from hepatomics.readers import read_image
 from hepatomics.runtime.monitor import Monitor
 from hepatomics.runtime.session import RunOptions, open_session
@@ -111,6 +115,31 @@ def test_edits_saved_by_excel_survive_later_imports(tmp_path):
     save_as_excel(tmp_path / "out/series.csv", [edited | {"phase": "protal"}])
     with pytest.raises(InputError, match="Did you mean 'portal'"):
         run_import(tmp_path)
+
+
+def test_a_groups_confirmation_spares_a_dissenter_and_an_entered_mask_follows_its_scan(tmp_path):
+    for number in ("701", "702", "703"):
+        two_unnamed_phases(tmp_path / "export", number)
+    run_import(tmp_path)
+    out = tmp_path / "out"
+    first, second = protocol_groups(out)
+    confirm_phase(out, "arterial", group=first.code)
+    confirm_phase(out, "portal", group=second.code)
+    rows = [row | {"ct_portal_mask": f"on {row['ct_portal']}"} for row in rows_of(out / "cohort.csv")]
+    save_as_excel(out / "cohort.csv", rows)
+    confirm_phase(out, "delayed", group=second.code)
+    confirm_phase(out, "portal", group=first.code)
+    confirm_phase(out, "other", scans=[second.scans[0].code])
+    unplaced, *others = rows_of(out / "cohort.csv")
+    assert [(row["ct_delayed_mask"], row.get("ct_portal_mask", "")) for row in others] == [
+        (f"on {row['ct_delayed']}", "") for row in others
+    ]
+    assert unplaced["masks_without_a_phase"].startswith(rows[0]["ct_portal_mask"]) and not unplaced["ct_delayed_mask"]
+
+    proposals = [Phase.PORTAL, Phase.PORTAL, Phase.ARTERIAL, Phase.UNSURE]
+    scans = [ListedScan("P", "E", SimpleNamespace(proposed=one, modality="CT"), one) for one in proposals]
+    for chosen in ("portal", "delayed"):
+        assert _settled_with_their_group(scans, chosen) == [*scans[:2], scans[3]]
 
 
 def test_one_confirmation_settles_all_who_were_scanned_alike(tmp_path):

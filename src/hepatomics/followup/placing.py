@@ -1,12 +1,15 @@
 """From a sheet of patients with two scans each to their lesion sites and controls."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from hepatomics.assembly.columns import without_absent_masks
+from hepatomics.assembly.inclusion import not_included
 from hepatomics.assembly.tables import unusable_rows
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
@@ -117,7 +120,8 @@ def _refused(study: Study, cohort: Cohort, jobs: Sequence[PatientJob]) -> dict[i
             else:
                 problem = f"The column '{settings.interval}' does not give the days from the earlier scan to the later."
                 refused[row] = InputError(problem, "Fill in a number above 0.", Cause.NO_INTERVAL)
-    for find in unusable_rows(study, cohort, with_outcome=False):
+    criteria = [partial(not_included, cohort, column, limit) for column, limit in study.cohort.limits.items()]
+    for find in itertools.chain(criteria, unusable_rows(study, cohort, with_outcome=False)):
         # A fault of a whole column is reported with all others, once the regions are known.
         with suppress(InputError):
             refused = {**find(), **refused}

@@ -1,6 +1,6 @@
 """cohort.csv: a row for each patient, with the chosen examination's scans. What the user changed in it stays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,6 +18,7 @@ from hepatomics.pacs.vocabulary import Phase
 
 TIME_ORDER = "time_order"
 DEPARTED = f"{Cause.PATIENT_NOT_MATCHED}: no longer in the sheet, and kept only for what you typed"
+_STRAY_MASKS = "masks_without_a_phase"
 SHARED_ROLES = ("liver", "vessel", "treated")
 _NAMED = [phase for phase in Phase if phase not in (Phase.OTHER, Phase.UNSURE)]
 _SETTING_COLUMNS = {f"{modality.lower()}_{name}" for modality in SCANNED for name in SETTINGS}
@@ -51,7 +52,10 @@ def own_columns() -> frozenset[str]:
     return frozenset(["patient", "case", TIME_ORDER, WHY_NO_SCAN, *of_scans])
 
 
-def cohort_table(folder: ImportFolder, state: ImportState, scans: Sequence[ListedScan], held: Holdings) -> CohortTable:
+def cohort_table(
+    folder: ImportFolder, state: ImportState, scans: Sequence[ListedScan], held: Holdings, written: Collection[str]
+) -> CohortTable:
+    """`written` are the examinations that the folder holds."""
     current = read_own(folder.path / COHORT, ("patient", "case"))
     by_case = {row["case"]: row for row in reversed(current)}
     phases = {one: {scan.phase for scan in scans if scan.record.modality == one} for one in SCANNED}
@@ -74,11 +78,11 @@ def cohort_table(folder: ImportFolder, state: ImportState, scans: Sequence[Liste
                 cells |= _exam_cells(entry, exam, modality, found, held)
                 exams.append(exam)
         cells[TIME_ORDER] = str(min((state.times[exam].order for exam in exams if exam in state.times), default=""))
-        cells[WHY_NO_SCAN] = "" if exams else entry.why_no_scan or f"{Cause.NO_SCANS}: all were set aside"
+        cells[WHY_NO_SCAN] = "" if exams else entry.why_no_scan or _why_none(entry, written)
         generated[entry.case] = cells
         was_deleted = bool(current) and entry.case in state.written and entry.case not in by_case
         if not was_deleted:
-            rows.append(cells | edits)
+            rows.append(cells | _masks_with_their_scans(edits, by_case.get(entry.case, {}), cells | edits))
     for entry in state.departed:
         edits = _edits(by_case.get(entry.case, {}), state)
         if any(edits.values()):
@@ -86,13 +90,36 @@ def cohort_table(folder: ImportFolder, state: ImportState, scans: Sequence[Liste
             rows.append(edits | generated[entry.case])
     cases = {entry.case for entry in (*state.entries, *state.departed)}
     rows += _added_rows([row for row in current if row["case"] not in cases or by_case[row["case"]] is not row], state)
-    used = {name for cells in generated.values() for name in cells}
+    used = {name for cells in (*generated.values(), *rows) for name in cells}
     kept = dict.fromkeys(name for entry in state.entries for name in entry.cells)
     of_scans = [name for modality in phases for name in _scan_columns(modality) if name in used]
     ours = own_columns().union(*state.written.values(), *state.pending.values())
     added = [name for row in current[:1] for name in row if name not in ours]
+    if _STRAY_MASKS in used and _STRAY_MASKS not in added:
+        added.append(_STRAY_MASKS)
     columns = ["patient", "case", TIME_ORDER, *kept, WHY_NO_SCAN, *of_scans, *added]
     return CohortTable(columns, rows, generated, passed_over)
+
+
+def _why_none(entry: CohortEntry, written: Collection[str]) -> str:
+    is_awaited = any(exam not in written for exam in entry.candidates)
+    return f"{Cause.NO_SCANS}: {'not imported yet' if is_awaited else 'all were set aside'}"
+
+
+def _masks_with_their_scans(edits: Cells, before: Cells, now: Cells) -> Cells:
+    """A mask that the user entered was drawn on the scan beside it, and goes where a change of phase takes that."""
+    columns = [column_of(modality, phase) for modality in SCANNED for phase in _NAMED]
+    moved = [
+        name for name in columns if edits.get(f"{name}_mask") and before.get(name) not in (None, "", now.get(name))
+    ]
+    placed = {name: cell for name, cell in edits.items() if name.removesuffix("_mask") not in moved}
+    for name in moved:
+        mask = edits[f"{name}_mask"]
+        if home := next((other for other in columns if now.get(other) == before[name]), None):
+            placed[f"{home}_mask"] = mask
+        else:
+            placed[_STRAY_MASKS] = "; ".join(filter(None, [placed.get(_STRAY_MASKS), f"{mask} on {before[name]}"]))
+    return placed
 
 
 def _added_rows(rows: Sequence[Cells], state: ImportState) -> Iterator[Cells]:

@@ -1,8 +1,8 @@
 """Looking over an import's phases and confirming them. Neither needs the export or the key."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,14 +95,24 @@ def confirm_phase(
             raise InputError(problem, "Look at them again.", Cause.FILE_CHANGED)
         if len(named) < len(set(scans)) or (group and not members):
             raise InputError("The import has no such scan or protocol.", "See series.csv.", Cause.NOT_FOUND, folder)
-        for scan in members:
-            if scan.confirmed != BY_USER:
-                scan.phase = phase_named(phase, scan.record.modality)
-                scan.confirmed = BY_PROTOCOL
+        for scan in _settled_with_their_group(members, phase):
+            scan.phase = phase_named(phase, scan.record.modality)
+            scan.confirmed = BY_PROTOCOL
         for scan in named:
             scan.phase = phase_named(phase, scan.record.modality)
             scan.confirmed = BY_USER
         return tables.write()
+
+
+def _settled_with_their_group(members: Sequence[ListedScan], phase: Phase | str) -> list[ListedScan]:
+    """The user may overrule the group's usual proposal. A scan whose evidence differs from both is left as it is."""
+    members = [scan for scan in members if scan.confirmed != BY_USER]
+    if not members:
+        return []
+    chosen = phase_named(phase, members[0].record.modality)
+    proposals = Counter[Phase](scan.record.proposed for scan in members if scan.record.proposed is not Phase.UNSURE)
+    overruled = [usual for usual, count in proposals.most_common(1) if count > proposals[chosen]]
+    return [scan for scan in members if scan.confirmed or scan.record.proposed in (Phase.UNSURE, chosen, *overruled)]
 
 
 def _version(scan: ListedScan) -> str:

@@ -59,7 +59,7 @@ class ImportTables:
         return Holdings(self.scans, self.masks)
 
     def cohort(self) -> CohortTable:
-        return cohort_table(self.folder, self.state, self.scans, self.holdings())
+        return cohort_table(self.folder, self.state, self.scans, self.holdings(), {exam.code for exam in self.exams})
 
     def write(self) -> ImportSummary:
         path = self.folder.path

@@ -75,6 +75,7 @@ class StudyStart:
     scans: str
     ready: int
     masked: int
+    needs_liver: bool
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,9 @@ class ImportReview:
         without_scans, unlisted, missing, to_choose, set_aside = found
         for row in self.left_out:
             reason = row["reason"]
+            if reason.startswith(_TO_CHOOSE):
+                # This page has the controls for it.
+                reason = reason.partition(";")[0]
             if reason == UNLISTED:
                 unlisted["not imported"].append(row["patient"])
             elif reason.startswith(Cause.MISSING_PHASE):
@@ -177,13 +181,19 @@ class ImportReview:
     def _start(self, recipe: str, title: str, columns: list[str]) -> StudyStart:
         ready = self._having(columns)
         scans = ", ".join(dict.fromkeys(_SCANS[column] for column in columns))
-        return StudyStart(recipe, title, scans, len(ready), len(ready & self._masked(columns)))
+        return StudyStart(recipe, title, scans, len(ready), len(ready & self._masked(columns)), _needs_liver(recipe))
 
     def _having(self, columns: list[str]) -> set[str]:
         return {row["patient"] for row in self.cohort if all(map(row.get, columns))}
 
     def _masked(self, columns: list[str]) -> set[str]:
         return set().union(*(self._having([f"{column}_mask"]) for column in columns))
+
+
+@cache
+def _needs_liver(recipe: str) -> bool:
+    study = load_study({"recipe": recipe} if recipe else {})
+    return bool(study.followup) or any(source.organ for source in study.images.values())
 
 
 @cache
