@@ -1,7 +1,6 @@
 """From a sheet of patients with two scans each to their lesion sites and controls."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,7 @@ import numpy as np
 
 from hepatomics.assembly.columns import without_absent_masks
 from hepatomics.assembly.inclusion import not_included
-from hepatomics.assembly.tables import unusable_rows
+from hepatomics.assembly.tables import RowErrors, unusable_rows
 from hepatomics.causes import Cause
 from hepatomics.cohort import Cohort
 from hepatomics.cohort.case_names import CaseNames
@@ -120,8 +119,11 @@ def _refused(study: Study, cohort: Cohort, jobs: Sequence[PatientJob]) -> dict[i
             else:
                 problem = f"The column '{settings.interval}' does not give the days from the earlier scan to the later."
                 refused[row] = InputError(problem, "Fill in a number above 0.", Cause.NO_INTERVAL)
-    criteria = [partial(not_included, cohort, column, limit) for column, limit in study.cohort.limits.items()]
-    for find in itertools.chain(criteria, unusable_rows(study, cohort, with_outcome=False)):
+    finders: list[Callable[[], RowErrors]] = [
+        *(partial(not_included, cohort, column, limit) for column, limit in study.cohort.limits.items()),
+        *unusable_rows(study, cohort, with_outcome=False),
+    ]
+    for find in finders:
         # A fault of a whole column is reported with all others, once the regions are known.
         with suppress(InputError):
             refused = {**find(), **refused}
