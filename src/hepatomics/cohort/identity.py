@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from hepatomics.causes import Cause
 from hepatomics.cohort import hints
 from hepatomics.cohort.identifiers import CASE_COLUMNS, NO_PATIENT_COLUMN, PATIENT_COLUMNS, is_unnamed
-from hepatomics.cohort.parts import in_any_notation
-from hepatomics.cohort.sheet import folded
+from hepatomics.cohort.key_columns import filled, loosely, named, rows_named
+from hepatomics.cohort.repeats import note_lookalikes, refuse_repeats, refuse_shared_identifiers
 from hepatomics.cohort.table import Cohort, Identity
 from hepatomics.errors import InputError, note
 from hepatomics.study.cohort import CohortSettings
@@ -27,7 +25,7 @@ def identified(rows: Cohort, settings: CohortSettings, joined: Sequence[Cohort])
     patients = rows.patients
     if column is not None:
         patients = patients_in(rows, column, settings, settings.patient_pattern)
-        _note_lookalikes(patients)
+        note_lookalikes(patients)
         if settings.patient_pattern:
             identity = "grouped" if len(set(patients)) < _MOSTLY_SINGLE * len(rows) else "named"
             found = f"{counted(len(set(patients)), 'patient')} in {counted(len(rows), 'row')}"
@@ -35,44 +33,14 @@ def identified(rows: Cohort, settings: CohortSettings, joined: Sequence[Cohort])
         elif settings.identifiers == "by centre" and identity == "grouped":
             identity = "grouped" if len(set(patients)) < _MOSTLY_SINGLE * len(rows) else "named"
     if column is not None or rows.has("image") or rows.has("mask"):
-        _refuse_repeats(rows, column)
+        refuse_repeats(rows, column)
     rows = replace(rows, patients=patients, patient_column=column, identity=identity)
     if not settings.identifiers and (isinstance(settings.sheet, dict) or not settings.spread):
-        _refuse_shared_identifiers(rows)
+        refuse_shared_identifiers(rows)
     if own_names := _own_names(rows, settings):
         return replace(rows, cases=own_names[0], case_column=own_names[1])
     cases = _numbered(patients) if column else patients
     return replace(rows, cases=cases, numbered=frozenset(cases))
-
-
-def named(rows: Cohort, name: str | None, usual: Sequence[str]) -> str | None:
-    if name is not None:
-        return rows.column(name, hints.IDENTIFIERS)
-    return next((rows.column(candidate) for candidate in usual if rows.has(candidate)), None)
-
-
-def filled(rows: Cohort, column: str, cells: tuple[str, ...] | None = None) -> tuple[str, ...]:
-    cells = cells or rows.text(column)
-    if "" in cells:
-        row = cells.index("")
-        raise InputError(
-            f"Row {rows.rows[row]} has nothing in column '{column}'.",
-            "Fill it in on every row, also where cells are merged, or delete the row.",
-            Cause.MISSING_IDENTIFIER,
-            rows.homes[row].path,
-        )
-    return cells
-
-
-def rows_named(rows: Cohort, first: int, second: int) -> str:
-    files = [rows.homes[row].path for row in (first, second)]
-    if files[0] == files[1]:
-        return f"Rows {rows.rows[first]} and {rows.rows[second]}"
-    return f"Row {rows.rows[first]} of {files[0].name} and row {rows.rows[second]} of {files[1].name}"
-
-
-def loosely(identifier: str) -> str:
-    return identifier.casefold().lstrip("0")
 
 
 def patients_in(rows: Cohort, column: str, settings: CohortSettings, pattern: str | None) -> tuple[str, ...]:
@@ -183,51 +151,6 @@ def _stand_in(rows: Cohort) -> str | None:
     unit = f"each row counts as a patient, named by '{name}'" if _all_differ(cells) else f"'{name}' is used"
     note(f"The sheet has no patient column, so {unit}.", Cause.NO_PATIENT_COLUMN)
     return name
-
-
-def _note_lookalikes(patients: Sequence[str]) -> None:
-    first: dict[str, str] = {}
-    for patient in patients:
-        if (other := first.setdefault(loosely(patient), patient)) != patient:
-            note(f"'{other}' and '{patient}' count as two patients.", Cause.SIMILAR_IDENTIFIERS)
-
-
-def _refuse_repeats(rows: Cohort, patient: str | None) -> None:
-    """A copy of a row has another number in an unnamed column."""
-    counts = Counter(rows.text(patient)) if patient else {}
-    has_several = [counts[name] > 1 for name in rows.text(patient)] if patient else [False] * len(rows)
-    contents: list[list[tuple[str, ...]]] = [[] for _ in range(len(rows))]
-    for sheet, lines in zip(rows.sheets, rows.lines, strict=True):
-        peers = [other for other in rows.sheets if sheet.stack and other.stack == sheet.stack]
-        compared = [
-            position
-            for position, name in sorted(enumerate(sheet.columns), key=lambda column: folded(column[1]))
-            if (name == patient or not name.startswith("unnamed_")) and all(name in peer.names for peer in peers)
-        ]
-        for row in np.flatnonzero(lines >= 0).tolist():
-            cells = sheet.cells[lines[row], compared]
-            contents[row].append(tuple(map(in_any_notation, cells) if peers and has_several[row] else cells))
-    first: dict[tuple[tuple[str, ...], ...], int] = {}
-    for row, content in enumerate(contents):
-        if (earlier := first.setdefault(tuple(content), row)) != row:
-            file = rows.homes[earlier].path
-            elsewhere = "" if file == rows.homes[row].path else f" of {file.name}"
-            problem = f"Row {rows.rows[row]} repeats row {rows.rows[earlier]}{elsewhere}."
-            raise InputError(problem, "Delete one of them.", Cause.REPEATED_ROW, rows.homes[row].path)
-
-
-def _refuse_shared_identifiers(rows: Cohort) -> None:
-    """Two people as one would mix their values, and one person as two would leak across folds."""
-    first: dict[str, int] = {}
-    for row, patient in enumerate(rows.patients):
-        earlier = first.setdefault(patient, row)
-        if rows.homes[earlier].path != rows.homes[row].path:
-            raise InputError(
-                f"{rows_named(rows, earlier, row)} both have the patient '{patient}'. Is that one person?",
-                "If so, write `identifiers: shared` under `cohort`. If each centre numbers its own patients, "
-                "give each file its centre's name, and write `identifiers: by centre`.",
-                Cause.PATIENT_IN_TWO_CENTRES,
-            )
 
 
 def _own_names(rows: Cohort, settings: CohortSettings) -> tuple[tuple[str, ...], str | None] | None:

@@ -12,7 +12,8 @@ from hepatomics.causes import Cause
 from hepatomics.cohort import hints
 from hepatomics.cohort.categories import key
 from hepatomics.cohort.identifiers import CASE_COLUMNS, PATIENT_COLUMNS, is_unnamed
-from hepatomics.cohort.identity import loosely, named, patients_in, rows_named
+from hepatomics.cohort.identity import patients_in
+from hepatomics.cohort.key_columns import loosely, named, rows_named
 from hepatomics.cohort.sheet import folded
 from hepatomics.cohort.table import Cohort, Unmatched
 from hepatomics.errors import InputError, note

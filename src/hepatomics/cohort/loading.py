@@ -13,8 +13,9 @@ from hepatomics.cohort import hints
 from hepatomics.cohort.case_names import CaseNames
 from hepatomics.cohort.files import read_rows
 from hepatomics.cohort.identifiers import CASE_COLUMNS, PATIENT_COLUMNS
-from hepatomics.cohort.identity import confirms_one_row_each, filled, identified, named
+from hepatomics.cohort.identity import confirms_one_row_each, identified
 from hepatomics.cohort.joining import joined, patient_column_of
+from hepatomics.cohort.key_columns import filled, named
 from hepatomics.cohort.parts import SheetPart
 from hepatomics.cohort.renaming import renamed, require_renamable
 from hepatomics.cohort.sheet import sheet_from

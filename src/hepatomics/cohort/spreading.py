@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hepatomics.causes import Cause
 from hepatomics.cohort.identifiers import is_feature_name, is_identifier
-from hepatomics.cohort.identity import filled, rows_named
+from hepatomics.cohort.key_columns import filled, rows_named
 from hepatomics.cohort.numbers import is_missing
 from hepatomics.cohort.parts import SheetPart, are_alike
 from hepatomics.cohort.sheet import folded

@@ -12,7 +12,8 @@ from hepatomics.assembly.kind import AskedSetting, kind_of
 from hepatomics.assembly.planning import reserved_columns
 from hepatomics.cohort import Cohort
 from hepatomics.cohort.identifiers import NO_PATIENT_COLUMN, PATIENT_COLUMNS
-from hepatomics.cohort.identity import confirms_one_row_each, named
+from hepatomics.cohort.identity import confirms_one_row_each
+from hepatomics.cohort.key_columns import named
 from hepatomics.study.images import ImageSource
 from hepatomics.study.schema import Study
 from hepatomics.web.workspace.column_questions import ColumnQuestions
