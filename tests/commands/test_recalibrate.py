@@ -146,7 +146,9 @@ def test_each_horizon_reaches_the_new_hospitals_cumulative_incidence(tmp_path, a
     risks = load_model(tmp_path / "new.zip").predict_by_horizon(new.table)
     curve = stats.cumulative_incidence(time, event)
     assert list(risks) == [8, 20]
-    assert [risk.mean() for risk in risks.values()] == approx(curve.incidence[curve.index([8, 20])], abs=0.01)
+    assert [risk.mean() for risk in risks.values()] == approx(
+        curve.incidence[curve.index([8, 20])], abs=1e-6 if analysis == "survival" else 0.01
+    )
     assert found.predicted > found.observed + 0.1
     assert found.fit.apply(old.predict(new.table)) == approx(risks[20])
     if analysis == "survival":

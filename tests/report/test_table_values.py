@@ -241,7 +241,7 @@ def thresholds(results):
     rows = []
     zones = []
     for row, found in each(results, unseen(results)):
-        cut = "≥ B" if row["Model"] == "stage" else Shows("≥ {}", found.threshold)
+        cut = "≥ B" if row["Model"] == "stage" else Shows("risk ≥ {}", found.threshold)
         if found.triage:
             zones += grey_zone(f"{row['Set']}: {row['Model']}", found.triage, cut, found.events, found.n)
             continue
@@ -268,7 +268,7 @@ def grey_zone(title, found, rule_in, events, n):
     sensitivity = Shows("Sensitivity {}", counted(estimate(found.sensitivity), events - missed, missed))
     specificity = Shows("Specificity {}", counted(estimate(found.specificity), n - events - alarmed, alarmed))
     for name, zone, cut, rate in [
-        ("Ruled out", found.ruled_out, Shows("< {}", found.rule_out), sensitivity),
+        ("Ruled out", found.ruled_out, Shows("risk < {}", found.rule_out), sensitivity),
         ("Grey zone", found.grey, "between", ""),
         ("Ruled in", found.ruled_in, rule_in, specificity),
     ]:

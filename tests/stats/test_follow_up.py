@@ -148,3 +148,11 @@ def test_functions_that_would_censor_a_competing_event_refuse_it():
     ):
         with pytest.raises(InputError):
             call()
+
+
+def test_a_censoring_stratum_leaves_when_its_follow_up_ends():
+    """The reference is crr(time, event, arm, cengroup = arm). The first arm ends early, with an event."""
+    event = [1, 2, 2, 1, 0, 1, 2, 1, 1, 1, 0, 1, 2, 1, 1, 0]
+    arm = [1, 1, 0, 0, 1, 1, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+    fit = stats.fine_gray(arm, np.arange(1, 17), event, censoring_strata=arm)
+    np.testing.assert_allclose([fit.coef[0], fit.se[0] ** 2], [1.278157817856, 0.722037055799], rtol=1e-6)

@@ -37,17 +37,18 @@ def baseline_tables(
             shown[risk.name][scored.cases.rows] = scored.score
     if len(sets) > 1:
         levels: tuple[str, ...] = (outcome.nonevent, outcome.event)
-        if not cohort.known.all():
+        if cohort.censored.any():
             levels += ("Censored earlier",)
         status = Variable(name=f"{outcome.name} (outcome)", label=outcome.name, kind="categorical", levels=levels)
-        shown[status.name] = np.where(cohort.known, cohort.y, 2)
+        shown[status.name] = np.where(cohort.censored, 2, cohort.y)
         yield _table(
             None, cohort, {name: cases.rows for name, cases in sets.items()}, [*variables, *risks, status], shown
         )
     if not variables:
         return
     for name, cases in sets.items():
-        groups = {outcome.nonevent: cases.rows[cases.event_free], outcome.event: cases.rows[cases.y == 1]}
+        without_event = (cases.y == 0) & ~cases.censored
+        groups = {outcome.nonevent: cases.rows[without_event], outcome.event: cases.rows[cases.y == 1]}
         table = _table(name, cohort, groups, [*variables, *risks], shown)
         rows = list(table.rows)
         for place, by_set in enumerate(scores.values(), len(variables)):

@@ -54,9 +54,14 @@ def _reclassification(new: Scored, old: Scored, widening: float) -> dict[str, An
     }
 
 
+def _have_rates(new: Scored, old: Scored) -> bool:
+    have_cuts = new.threshold is not None and old.threshold is not None
+    return have_cuts and bool(new.cases.time is None or new.cases.event_free.any())
+
+
 def _mcnemar(new: Scored, old: Scored, widening: float) -> dict[str, Any]:
     cases = new.cases
-    if new.threshold is None or old.threshold is None or not (cases.time is None or cases.event_free.any()):
+    if not _have_rates(new, old):
         return {}
     paired = stats.mcnemar(cases.y, new.called, old.called, *new.design)
     return {
@@ -72,7 +77,7 @@ def _further_differences(new: Scored, old: Scored, widening: float) -> dict[str,
         "c_index_difference_within_centres": difference(new, old, "c_index", within=True),
     }
     found = {name: estimate for name, estimate in found.items() if not np.isnan(estimate.value)}
-    if new.threshold is not None and old.threshold is not None:
+    if _have_rates(new, old):
         ppv, npv = stats.compare_predictive_values(new.cases.y, new.called, old.called, *new.design)
         found["ppv_difference"] = ppv.widened(widening, (-1, 1))
         found["npv_difference"] = npv.widened(widening, (-1, 1))

@@ -1,5 +1,6 @@
 """What is inside a trained model, and how it was arrived at."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,10 +73,9 @@ class Inspector:
         total = sum(weights.values())
         classifier = classifier_named(choices.classifier)
         link = hazard_model(self.train.has_competing) if model.predictor.link == "cox" else "logistic"
-        compared = model.variables[0].title if trained.role == "comparator" and model.variables else None
         return ModelDetails(
             kind=trained.role,
-            label=compared or model.name,
+            label=_shown_name(trained),
             algorithm=(classifier.short_description or classifier.description).format(link=link),
             pooled=model.pooling != "none",
             **described(model.rule, model.value_cuts, IN_TRAINING),
@@ -117,6 +117,25 @@ class Inspector:
             ],
             "nomogram": nomogram(trained.model, inputs, labels),
         }
+
+
+def _shown_name(trained: Trained) -> str:
+    """A comparator's variable may have a fuller title. A bare column does not replace the name that it was given."""
+    model = trained.model
+    if trained.role != "comparator" or not model.variables:
+        return model.name
+    variable = model.variables[0]
+    has_title = variable.label or variable.score or variable.name.casefold() == model.name.casefold()
+    return variable.title if has_title else model.name
+
+
+def told_apart(details: Mapping[str, ModelDetails]) -> dict[str, ModelDetails]:
+    """Models that would look alike, such as two cuts of one column, go by their own names."""
+    uses = Counter(text for name, own in details.items() for text in {name.casefold(), own.label.casefold()})
+    return {
+        name: own.model_copy(update={"label": name}) if uses[own.label.casefold()] > 1 else own
+        for name, own in details.items()
+    }
 
 
 def _labels(trained: Trained) -> dict[str, str]:

@@ -26,7 +26,7 @@ Columns = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True)
 class _Groups:
-    """Each part has censoring weights of its own. One in which nobody is followed to the horizon has no rates."""
+    """Each part has censoring weights of its own. One with too little follow-up has no rates."""
 
     parts: Mapping[str, Scored]
 
@@ -93,17 +93,19 @@ def by_subgroup(scores: ByModel, columns: Columns) -> tuple[list[Subgroup], list
 def _figures(groups: _Groups, level: str) -> dict[str, Any]:
     part = groups.parts[level]
     y = part.cases.y
-    cut = None if part.threshold is None else part.classification
+    has_rates = _has_rates(part)
+    cut = part.classification if has_rates and part.threshold is not None else None
     calibration = {name: groups.each(found)[level] for name, found in groups.calibration.items()}
     return with_intervals(auc=discrimination(part), **calibration) | {
         "n": len(y),
+        "is_followed": has_rates,
         "events": int(y.sum()),
         "sensitivity": cut and cut.sensitivity.value,
         "specificity": cut and cut.specificity.value,
         "confusion": cut and Confusion.model_validate(cut),
-        "brier": stats.brier(y, part.risk, *part.design).value if part.is_probability else None,
+        "brier": stats.brier(y, part.risk, *part.design).value if has_rates and part.is_probability else None,
         "predicted": part.risk.mean() if part.is_probability else None,
-        "observed": np.average(y, weights=part.cases.weights) if _has_rates(part) else None,
+        "observed": np.average(y, weights=part.cases.weights) if has_rates else None,
     }
 
 
@@ -126,7 +128,9 @@ def over_centres(scores: ByModel, places: Columns, pools: Sequence[Sequence[str]
             found = {"auc": stats.pool_auc(*groups.arguments(of_risk=False)), **groups.calibration}
             if any(figure.pooled.centres > 1 for figure in found.values()):
                 centres = [
-                    CentreRecord(name=name, n=len(part.cases), events=int(part.cases.y.sum()))
+                    CentreRecord(
+                        name=name, n=len(part.cases), events=int(part.cases.y.sum()), is_followed=_has_rates(part)
+                    )
                     for name, part in groups.parts.items()
                 ]
                 figures = {name: _pooled(groups, figure) for name, figure in found.items()}

@@ -39,6 +39,7 @@ def sample_size(model: str, training: Training, study: Study, cv: Scored) -> Sam
         events_per_parameter=events / candidates,
         r2_source="15% of the largest possible" if needed is usual else "as seen in cross-validation",
         required=needed.required,
+        required_if_modest=usual.required,
         **vars(needed),
     )
 

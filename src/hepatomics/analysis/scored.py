@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from hepatomics import stats
 from hepatomics.model.cuts import ValueCuts, choose_cuts
-from hepatomics.stats.events import COMPETING
+from hepatomics.stats.events import COMPETING, has_competing
+from hepatomics.stats.followed import censored_before, count_followed, lacks_follow_up
 from hepatomics.stats.sample import Flags, Floats, Ints, codes_of, crossed_codes, floats
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.threshold import ThresholdRule
@@ -42,6 +43,9 @@ class Cases:
         weights = np.ones(len(self.rows))
         if self.time is not None and self.horizon is not None:
             y, weights = stats.horizon_outcome(self.time, self.event, self.horizon)
+            if self.has_competing and lacks_follow_up(self.time, self.event, self.horizon, self.patients):
+                # As if nobody were followed so long: only events are known, and there are no rates.
+                weights = weights * y
         object.__setattr__(self, "y", y)
         object.__setattr__(self, "weights", weights)
 
@@ -49,7 +53,8 @@ class Cases:
     def of(cls, event: ArrayLike, patients: ArrayLike | None, time: ArrayLike | None, horizon: float | None) -> Self:
         rows = np.arange(len(floats(event)))
         codes = rows if patients is None else codes_of(patients)
-        return cls(rows, codes, floats(event), None if time is None else floats(time), horizon, np.zeros_like(rows))
+        times = None if time is None else floats(time)
+        return cls(rows, codes, floats(event), times, horizon, np.zeros_like(rows), has_competing=has_competing(event))
 
     @classmethod
     def of_outcome(cls, outcome: Outcome, event: ArrayLike, patients: ArrayLike | None, time: ArrayLike | None) -> Self:
@@ -77,6 +82,19 @@ class Cases:
     @property
     def event_free(self) -> Flags:
         return np.asarray(self.known & (self.y == 0))
+
+    @property
+    def censored(self) -> Flags:
+        if self.time is None or self.horizon is None:
+            return np.zeros(len(self), dtype=bool)
+        return censored_before(self.time, self.event, self.horizon)
+
+    @property
+    def followed(self) -> int | None:
+        """The patients who reach the horizon and stand for the censored, where competing events hide how few."""
+        if self.time is None or self.horizon is None or not (self.has_competing and self.censored.any()):
+            return None
+        return count_followed(self.time, self.event, self.horizon, self.patients)
 
     @property
     def competes(self) -> Flags:

@@ -11,7 +11,7 @@ from hepatomics.analysis.added_value import added_value
 from hepatomics.analysis.baseline import baseline_tables
 from hepatomics.analysis.common import Context, assemble, located
 from hepatomics.analysis.covariates import adjustment
-from hepatomics.analysis.details import Inspector
+from hepatomics.analysis.details import Inspector, told_apart
 from hepatomics.analysis.findings import Questions
 from hepatomics.analysis.predictions import after_choice, performance_by_set, scores_by_set
 from hepatomics.analysis.prognosis import prognoses
@@ -106,7 +106,7 @@ def analyse(
         headline_set=headline,
         leaves_centres_out=study.validation.is_by_centre,
         models=models,
-        details=details,
+        details=told_apart(details),
         sets=sized,
         added_value=added,
         prognosis=list(prognoses(study.outcome.prognosis, dataset.prognosis, scores, cohort.cases)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hepatomics.analysis.backward_cuts import backward_cuts
 from hepatomics.analysis.evidence import ALPHA
 from hepatomics.analysis.origins import followed
 from hepatomics.analysis.phrases import figure, model_phrase, models_phrase, p_phrase, set_phrase
@@ -22,7 +23,7 @@ _MANY_CENSORED = 0.3
 def worries(results: Results) -> list[Worry]:
     found = [
         worry
-        for rule in (_size, _confounding, _losses, _fit, _hazards, _models, _design, _reuse)
+        for rule in (_size, _confounding, _losses, _fit, _hazards, _models, backward_cuts, _design, _reuse)
         for worry in rule(results)
     ]
     return sorted(found, key=lambda worry: not worry.serious)
@@ -31,10 +32,12 @@ def worries(results: Results) -> list[Worry]:
 def _size(results: Results) -> Iterator[Worry]:
     few: dict[bool, list[str]] = {}
     for name, size in results.sets.items():
-        if name != "cv" and (fewest := min(size.patients_with_event, size.patients_without_event)) < _FEW:
-            kind = "with the event"
-            if fewest < size.patients_with_event:
-                kind = "known to be free of the event at the horizon" if size.censored else "without the event"
+        without = "known to be free of the event at the horizon" if size.censored else "without the event"
+        counts = {"with the event": size.patients_with_event, without: size.patients_without_event}
+        if size.followed is not None:
+            counts["still followed at the horizon"] = size.followed
+        kind = min(counts, key=counts.__getitem__)
+        if name != "cv" and (fewest := counts[kind]) < _FEW:
             group = f"{counted(fewest, 'patient')} {kind}"
             few.setdefault(fewest < _VERY_FEW, []).append(f"{group} in {set_phrase(results, name)}")
     for serious, groups in few.items():
@@ -46,6 +49,8 @@ def _size(results: Results) -> Iterator[Worry]:
             f"{counted(needed.required, 'patient')} for its {counted(needed.parameters, 'candidate input')}, "
             f"and has {needed.patients:,}."
         )
+        if (modest := needed.required_if_modest) and modest != needed.required:
+            text += f" That allows for how well it did in cross-validation; a modest model would need {modest:,}."
         yield Worry(code="sample_size", text=text, model=needed.model)
 
 
@@ -114,7 +119,9 @@ def _fit(results: Results) -> Iterator[Worry]:
     spoken_of = {model for finding in results.findings for model in (finding.model, finding.against)}
     spoken_of &= {model for model, details in results.details.items() if details.kind not in ("size", "comparator")}
     in_cv = {fall.model: fall.drop or 0 for fall in results.overfitting if fall.set == "cv"}
-    for fall in results.overfitting:
+    # Where too few patients reach the horizon, the AUC is nothing to quote.
+    falls = results.overfitting if results.sets[name].measure == "AUC" else ()
+    for fall in falls:
         if fall.model in spoken_of and fall.set == name and fall.drop is not None and fall.drop > _OVERFIT:
             # What cross-validation does not show is no overfitting: those patients differ, or are few.
             lead = "Overfitting" if in_cv.get(fall.model, 0) > _OVERFIT / 2 else "A fall in new patients"

@@ -12,9 +12,8 @@ from hepatomics.learning.validation.splitting import outcomes_of
 from hepatomics.model import Model
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import Link, to_probability, to_score
+from hepatomics.stats.recalibration import LEAST_RISK, intercepts_for_incidence
 
-# So that a fold without any event by a horizon still has a finite constant.
-_LEAST_RISK = 1e-6
 _FARTHEST_SCORE = 30
 
 
@@ -50,19 +49,8 @@ def shifts_between(score: Floats, link: Link, time: Floats, event: Floats, horiz
         return np.zeros(len(horizons) - 1)
     score = score.clip(-_FARTHEST_SCORE, _FARTHEST_SCORE)
     if link == "cox":
-        levels = np.log([max(stats.baseline_hazard(time, event, score, at), _LEAST_RISK) for at in horizons])
+        levels = np.log([max(stats.baseline_hazard(time, event, score, at), LEAST_RISK) for at in horizons])
     else:
-        curve = stats.cumulative_incidence(time, event)
-        incidences = curve.incidence[curve.index(horizons)].clip(_LEAST_RISK, 1 - _LEAST_RISK)
-        levels = np.array([_intercept_for(incidence, score) for incidence in incidences])
+        levels = intercepts_for_incidence(time, event, score, horizons, is_hazard=False)
     shifts: Floats = levels[1:] - levels[0]
     return shifts
-
-
-def _intercept_for(mean_risk: float, log_odds: Floats) -> float:
-    from scipy.optimize import brentq
-
-    def excess(intercept: float) -> float:
-        return float(to_probability(log_odds + intercept, "logistic").mean() - mean_risk)
-
-    return float(brentq(excess, -2 * _FARTHEST_SCORE, 2 * _FARTHEST_SCORE))

@@ -8,14 +8,18 @@ from numpy.typing import ArrayLike
 from hepatomics import stats
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError, note
-from hepatomics.learning.horizons import shifts_between
 from hepatomics.learning.target import first_rows
 from hepatomics.learning.validation.splitting import target_of
 from hepatomics.model import Model
 from hepatomics.model.archive import Floats, Integers
 from hepatomics.model.predictor import to_probability, to_score
 from hepatomics.model.update import ModelUpdate, SeenPatients
-from hepatomics.stats.recalibration import FEWEST_EACH_WAY, Recalibration
+from hepatomics.stats.recalibration import (
+    FEWEST_EACH_WAY,
+    Recalibration,
+    intercepts_for_incidence,
+    require_follow_up_to_update,
+)
 from hepatomics.stats.sample import codes_of
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.threshold import ThresholdRule
@@ -59,6 +63,8 @@ def recalibrated(
         assert time is not None and outcome.horizon is not None
         fit = stats.recalibrate_hazards(time, ended, pooled, outcome.horizon, target.patients, slope)
     else:
+        if time is not None and outcome.horizon is not None:
+            require_follow_up_to_update(time, ended, outcome.horizon, target.patients)
         fit = stats.recalibrate(target.label, risk, target.weight, target.patients, slope)
     if not fit.slope.value > 0:
         problem = "In these patients, a higher score does not mean a higher risk, so there is no slope to fit."
@@ -98,7 +104,8 @@ def _with_own_horizons(model: Model, score: Floats, event: Floats, time: Floats,
             text = f"Too few have the event by {horizon:g}, or are followed so long. The new model lacks that horizon."
             note(text, Cause.TOO_FEW_PATIENTS)
     outcome = model.outcome.model_copy(update={"other_horizons": tuple(kept)})
-    shifts = shifts_between(score, model.predictor.link, time, event, outcome.horizons)
+    levels = intercepts_for_incidence(time, event, score, outcome.horizons, model.predictor.link == "cox")
+    shifts = levels[1:] - levels[0]
     return replace(model, outcome=outcome, horizon_shifts=tuple(shifts.tolist()))
 
 

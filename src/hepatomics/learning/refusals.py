@@ -15,6 +15,7 @@ from hepatomics.learning.thresholds import value_cuts
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.learning.validation.by_centre import require_centres_to_leave_out
 from hepatomics.learning.validation.splitting import CALIBRATION, TRAIN, outcomes_of, patient_codes
+from hepatomics.stats.followed import count_followed, require_follow_up
 from hepatomics.study.clinical import Variable
 from hepatomics.study.outcome import Outcome
 from hepatomics.study.schema import Study
@@ -62,16 +63,18 @@ def _require_follow_up(data: TrainingData, outcome: Outcome) -> None:
     """A risk by a time that training did not reach would only repeat that of an earlier time."""
     if data.time is None:
         return
+    remedy = f"Choose another horizon, in the unit of the column '{outcome.time}'."
     for horizon in outcome.horizons:
         has_event = (data.event == 1) & (data.time <= horizon)
         events = len(np.unique(data.patients[has_event]))
-        followed = len(np.unique(data.patients[~has_event & (data.time >= horizon)]))
+        followed = count_followed(data.time, data.event, horizon, data.patients)
+        if outcome.competing:
+            require_follow_up(data.time, data.event, horizon, data.patients, "The training set", remedy)
         if min(events, followed) < MIN_PATIENTS_EACH_WAY:
             raise InputError(
                 f"By the horizon {horizon:g}, the training set has {events} patients with the event "
                 f"and {followed} who are still followed.",
-                f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. Choose another horizon, "
-                f"in the unit of the column '{outcome.time}'.",
+                f"At least {MIN_PATIENTS_EACH_WAY} of each are needed. {remedy}",
                 Cause.TOO_FEW_PATIENTS,
             )
 

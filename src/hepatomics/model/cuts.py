@@ -44,6 +44,10 @@ class ValueCuts:
             raise InputError(problem, "Give first the one that more patients reach.", Cause.INVALID_SETTING)
         negative_if = f"{_OPPOSITES[first.sign]} {first.text}"
         positive_if = f"{last.sign} {last.text}"
+        if any(level.startswith(tuple(_OPPOSITES)) for level in levels):
+            # A level such as '>2' cannot take a second sign, so the levels are listed.
+            negative_if = first.listing(levels, reached=False) or negative_if
+            positive_if = last.listing(levels, reached=True) or positive_if
         value = None if levels else last.place
         return cls(last.direction, first.reached_at, last.reached_at, negative_if, positive_if, value)
 
@@ -68,6 +72,10 @@ class _Cut:
             return cls(sign, text, float(text.replace("−", "-")))
         remedy = f"Write one of: {', '.join(levels)}." if levels else "Write a number, such as 2.5 or 'below 100'."
         raise InputError(f"The threshold {word!r:.60} is not a value of '{name}'.", remedy, Cause.INVALID_SETTING)
+
+    def listing(self, levels: Sequence[str], reached: bool) -> str:
+        sides = self.direction * np.arange(len(levels)) >= self.reached_at
+        return " or ".join(level for level, side in zip(levels, sides, strict=True) if side == reached)
 
     @property
     def direction(self) -> Literal[1, -1]:

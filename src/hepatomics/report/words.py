@@ -154,10 +154,27 @@ def share_of(value: float | None, ends: Interval, hits: int, misses: int) -> str
     return ABSENT if value is None else f"{interval(value, ends)}, {hits}/{hits + misses}"
 
 
+def is_widened(results: Results) -> bool:
+    return any(found.widening > 1 for sets in results.models.values() for found in sets.values())
+
+
 def states_thresholds(results: Results) -> bool:
     has_zones = any(found.triage for sets in results.models.values() for found in sets.values())
     return has_zones or any(details.threshold_rule for details in results.details.values())
 
 
 def positive_if(results: Results, model: str, found: Performance) -> str:
-    return results.details[model].positive_if or f"≥ {number(found.threshold, 3)}"
+    return results.details[model].positive_if or _cut(results, model, "≥", found.threshold)
+
+
+def negative_if(results: Results, model: str, rule_out: float | None) -> str:
+    return results.details[model].negative_if or _cut(results, model, "<", rule_out)
+
+
+def _cut(results: Results, model: str, sign: str, cut: float | None) -> str:
+    """A cut on a model's output says so, lest it pass for a value of a comparator's column."""
+    if results.task == "evaluate" or cut is None:
+        return f"{sign} {number(cut, 3)}"
+    if results.outcome.matched:
+        return f"score {sign} {number(cut, 3)}"
+    return f"risk {sign} {100 * cut:.3g}%"

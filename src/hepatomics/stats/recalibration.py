@@ -1,5 +1,6 @@
 """Updating a model's probabilities to a new hospital, by logistic recalibration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,18 @@ from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.stats.calibrate import _probabilities, brier, finite_logit
 from hepatomics.stats.estimate import Estimate
-from hepatomics.stats.hazards import baseline_hazard, hazard_regression
+from hepatomics.stats.followed import require_follow_up
+from hepatomics.stats.hazards import hazard_regression
+from hepatomics.stats.incidence import cumulative_incidence
 from hepatomics.stats.logit import logistic
 from hepatomics.stats.regression import Regression
 from hepatomics.stats.sample import Flags, Floats, Ints, Sample, codes_of, floats
 from hepatomics.stats.survival import horizon_outcome
 
 FEWEST_EACH_WAY = 5
+# So that a fold without any event by a horizon still has a finite constant.
+LEAST_RISK = 1e-6
+_BEYOND_ANY_RISK = 30
 # Out-of-fold errors are not independent. Without this, simulated intervals hold the truth 91 to 94 times in 100.
 _OUT_OF_FOLD_WIDENING = 1.2
 
@@ -96,12 +102,14 @@ def recalibrate_hazards(
 ) -> Recalibration:
     """For a `score` that is the log cumulative hazard at the horizon, of a Cox or a Fine-Gray model.
 
-    The slope is that model's on the score, and the intercept the logarithm of Breslow's baseline hazard, which has no
-    interval here. Both are on the score's scale. Follow-up beyond the horizon counts, as it did in training.
+    The slope is that model's on the score, for which follow-up beyond the horizon counts, as it did in training.
+    The intercept makes the mean risk equal the cumulative incidence, which Breslow's baseline hazard does only if the
+    slope is right. It has no interval here. Both are on the score's scale.
     """
     y, weights = horizon_outcome(time, event, horizon)
     patients = np.arange(len(y)) if groups is None else codes_of(groups)
     before = _risk(score)
+    require_follow_up_to_update(time, event, horizon, patients)
     _require_enough(*_probabilities(y, before, weights, patients), slope, folds)
 
     def fit(rows: Flags) -> tuple[float, Estimate]:
@@ -110,8 +118,8 @@ def recalibrate_hazards(
             clusters = patients[rows] if patients.max() + 1 < len(patients) else None
             found = hazard_regression(score[rows, None], time[rows], event[rows], groups=clusters)
             own = Estimate.normal(found.coef[0], found.se[0] ** 2, null=1)
-        hazard = baseline_hazard(time[rows], event[rows], (own.value * score[rows]).clip(-300, 300), horizon)
-        return float(np.log(max(hazard, 1e-300))), own
+        (intercept,) = intercepts_for_incidence(time[rows], event[rows], own.value * score[rows], [horizon], True)
+        return float(intercept), own
 
     fold_of = _folds(patients, folds, seed)
     out_of_fold = np.empty(len(y))
@@ -121,6 +129,26 @@ def recalibrate_hazards(
     intercept, own = fit(fold_of >= 0)
     after = brier(y, out_of_fold, weights, patients).widened(_OUT_OF_FOLD_WIDENING, (0, 1))
     return Recalibration(Estimate(intercept), own, out_of_fold, brier(y, before, weights, patients), after, True)
+
+
+def intercepts_for_incidence(
+    time: Floats, event: Floats, score: Floats, horizons: Sequence[float], is_hazard: bool
+) -> Floats:
+    """For each horizon, what to add to log-odds or log hazards so that the mean risk is the cumulative incidence."""
+    from scipy.optimize import brentq
+
+    def excess(intercept: float, incidence: float) -> float:
+        risk = _risk(score + intercept) if is_hazard else expit(score + intercept)
+        return float(risk.mean() - incidence)
+
+    curve = cumulative_incidence(time, event)
+    incidences = curve.incidence[curve.index(horizons)].clip(LEAST_RISK, 1 - LEAST_RISK)
+    reach = np.abs(score).max() + _BEYOND_ANY_RISK
+    return floats([brentq(excess, -reach, reach, args=(incidence,)) for incidence in incidences])
+
+
+def require_follow_up_to_update(time: Floats, event: Floats, horizon: float, patients: Ints) -> None:
+    require_follow_up(time, event, horizon, patients, "This cohort", "Recalibrate once follow-up is longer.")
 
 
 def _risk(log_hazard: Floats) -> Floats:

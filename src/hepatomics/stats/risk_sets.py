@@ -47,6 +47,8 @@ class RiskSets:
 
     def _stratum(self, rows: Flags) -> _CensoringStratum:
         uncensored = uncensored_before(self.time[rows], self.event[rows], self.time)
+        # As in R's crr, a stratum's rows leave the risk set when its follow-up ends: it can show no more events.
+        uncensored = uncensored * (self.time <= self.time[rows].max())
         competes = rows & (self.event == COMPETING)
         staying = np.divide(1, uncensored, out=np.zeros(len(rows)), where=competes)
         return _CensoringStratum(rows, staying[:, None], uncensored[self.deaths, None])

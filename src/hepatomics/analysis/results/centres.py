@@ -7,6 +7,8 @@ class CentreRecord(Record):
     name: str
     n: int
     events: int
+    is_followed: bool = True
+    """Whether enough of its patients reach the horizon for it to have figures."""
 
 
 class PooledFigure(Record):

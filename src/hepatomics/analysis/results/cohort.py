@@ -37,6 +37,8 @@ class SetSize(Record):
     patients_with_event: int
     patients_without_event: int = 0
     """Those with a case that is free of the event. A patient with several cases can be in both counts."""
+    followed: int | None = None
+    """With competing events and censoring, the patients who are still followed at the horizon."""
     censored: int = 0
     competing: int = 0
     """The cases with a competing event by the horizon. They are free of the event."""
@@ -199,6 +201,8 @@ class SampleSize(Record):
     for_optimism: int
     for_overall_risk: int
     required: int
+    required_if_modest: int | None = None
+    """At the R² that is assumed before any model is fitted."""
 
     @property
     def is_enough(self) -> bool:

@@ -328,6 +328,8 @@ class Subgroup(Record):
     set: str
     n: int
     events: int
+    is_followed: bool = True
+    """Whether enough of its patients reach the horizon for it to have figures."""
     auc: Number
     auc_ci: Interval
     sensitivity: Number

@@ -10,6 +10,7 @@ from hepatomics.learning.dataset import Dataset
 from hepatomics.learning.target import first_rows
 from hepatomics.learning.training_data import TrainingData
 from hepatomics.model import CENTRE
+from hepatomics.stats.followed import require_follow_up
 
 _OTHER_WAY = "or give 'folds' a number."
 
@@ -36,7 +37,12 @@ def require_centres_to_leave_out(data: TrainingData, dataset: Dataset, trains: N
             case=dataset.cases[np.flatnonzero(trains)[row]],
         )
     for name in names:
-        rest = data.target(np.flatnonzero(centres != name))
+        rows = np.flatnonzero(centres != name)
+        if data.time is not None and data.outcome.horizon is not None and data.outcome.competing:
+            who = f"Without the centre '{name}', the training set"
+            remedy = f"Choose an earlier horizon, {_OTHER_WAY}"
+            require_follow_up(data.time[rows], data.event[rows], data.outcome.horizon, data.patients[rows], who, remedy)
+        rest = data.target(rows)
         events = rest.count_patients(label=1)
         others = rest.count_patients(label=0)
         if min(events, others) < fewest:

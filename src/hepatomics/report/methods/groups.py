@@ -18,6 +18,8 @@ def thresholds(results: Results) -> Iterator[str]:
         yield f"For {words.listed(names)} it was {source}."
     if words.states_thresholds(results) and any(pair.sensitivity for pair in results.comparisons):
         yield "Sensitivities and specificities were compared by McNemar’s test, with Tango’s interval."
+        if words.is_widened(results):
+            yield "In cross-validation its standard error was multiplied by √2, except between two single variables."
 
 
 def centres_and_subgroups(results: Results) -> Iterator[str]:

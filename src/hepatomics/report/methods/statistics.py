@@ -6,7 +6,7 @@ from hepatomics.analysis.phrases import model_phrase
 from hepatomics.analysis.results import Results
 from hepatomics.report.methods.follow_up import follow_up
 from hepatomics.report.methods.groups import centres_and_subgroups, thresholds
-from hepatomics.report.words import has_centres, listed, within_phrase
+from hepatomics.report.words import has_centres, is_widened, listed, within_phrase
 from hepatomics.study.schema import Study
 
 REGRESSIONS = {"odds ratio": "logistic", "hazard ratio": "Cox", "subdistribution hazard ratio": "Fine-Gray"}
@@ -27,7 +27,7 @@ def statistics(results: Results, study: Study | None) -> Iterator[str]:
         yield f"{ratios.measure.capitalize()}s came from {kinds} {model} regression in the training set."
     methods = listed(dict.fromkeys(AUC_METHODS.get(entry.auc_method, entry.auc_method) for entry in found), "or")
     yield f"Discrimination was measured by the area under the ROC curve (AUC), with intervals by {methods}."
-    if any(entry.widening > 1 for entry in found):
+    if is_widened(results):
         yield (
             "In cross-validation, where patients train each other’s models, standard errors of discrimination were "
             "multiplied by √2, except those of a single variable, "

@@ -32,6 +32,8 @@ def answer(results: Results) -> Section:
     blocks: list[Block] = []
     if results.task == "run" and results.software.get("hepatomics") == "0.1.0":
         blocks.append(Callout("Out of date", [FIRST_RELEASE], "warning"))
+    if results.outcome.horizon is not None:
+        blocks.append(Paragraph(_event(results)))
     if results.findings:
         first, *others = [finding.text for finding in results.findings]
         blocks.append(Callout("What was found", [Paragraph("", first), *others], "answer"))
@@ -49,6 +51,13 @@ def answer(results: Results) -> Section:
         explanation += C_INDEX_EXPLAINED
     blocks.append(Paragraph(explanation))
     return Section("The answer", blocks + _overview(results))
+
+
+def _event(results: Results) -> str:
+    text = f"The event is {words.event_definition(results)}"
+    if results.outcome.competing:
+        text += f", with {words.competing_events(results.outcome)} as a competing event"
+    return f"{text}."
 
 
 def _overview(results: Results) -> list[Block]:

@@ -12,6 +12,9 @@ from hepatomics.report.plots.forest import Row, draw_auc_forest, draw_ideal_fore
 from hepatomics.report.sections.by_set import model_groups, paged
 
 FOREST_ROWS = 30
+ON_THE_LOGIT_SCALE = (
+    " These intervals are on the logit scale, on which AUCs are averaged, so they differ from those in the tables."
+)
 FIGURES = {
     "auc": "AUC",
     "calibration_slope": "Calibration slope",
@@ -36,12 +39,14 @@ def new_centres(results: Results) -> Iterator[Block]:
     pools = [pool for pool in results.centres if pool.model == results.primary_model]
     for pool in pools:
         if pool.auc.mean.value is not None:
-            yield Paragraph(_sentence(results, pool))
+            yield Paragraph(" ".join([_sentence(results, pool), *_left_out(pool)]))
     for key, (name, draw, reading) in _DRAWN.items():
         rows = [row for pool in pools if (found := getattr(pool, key)) for row in _rows(results, pool, found)]
         caption = f"{FIGURES[key]} in centres that the model had not seen: "
         caption += f"{words.model_name(results, results.primary_model)}."
         note = f"With 95% CI. In brackets: events / cases. The average is by random effects.{reading}"
+        if key == "auc":
+            note += ON_THE_LOGIT_SCALE
         yield from paged(name, caption, draw, rows, note, FOREST_ROWS)
     yield from _table(results)
 
@@ -61,6 +66,16 @@ def _sentence(results: Results, pool: CentrePooling) -> str:
         return f"{text} It takes three centres to say what to expect in the next."
     low, high = map(words.number, auc.prediction)
     return f"{text} In a new centre, expect {low} to {high} (95% prediction interval)."
+
+
+def _left_out(pool: CentrePooling) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for centre, own in zip(pool.centres, pool.auc.each, strict=True):
+        if own.ci is None:
+            reason = "have one of the outcomes" if centre.is_followed else "are followed to the horizon"
+            by_reason.setdefault(reason, []).append(f"‘{centre.name}’")
+    for reason, names in by_reason.items():
+        yield f"The average leaves out {words.listed(names)}, where too few patients {reason}."
 
 
 def _rows(results: Results, pool: CentrePooling, found: PooledFigure) -> Iterator[Row]:

@@ -89,6 +89,8 @@ def _baseline(results: Results, table: BaselineTable) -> Table:
     groups = [f"{name} (n = {size:,})" for name, size in zip(names, table.sizes, strict=True)]
     rows = [cells for row in table.rows for cells in _baseline_rows(row)]
     note = f"Mean ± SD, median (quartiles), or count (share of those known). Counts are of {table.unit}."
+    if outcome.competing:
+        note += f" ‘{outcome.nonevent}’ includes those with a competing event, {words.competing_events(outcome)}."
     header = ["Variable", *groups, "p", "Test"]
     return Table(
         f"baseline-{table.set or 'sets'}", caption, header, rows, note, folded=table.set not in (None, "train")
@@ -132,6 +134,8 @@ def _sample_size(results: Results) -> Iterator[Block]:
     if size := results.sample_size:
         verdict = "This cohort has that many." if size.is_enough else "This cohort falls short."
         inputs = counted(size.parameters, "candidate input" if size.parameters == size.candidates else "input")
+        if (modest := size.required_if_modest) and modest != size.required:
+            verdict += f" Before any fit, the check assumes a modest model, which would need {modest:,}."
         yield Paragraph(
             f"The training set has {counted(size.patients, 'patient')}, {size.events:,} of them with an event. By "
             f"Riley’s criteria, a model with the {inputs} of ‘{words.model_name(results, size.model)}’ needs at least "

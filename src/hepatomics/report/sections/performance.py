@@ -108,4 +108,8 @@ def _confusion(results: Results) -> Iterator[Block]:
     if rows := rows_by_set(results, cells):
         counts = ["True positive", "False negative", "False positive", "True negative"]
         header = ["Set", "Model", "Threshold (95% CI)", *counts, "F1"]
-        yield Table("confusion", "Thresholds and counts for each model.", header, rows, grouped=True, folded=True)
+        note = ""
+        if results.task != "evaluate" and any(details.positive_if for details in results.details.values()):
+            typed = [f"‘{model_name(results, name)}’" for name, own in results.details.items() if own.positive_if]
+            note = f"For {words.listed(typed)} the threshold is a value of the column. Any other is a probability."
+        yield Table("confusion", "Thresholds and counts for each model.", header, rows, note, grouped=True, folded=True)

@@ -67,7 +67,10 @@ def _table(results: Results, entries: Sequence[Subgroup]) -> Iterator[Block]:
         header = ["Set and variable", "Group", "Model", "n", "Events"]
         header += ["AUC (95% CI)", "Sensitivity", "Specificity", "Brier score"]
         caption = "Performance by centre and subgroup."
-        yield Table("subgroups", caption, header, rows, grouped=True, folded=len(rows) > 16)
+        note = ""
+        if short := dict.fromkeys(f"‘{entry.level}’" for entry in entries if not entry.is_followed):
+            note = f"Figures are missing for {words.listed(short)}, where too few patients are followed to the horizon."
+        yield Table("subgroups", caption, header, rows, note, grouped=True, folded=len(rows) > 16)
 
 
 def _rates(entry: Subgroup) -> list[str]:

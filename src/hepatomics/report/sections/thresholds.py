@@ -7,10 +7,14 @@ from hepatomics.analysis.results.performance import PairedCalls, Performance
 from hepatomics.report import words
 from hepatomics.report.document import Block, Section, Table
 from hepatomics.report.sections.by_set import LONG_TABLE, PREDICTIVE_VALUES
-from hepatomics.report.words import model_name, number, set_name, share_of
+from hepatomics.report.words import model_name, set_name, share_of
 
 WEIGHTED = " Shares allow for patients censored before the horizon, and counts leave them out, so the two can differ."
 BY_FOLD = " In cross-validation each fold had cuts of its own, unless they are fixed."
+WIDENED = (
+    " In cross-validation the standard error is multiplied by √2, unless both models are single variables: intervals "
+    "are that much wider, and the chi-square from the counts is halved."
+)
 
 
 def thresholds(results: Results) -> Section:
@@ -64,7 +68,7 @@ def _grey_zone(results: Results) -> Iterator[Block]:
         high = zones.ruled_in
         events = low.events + zones.grey.events + high.events
         others = low.non_events + zones.grey.non_events + high.non_events
-        cuts = [results.details[model].negative_if or f"< {number(zones.rule_out, 3)}"]
+        cuts = [words.negative_if(results, model, zones.rule_out)]
         cuts += ["between", words.positive_if(results, model, found)]
         sensitivity = share_of(zones.sensitivity.value, zones.sensitivity.ci, events - low.events, low.events)
         specificity = share_of(zones.specificity.value, zones.specificity.ci, others - high.non_events, high.non_events)
@@ -105,5 +109,9 @@ def _mcnemar(results: Results) -> Iterator[Block]:
             "With 95% CI. A positive difference favours the first model. "
             "The counts are the cases that only the first, and only the second, called rightly."
         )
+        if any(size.censored for size in results.sets.values()):
+            note += " The test weights the counts for censoring."
+        if words.is_widened(results):
+            note += WIDENED
         caption = "McNemar’s test of sensitivity and specificity."
         yield Table("mcnemar", caption, header, rows, note, grouped=True, folded=len(rows) > LONG_TABLE)
