@@ -145,7 +145,9 @@ def test_the_page_opens_with_the_findings_and_worries_and_word_has_the_same_text
     results = report.results
     opening = said(results) + [f"Serious: {worry.text}" if worry.serious else worry.text for worry in results.worries]
     prose = [text.strip() for text in report.prose]
-    assert prose[: len(opening)] == opening
+    if results.outcome.horizon:
+        opening.insert(0, Shows("The event is ‘…’ by {} months….", results.outcome.horizon))
+    assert opening == prose[: len(opening)]
     assert set(prose) <= {paragraph.text.strip() for paragraph in report.word.paragraphs}
     explanation = report.paragraph(
         "The AUC is the chance that a case with the outcome scores higher than one without: "
@@ -175,6 +177,7 @@ def test_the_sample_size(required, verdict):
     (text,) = [block.text for block in compose(results).all(Paragraph) if block.lead == "Sample size."]
     template = "The training set has 217 patients, {} of them with an event.… 13 candidate inputs of ‘combined’ "
     template += "needs at least {} patients (Cox-Snell R² {}, as seen in cross-validation). This cohort {}."
+    template += " Before any fit, the check assumes a modest model, which would need 1,024."
     assert Shows(template, results.sets["train"].events, required, results.sample_size.r2, verdict) == text
 
 

@@ -96,6 +96,8 @@ def baseline(results):
         rows = [dict(zip(["Variable", *groups, "p", "Test"], line, strict=True)) for line in lines]
         caption = f"by outcome. {titles[table.set]}." if table.set else "of each set."
         note = f"Mean ± SD, median (quartiles), or count (share of those known). Counts are of {table.unit}."
+        if results.outcome.competing:
+            note += " ‘No event by 18 months’ includes those with a competing event, ‘status = died’."
         yield f"baseline-{table.set or 'sets'}", f"Baseline characteristics {caption}", note, rows
 
 
@@ -122,7 +124,9 @@ def metrics(results):
         | {"False positive": found.confusion.fp, "True negative": found.confusion.tn, "F1": found.f1}
         for row, found in each(results, results.sets)
     ]
-    yield "confusion", "Thresholds and counts for each model.", "", rows
+    is_cut = any(details.positive_if for details in results.details.values())
+    note = "For ‘stage’ the threshold is a value of the column. Any other is a probability." if is_cut else ""
+    yield "confusion", "Thresholds and counts for each model.", note, rows
 
 
 def added_value(results):
