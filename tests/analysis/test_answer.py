@@ -1,5 +1,6 @@
 """What the opening sentences say, and what stands behind them."""
 
+import fnmatch
 from dataclasses import replace
 
 import numpy as np
@@ -69,7 +70,11 @@ def test_cases_from_one_hospital_and_controls_from_another_prove_nothing():
         second = np.arange(n) % 2
         return Truth(99.0 * second - 50, second * 1.0, {"centre": second})
 
-    results = run(truth)[0]
+    def name_in_full(cohort):
+        """A pattern that takes in such a feature is refused."""
+        cohort.study["cohort"]["columns"] = fnmatch.filter(cohort.sheet, "f[0-9]*")
+
+    results = run(truth, change=name_in_full)[0]
     assert results.models["radiomics"]["cv"].auc > 0.95
     assert results.findings[0].verdict == "unclear" and "where the patients came from" in results.findings[0].text
 

@@ -11,7 +11,7 @@ from support.exports import GRID, PHASES, abdomen
 from hepatomics.pacs.coarse import coarsened
 from hepatomics.pacs.ct_phases import propose_ct_phases
 from hepatomics.pacs.descriptions import read_description
-from hepatomics.pacs.enhancement import Enhancement, measure_enhancement
+from hepatomics.pacs.enhancement import ContrastFilling, measure_enhancement
 from hepatomics.pacs.evidence import ScanEvidence
 from hepatomics.pacs.mr_phases import propose_mr_phases
 from hepatomics.pacs.scan_headers import ScanHeader
@@ -126,7 +126,7 @@ def test_one_time_for_all_scans_is_no_evidence():
 
 
 def test_a_very_late_arterial_scan_is_not_taken_for_the_portal_one():
-    assert named([ct(Enhancement(165, 90, 140)), ct(Enhancement(135, 104, 140))]) == ["unsure", "portal"]
+    assert named([ct(ContrastFilling(165, 90, 140)), ct(ContrastFilling(135, 104, 140))]) == ["unsure", "portal"]
 
 
 def test_conflicts_are_questions():
@@ -140,7 +140,7 @@ def test_conflicts_are_questions():
 
 def test_a_chest_scan_and_a_virtual_unenhanced_one_are_no_liver_phases():
     portal = ct(simulated("portal"))
-    chest = ct(Enhancement(300, 70, 130, 60, (45, 60)), "arterial", span_mm=(35, 320))
+    chest = ct(ContrastFilling(300, 70, 130, 60, (45, 60)), "arterial", span_mm=(35, 320))
     computed = ct(simulated("unenhanced"), kinds=frozenset(["DERIVED", "VNC"]))
     assert named([portal, chest, computed]) == ["portal", "other", "other"]
 

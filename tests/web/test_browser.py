@@ -248,8 +248,7 @@ def test_users_text_stays_text_and_every_control_has_a_name(page, served):
     rows = [
         row | {"patient": f"{MARKUP}{n}", MARKUP: MARKUP + "ab"[n % 2]} for n, row in enumerate(tiny_rows(folder, 3))
     ]
-    # In a mask's cell, & would stand between two files.
-    rows[0]["mask"] = f"{MARKUP.partition('&')[0]}.nrrd"
+    rows[0]["mask"] = f"{MARKUP}.nrrd"
     write_rows(folder / "cohort.csv", rows)
     study = write_study(folder, json.dumps({"title": MARKUP, "clinical": {MARKUP: {"unit": MARKUP}}}))
     page.goto(f"{served.origin}{study}/cases")
@@ -274,6 +273,9 @@ def test_a_link_from_elsewhere_lets_the_browser_in_and_the_token_leaves_the_addr
         page.get_by_role("link").click()
     assert second.value.status == 200
     assert second.value.request.header_value("sec-fetch-site") == "same-origin"
+    # Closing a tab in the middle of this navigation hangs.
+    expect(page.get_by_role("heading", name="Studies")).to_be_visible()
+    page.wait_for_load_state()
 
 
 def test_the_canvas_shows_each_plane_with_the_patients_sides_where_they_are_named(page, served):

@@ -40,6 +40,9 @@ def resolve_path_lists(
     def paths_in(cell: str) -> Iterator[Path]:
         # Names stand at the even places, and the marks between them.
         pieces = re.split("([&;])", cell)
+        if not any(Path(piece).suffix or found(piece) for piece in pieces[:-1:2]):
+            # The mark is part of one name, whether or not that file is there.
+            pieces = [cell]
         while pieces:
             longest_first = range(min(len(pieces), _MOST_PIECES), 0, -2)
             end = next((end for end in longest_first if found("".join(pieces[:end]))), 1)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hepatomics.pacs.enhancement import Enhancement
+from hepatomics.pacs.enhancement import ContrastFilling
 from hepatomics.pacs.evidence import Clue, Proposal, ScanEvidence, Windows, clue, decide, description_clues, fitting
 from hepatomics.pacs.scan_headers import seconds_between
 from hepatomics.pacs.vocabulary import Phase
@@ -57,12 +57,12 @@ def _iodine(scan: ScanEvidence) -> float:
     return float(np.interp(scan.header.kvp or 120, list(_IODINE), list(_IODINE.values())))
 
 
-def _lead(found: Enhancement) -> float:
+def _lead(found: ContrastFilling) -> float:
     """How far the aorta is ahead of the liver: near 1 in the first pass, and under a half once they even out."""
     return (found.aorta_hu - found.liver_hu) / (found.aorta_hu - _BLOOD_HU)
 
 
-def _filling(found: Enhancement) -> float:
+def _filling(found: ContrastFilling) -> float:
     """How far the liver's veins have caught up with the aorta."""
     return (found.veins_hu - _BLOOD_HU) / (found.aorta_hu - _BLOOD_HU)
 
@@ -103,7 +103,7 @@ def _pixel_clues(scan: ScanEvidence, scans: Sequence[ScanEvidence]) -> Iterator[
 
 
 def _venous_clues(
-    found: Enhancement, iodine: float, others: Sequence[tuple[frozenset[Phase], Enhancement]]
+    found: ContrastFilling, iodine: float, others: Sequence[tuple[frozenset[Phase], ContrastFilling]]
 ) -> Iterator[Clue]:
     rise = found.aorta_hu - _BLOOD_HU
     veins = (found.veins_hu - found.liver_hu) / iodine
@@ -123,9 +123,12 @@ def _venous_clues(
 
 
 def _first_pass_clues(
-    found: Enhancement, stage: frozenset[Phase], iodine: float, others: Sequence[tuple[frozenset[Phase], Enhancement]]
+    found: ContrastFilling,
+    stage: frozenset[Phase],
+    iodine: float,
+    others: Sequence[tuple[frozenset[Phase], ContrastFilling]],
 ) -> Iterator[Clue]:
-    def rise_from(other: Enhancement) -> float:
+    def rise_from(other: ContrastFilling) -> float:
         return (found.liver_hu - other.liver_hu) / iodine
 
     passes = [other for own, other in others if _ARTERIAL in own]

@@ -16,7 +16,7 @@ _MOST_SCATTER = 0.45
 
 
 @dataclass(frozen=True)
-class Enhancement:
+class ContrastFilling:
     """`veins_hu` is of the brightest wide vessels within the liver, and equals `liver_hu` if none stands out."""
 
     aorta_hu: float
@@ -26,7 +26,7 @@ class Enhancement:
     liver_span_mm: tuple[float, float] = (0.0, 0.0)
 
 
-def measure_enhancement(scan: CoarseScan) -> Enhancement | None:
+def measure_enhancement(scan: CoarseScan) -> ContrastFilling | None:
     """None unless spine, liver and aorta are all found."""
     canal = spinal_canal(scan)
     core = None if canal is None else liver_core(scan, canal)
@@ -45,7 +45,7 @@ def measure_enhancement(scan: CoarseScan) -> Enhancement | None:
         return None
     bottom, top = (scan.corner_mm[0] + heights[[0, -1]] * scan.spacing_mm[0]).tolist()
     liver_ml = float(core.sum() * scan.spacing_mm.prod() / 1000)
-    return Enhancement(aorta_hu, liver_hu, _veins_hu(scan, core, liver_hu, aorta_hu), liver_ml, (bottom, top))
+    return ContrastFilling(aorta_hu, liver_hu, _veins_hu(scan, core, liver_hu, aorta_hu), liver_ml, (bottom, top))
 
 
 def _veins_hu(scan: CoarseScan, core: Mask, liver_hu: float, aorta_hu: float) -> float:

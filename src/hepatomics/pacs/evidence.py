@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from hepatomics.pacs.enhancement import Enhancement
+from hepatomics.pacs.enhancement import ContrastFilling
 from hepatomics.pacs.scan_headers import ScanHeader
 from hepatomics.pacs.vocabulary import Phase
 from hepatomics.wording import listed
@@ -16,7 +16,7 @@ class ScanEvidence:
     """`span_mm` is from foot to head, and `brightness` the mean of all voxels."""
 
     header: ScanHeader
-    enhancement: Enhancement | None = None
+    enhancement: ContrastFilling | None = None
     span_mm: tuple[float, float] = (0.0, 0.0)
     brightness: float = 0.0
 
