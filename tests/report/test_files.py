@@ -102,7 +102,7 @@ def test_the_opening_shows_no_training_figure():
     opening = compose(RESULTS).sections[0]
     (summary,) = Document("", [opening]).all(Table)
     assert list(summary.groups) == ["Cross-validation"]
-    assert [block.tone for block in opening.blocks[:2]] == ["answer", "warning"]
+    assert [block.tone for block in opening.blocks[1:3]] == ["answer", "warning"]
 
 
 def test_a_model_without_features_says_so():

@@ -57,7 +57,7 @@ def test_paths_in_a_sheet(client, folder, outside, root, column):
     spellings = [
         outside / name,
         f"../../outside/{name}",
-        f"..\\..\\Cause.OUTSIDE_THE_FOLDERS\\{name}",
+        f"..\\..\\outside\\{name}",
         f'"{outside / name}"',
     ]
     for cell in (*spellings, f"../../home-too/{name}", "link.nrrd", f"linked/{name}", "linked/../outside/" + name):

@@ -24,7 +24,7 @@ def test_the_forms_and_the_editor(chromium, served):
         page.keyboard.type("f2?")
         tab_to(page, "Follow-up time")
         page.keyboard.type("f399")
-        page.get_by_label("Horizon").fill("6")
+        page.get_by_label("Horizon", exact=True).fill("6")
         with page.expect_event("dialog"):
             page.get_by_role("link", name="Cases").click(no_wait_after=True)
         go(page, "Save and go on")

@@ -151,7 +151,7 @@ def test_an_upload_does_not_fill_the_disk(app, monkeypatch):
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
 def test_any_name_that_this_computer_allows_is_stored_as_it_is(app, tmp_path):
     batch = app.post("/uploads").json()["path"]
-    names = ["10:30 scan/what?.dcm", "nul.txt", "notes.", "Icon\r", "..\\a", "x" * 255]
+    names = ["10:30 scan/what?.dcm", "nul.txt", "notes.", "Icon\r", "a\\..\\b", "x" * 255]
     for name in names:
         assert app.put(f"/{batch}", params={"name": name}, content=name.encode()).status_code == 200, name
     assert [(tmp_path / batch / name).read_bytes().decode() for name in names] == names

@@ -112,7 +112,7 @@ def test_an_exclusion_follows_its_frame_and_one_frame_does_not_undo_a_patients(a
 
 def test_frames_are_not_ready_once_an_exclusion_may_leave_too_few(app, folder, frames, tmp_path, monkeypatch):
     monkeypatch.setattr("hepatomics.commands.check.require_ready", lambda plan: None)
-    monkeypatch.setattr("hepatomics.commands.check.assemble", lambda *_: None)
+    monkeypatch.setattr("hepatomics.commands.check.assemble", lambda *_: (None, None))
     check_here(tmp_path)
     assert set(states(app).values()) == {"Ready"}
     press(app, "P frame 1", "Exclude", reason="Blurred")

@@ -137,7 +137,8 @@ def test_a_cases_own_form_excludes_it_and_no_other(app, folder, lesions):
     assert send("A2", reason="Blurred") == {"A2": "Blurred"}
     assert send("C1", reason="Treated", patient="yes") == {"A2": "Blurred", "C": "Treated"}
     assert list(statuses(app).values()) == ["Not checked", "Excluded", "Not checked", "Excluded", "Excluded"]
-    assert send("C2", include="yes") == {"A2": "Blurred"}
+    assert send("C2", include="yes") == {"A2": "Blurred", "C": "Treated"}
+    assert send("C2", include="patient") == {"A2": "Blurred"}
     assert send("B1", reason="Cyst") == {"A2": "Blurred", "B1": "Cyst"}
 
 
@@ -185,6 +186,8 @@ def test_the_latest_check_gives_each_status_until_the_study_changes(app, folder)
     assert "11 of 14 cases are ready." in page and "Run the study" in page
     app.post(f"{STUDY}/case?name=P006", data={"include": "yes"})
     assert statuses(app) == expected | {"P006": "Not checked"}
+    assert "has changed since" in app.get(f"{STUDY}/cases").text
+    app.post(f"{STUDY}/case?name=P006", data={"reason": "Blurred"})
     assert "has changed since" not in app.get(f"{STUDY}/cases").text
 
     text = (folder / "study.yaml").read_text()

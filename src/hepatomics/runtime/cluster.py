@@ -50,10 +50,11 @@ class ClusterWorkers:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Dask gives a dead worker's tasks to the others. Few tasks wait at a time, so memory stays level."""
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         waiting: deque[Any] = deque()
-        ahead = _TASKS_AHEAD_PER_WORKER * self.count
         try:
+            ahead = _TASKS_AHEAD_PER_WORKER * self.count
             for number, item in enumerate(items):
                 waiting.append(self.client.submit(_Task(function, item), pure=False))
                 if number % ahead == 0:
@@ -65,8 +66,9 @@ class ClusterWorkers:
         except KilledWorker:
             remedy = "Give the workers more memory; the same command goes on from where it stopped."
             raise InputError("One task stopped every worker that took it.", remedy, Cause.WORKER_STOPPED) from None
-        except Exception:
-            if self.client.status == "running":
+        except Exception as error:
+            # A call that is under way fails before the client has noticed.
+            if self.client.status == "running" and not isinstance(error, CommClosedError):
                 raise
             remedy = "Start it again; the same command goes on from where it stopped."
             raise InputError("The cluster's scheduler has gone.", remedy, Cause.CLUSTER) from None
