@@ -50,7 +50,7 @@ class ClusterWorkers:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Dask gives a dead worker's tasks to the others. Few tasks wait at a time, so memory stays level."""
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         waiting: deque[Any] = deque()
         try:
