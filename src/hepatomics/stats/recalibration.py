@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
 from hepatomics.causes import Cause
 from hepatomics.errors import InputError
 from hepatomics.stats.calibrate import _probabilities, brier, finite_logit
-from hepatomics.stats.estimate import Estimate
+from hepatomics.stats.estimate import Z95, Estimate
 from hepatomics.stats.followed import require_follow_up
 from hepatomics.stats.hazards import hazard_regression
 from hepatomics.stats.incidence import cumulative_incidence
@@ -118,6 +118,7 @@ def recalibrate_hazards(
             clusters = patients[rows] if patients.max() + 1 < len(patients) else None
             found = hazard_regression(score[rows, None], time[rows], event[rows], groups=clusters)
             own = Estimate.normal(found.coef[0], found.se[0] ** 2, null=1)
+            own = own.widened(_for_few_events(np.unique(patients[rows & (event == 1)]).size))
         (intercept,) = intercepts_for_incidence(time[rows], event[rows], own.value * score[rows], [horizon], True)
         return float(intercept), own
 
@@ -129,6 +130,12 @@ def recalibrate_hazards(
     intercept, own = fit(fold_of >= 0)
     after = brier(y, out_of_fold, weights, patients).widened(_OUT_OF_FOLD_WIDENING, (0, 1))
     return Recalibration(Estimate(intercept), own, out_of_fold, brier(y, before, weights, patients), after, True)
+
+
+def _for_few_events(events: int) -> float:
+    """Student's correction of Wald's interval: a hazard slope's variance is estimated from the events alone."""
+    df = max(events - 1, 1)
+    return float(stdtrit(df, 0.975) / Z95 * np.sqrt((df + 1) / df))
 
 
 def intercepts_for_incidence(
