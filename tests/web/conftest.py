@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.app import cancel_jobs, in_process, serving
+from support.browser import launched, visiting
 
 from hepatomics.web.workspace import jobs, tasks
 
@@ -48,3 +49,15 @@ def jobs_at_once(monkeypatch):
     ended = SimpleNamespace(poll=lambda: 0)
     monkeypatch.setattr(jobs, "subprocess", SimpleNamespace(Popen=lambda *_, **__: ended, DEVNULL=subprocess.DEVNULL))
     monkeypatch.setattr(jobs.Job, "start", classmethod(start_and_work))
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    with launched(chromium) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, served):
+    with visiting(browser, served) as page:
+        yield page

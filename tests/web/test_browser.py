@@ -12,25 +12,13 @@ import pytest
 from PIL import Image as Picture
 from playwright.sync_api import expect
 from support.app import cancel_jobs, serving, write_study
-from support.browser import enter, finish, go, launched, pick, picture, shown_slice, step, tab_to, visiting
+from support.browser import enter, finish, go, pick, picture, shown_slice, step, tab_to, visiting
 from support.cohorts import save, tiny_rows
 from support.commands import hepatomics, read_rows, write_rows
 
 from hepatomics.study.loading import load_study
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;"
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    with launched(chromium) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, served):
-    with visiting(browser, served) as page:
-        yield page
 
 
 def choose_quick_settings(page):

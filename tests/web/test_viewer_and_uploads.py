@@ -8,21 +8,9 @@ import pytest
 import SimpleITK as sitk
 from playwright.sync_api import expect
 from support.app import write_study
-from support.browser import go, launched, shown_slice, visiting
+from support.browser import go, shown_slice
 from support.cohorts import ball, save, tiny_rows
 from support.commands import write_rows
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    with launched(chromium) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, served):
-    with visiting(browser, served) as page:
-        yield page
 
 
 @pytest.fixture(scope="module")
